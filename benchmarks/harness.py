@@ -1,0 +1,33 @@
+"""What every benchmark shares: a timer, and the row that it reports."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+
+
+@dataclass(frozen=True)
+class Row:
+    """One measured figure beside its target. With ``at_most``, lower is better."""
+
+    work: str
+    value: float
+    must: float
+    unit: str = "×"
+    at_most: bool = False
+    detail: str = ""
+
+    @property
+    def holds(self) -> bool:
+        return self.value <= self.must if self.at_most else self.value >= self.must
+
+
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """The median time of ``work``, after one untimed call that warms compiled code."""
+    work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return median(times)

@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """The folder of data sets whose terms keep them out of the project."""
+    if "WORKBENCH_DATA" not in os.environ:
+        pytest.skip("WORKBENCH_DATA does not name the folder of outside data sets")
+    return Path(os.environ["WORKBENCH_DATA"])

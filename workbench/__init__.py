@@ -1,0 +1,36 @@
+"""Learn observable operator models and linear dynamical systems, by script or in live labs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workbench import experiments, labs, lds, oom, plots
+    from workbench.data import example, load, read_series, read_symbols, save
+
+__all__ = [
+    "example",
+    "experiments",
+    "labs",
+    "lds",
+    "load",
+    "oom",
+    "plots",
+    "read_series",
+    "read_symbols",
+    "save",
+]
+
+_SUBPACKAGES = {"experiments", "labs", "lds", "oom", "plots"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that ``import workbench`` costs nothing."""
+    if name in _SUBPACKAGES:
+        return import_module(f"workbench.{name}")
+    if name in __all__:
+        return getattr(import_module("workbench.data"), name)
+    raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

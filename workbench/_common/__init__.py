@@ -1,0 +1,1 @@
+"""Small helpers that both model families need."""

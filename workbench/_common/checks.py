@@ -1,0 +1,21 @@
+"""Checks on scalar arguments, with messages that name the cause."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """``value`` as an int, if it is a whole number from ``low`` to ``high``."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number and (high is None or number <= high):
+            return number
+    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """``value``, if it is one of ``choices``."""
+    if isinstance(value, str) and value in choices:
+        return value
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -1,0 +1,13 @@
+"""The sizes past which the workbench refuses, before it allocates anything."""
+
+MEGABYTE = 1_000_000
+
+UPLOAD_BYTES = 64 * MEGABYTE
+UNPACKED_BYTES = 256 * MEGABYTE
+LAB_BYTES = 500 * MEGABYTE
+
+ALPHABET = 5_000
+WORDS = 1_000_000
+OOM_DIMENSION = 1_000
+LDS_DIMENSION = 200
+K_LIM = 20_000
