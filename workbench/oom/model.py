@@ -1,0 +1,156 @@
+"""The observable operator model."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench._common.arrays import Floats, Ints
+from workbench.oom import algebra
+from workbench.oom.filtering import NEGATIVE_MASS, Filter, Filtered
+from workbench.oom.parameters import check_unit_sums, finite
+from workbench.oom.process import Process, whole
+from workbench.oom.symbols import as_alphabet, encode, encode_one
+
+
+class OOM(Process):
+    """An observable operator model: P(a₁…aₙ) = 1ᵀ τ_aₙ ⋯ τ_a₁ w₀ (Zhao & Jaeger, eq. 2.1).
+
+    Parameters
+    ----------
+    operators : (ℓ, m, m) array
+        One τ_a a symbol, acting on column states. The columns of their sum add up to 1.
+    w0 : (m,) array
+        The first state. It sums to 1.
+    alphabet : sequence of labels, optional
+        The symbols, in the operators' order; 0 to ℓ − 1 by default.
+    floor : float
+        A learned OOM can predict negative probabilities. Each prediction is raised to at least
+        ``floor``, and the distribution is renormalised. If its negative part exceeds 0.3, the
+        state restarts from the last few symbols. An exact model needs no floor.
+    ends : bool
+        Model finite strings. There is then one more operator, the last, for a string's end.
+    """
+
+    operators: Floats
+    w0: Floats
+    floor: float
+
+    def __init__(
+        self,
+        operators: ArrayLike,
+        w0: ArrayLike,
+        *,
+        alphabet: Iterable[Hashable] | None = None,
+        floor: float = 0.0,
+        ends: bool = False,
+    ) -> None:
+        w0 = finite("w0", w0, "(m,)", None)
+        m = len(w0)
+        operators = finite("operators", operators, f"(ℓ, {m}, {m})", None, m, m)
+        check_unit_sums("w0", w0, 0)
+        check_unit_sums("Each column of the operators' sum", operators, (0, 1))
+        self._set(
+            operators=operators,
+            w0=w0,
+            alphabet=as_alphabet(alphabet, len(operators) - bool(ends)),
+            floor=as_floor(floor),
+            ends=bool(ends),
+        )
+
+    @property
+    def m(self) -> int:
+        """The dimension."""
+        return len(self.w0)
+
+    def states(self, sequence: Any) -> Floats:
+        """(n + 1, m): row t is the state after t symbols of ``sequence``."""
+        codes = encode_one(sequence, self.alphabet)
+        return self._run(codes, whole(codes), keep=len(codes) + 1).states
+
+    def remedies(self, data: Any) -> dict[str, int]:
+        """How often negative probabilities had to be remedied on ``data``.
+
+        Of the ``"symbols"`` scored, ``"floored"`` had their probability raised to the floor,
+        and ``"restarted"`` led to a state that had to be rebuilt from the last few symbols.
+        """
+        coded = encode(data, self.alphabet, ends=self.ends)
+        trace = self._run(coded.codes, coded.bounds)
+        return {"symbols": coded.observed, "floored": trace.floored, "restarted": trace.restarted}
+
+    def stationary_state(self) -> Floats:
+        """(m,): the w with (Σ τ_a) w = w and 1ᵀw = 1; among several, the one that w₀ leads to."""
+        return algebra.fixed_point(self.operators.sum(axis=0), self.w0)
+
+    def change_basis(self, M: ArrayLike) -> "OOM":
+        """The equivalent OOM with operators M τ_a M⁻¹ and first state M w₀ (Proposition 2).
+
+        ``M`` is (m, m) and invertible, and each of its columns sums to 1.
+        """
+        M = finite("M", M, f"({self.m}, {self.m})", self.m, self.m)
+        check_unit_sums("Each column of M", M, 0)
+        if np.linalg.matrix_rank(M) < self.m:
+            raise ValueError("M is singular. A change of basis must be invertible.")
+        return self._with(M @ self.operators @ np.linalg.inv(M), M @ self.w0)
+
+    def minimal(self, *, tol: float = 1e-9) -> "OOM":
+        """An equivalent OOM of the least dimension (Proposition 1, condition 4).
+
+        It drops the directions that no word reaches, and then those that no word can tell
+        apart. A direction counts when its weight is above ``tol``.
+        """
+        reached = algebra.span(self.operators, self.w0, tol)
+        operators = reached.T @ self.operators @ reached
+        seen = algebra.span(operators.transpose(0, 2, 1), reached.sum(axis=0), tol)
+        basis = reached @ seen
+        if basis.shape[1] == self.m:
+            return self
+        M = algebra.to_unit_sums(basis.sum(axis=0))
+        operators = M @ seen.T @ operators @ seen @ np.linalg.inv(M)
+        operators += (1 - operators.sum(axis=(0, 1))) / (len(operators) * len(M))
+        w0 = M @ basis.T @ self.w0
+        return self._with(operators, w0 / w0.sum())
+
+    def equivalent(self, other: "OOM", *, tol: float = 1e-8) -> bool:
+        """Whether both give every word the same probability, to a relative ``tol``.
+
+        The dimensions and the order of the alphabets may differ. Floors play no part.
+        """
+        if not isinstance(other, OOM):
+            raise ValueError(
+                f"An OOM is compared with an OOM, not with {type(other).__name__}. "
+                "Convert an HMM with .to_oom()."
+            )
+        if set(self.alphabet) != set(other.alphabet) or self.ends != other.ends:
+            return False
+        order = np.append(encode_one(list(self.alphabet), other.alphabet), len(self.alphabet))
+        theirs = other.operators[order[: len(self.operators)]]
+        return algebra.word_gap(self.operators, self.w0, theirs, other.w0) <= tol
+
+    def _with(self, operators: Floats, w0: Floats) -> "OOM":
+        return OOM(operators, w0, alphabet=self.alphabet, floor=self.floor, ends=self.ends)
+
+    @cached_property
+    def _filter(self) -> Filter:
+        rest = self.stationary_state()
+        if np.minimum(self.operators.sum(axis=1) @ rest, 0).sum() < -NEGATIVE_MASS:
+            rest = self.w0
+        return Filter(self.operators, self.w0, rest, self.ends)
+
+    def _run(
+        self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None
+    ) -> Filtered:
+        return self._filter.run(codes, bounds, np.array([self.floor]), keep, draws)
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        floor = {"floor": f"{self.floor:g}"} if self.floor else {}
+        return "OOM", {"dimension": str(self.m)} | self._alphabet_facts() | floor
+
+
+def as_floor(floor: object) -> float:
+    if isinstance(floor, Real) and 0 <= float(floor) < 1:
+        return float(floor)
+    raise ValueError(f"floor must be a number from 0 up to 1, such as 1e-4, not {floor!r}.")

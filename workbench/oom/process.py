@@ -1,0 +1,157 @@
+"""What every model of a symbol process can do: score, predict and sample."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from reprlib import repr as brief
+from typing import Any
+
+import numpy as np
+
+from workbench._common.arrays import Floats, Ints
+from workbench._common.checks import whole_number
+from workbench._common.summary import Summarised
+from workbench.oom.symbols import END, MISSING, Alphabet, decode, encode, encode_one
+
+_LONGEST_STRING = 1_000_000
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One pass of a model over coded symbols."""
+
+    chances: Floats
+    """(n,): the probability given to each symbol."""
+    distributions: Floats
+    """(keep, ℓ): the last next-symbol distributions, the one after the final symbol included."""
+
+
+def accuracy(log_likelihood: float, symbols: int, size: int) -> float:
+    """The description accuracy of a log-likelihood in nats (Zhao & Jaeger, §5)."""
+    if symbols == 0:
+        raise ValueError("There are no symbols to score: the data are empty, or all missing.")
+    if size == 1:
+        return 1.0
+    x = 1 + log_likelihood / (symbols * np.log(size))
+    return float(x if x >= 0 else np.tanh(x / 8))
+
+
+def log_of(chances: Floats) -> Floats:
+    """ln p, with −∞ for an impossible symbol."""
+    with np.errstate(divide="ignore"):
+        return np.log(chances)
+
+
+class Process(Summarised):
+    """An immutable distribution over symbol sequences. A subclass supplies ``_run``."""
+
+    alphabet: Alphabet
+    ends: bool
+
+    def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
+        """Pass over the sequences, keeping the last ``keep`` distributions of a single one.
+
+        With ``draws``, uniform numbers, the symbols are sampled and written into ``codes``.
+        """
+        raise NotImplementedError
+
+    def log_likelihood(self, data: Any) -> float:
+        """ln P(data) in nats, summed over the sequences; missing symbols are summed over.
+
+        A model of finite strings scores each string's end too.
+        """
+        coded = encode(data, self.alphabet, ends=self.ends)
+        return float(log_of(self._run(coded.codes, coded.bounds).chances).sum())
+
+    def description_accuracy(self, data: Any) -> float:
+        """DA = f(1 + log_ℓ P(data) / n) (Zhao & Jaeger, §5).
+
+        It is 1 for certain prediction, 0 for uniform guessing, and down to −1 for worse.
+        """
+        coded = encode(data, self.alphabet, ends=self.ends)
+        total = log_of(self._run(coded.codes, coded.bounds).chances).sum()
+        return accuracy(total, coded.observed, coded.size)
+
+    def predict(self, history: Any = (), *, steps: int = 1) -> dict[Hashable, float]:
+        """``{symbol: probability}`` for the symbol that comes ``steps`` after ``history``.
+
+        A model of finite strings has one more key, ``oom.END``, and takes it as given that the
+        string goes on through the steps between.
+        """
+        between = np.full(whole_number("steps", steps, 1, _LONGEST_STRING) - 1, MISSING)
+        codes = np.concatenate([encode_one(history, self.alphabet), between])
+        distribution = self._run(codes, whole(codes), keep=1).distributions[0]
+        outcomes = (*self.alphabet, END) if self.ends else self.alphabet
+        return dict(zip(outcomes, distribution.tolist(), strict=True))
+
+    def predictions(self, sequence: Any) -> Floats:
+        """(n + 1, ℓ): row t is the next symbol's distribution after t symbols of ``sequence``.
+
+        A model of finite strings has one more column, for the end.
+        """
+        codes = encode_one(sequence, self.alphabet)
+        return self._run(codes, whole(codes), keep=len(codes) + 1).distributions
+
+    def surprise(self, sequence: Any) -> Floats:
+        """(n,): −ln P(symbol | those before it) in nats, for each symbol of ``sequence``."""
+        codes = encode_one(sequence, self.alphabet)
+        return 0.0 - log_of(self._run(codes, whole(codes)).chances)
+
+    def probability(self, word: Any) -> float:
+        """The probability that a sequence starts with ``word`` (Zhao & Jaeger, eq. 2.1).
+
+        For a model of finite strings, the probability that the string is exactly ``word``.
+        """
+        codes = encode_one(word, self.alphabet)
+        if self.ends:
+            codes = np.append(codes, len(self.alphabet))
+        return float(self._run(codes, whole(codes)).chances.prod())
+
+    def sample(self, n: int, *, seed: int = 0) -> list[Any]:
+        """A list of ``n`` symbols; from a model of finite strings, a list of ``n`` such lists."""
+        n, seed = whole_number("n", n, 0), whole_number("seed", seed, 0)
+        if not self.ends:
+            return decode(self._draw(n, seed), self.alphabet)
+        length = n
+        while True:
+            codes = self._draw(length, seed)
+            stops = np.flatnonzero(codes == len(self.alphabet))[:n]
+            if len(stops) == n:
+                starts = np.append(0, stops + 1)[:n]
+                spans = zip(starts, stops, strict=True)
+                labels = decode(codes, self.alphabet)
+                return [labels[start:stop] for start, stop in spans]
+            if length - stops.max(initial=0) > _LONGEST_STRING:
+                raise ValueError(
+                    f"A sampled string had not ended after {_LONGEST_STRING:,} symbols. "
+                    "The model gives the end too little probability."
+                )
+            length *= 2
+
+    def _draw(self, n: int, seed: int) -> Ints:
+        codes = np.zeros(n, np.int64)
+        self._run(codes, whole(codes), draws=np.random.default_rng(seed).random(n))
+        return codes
+
+    def _set(self, **attributes: Any) -> None:
+        self.__dict__.update(attributes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed. Build a new one.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        self._set(**state)
+
+    def _alphabet_facts(self) -> dict[str, str]:
+        facts = {"alphabet": f"{len(self.alphabet):,} symbols {brief(self.alphabet)}"}
+        return facts | ({"models": "finite strings"} if self.ends else {})
+
+
+def whole(codes: Ints) -> Ints:
+    """The bounds that make ``codes`` a single sequence."""
+    return np.array([0, len(codes)], np.int64)

@@ -1,0 +1,133 @@
+"""Processes to learn from: the report's three, and random HMMs."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from workbench._common import limits
+from workbench._common.arrays import Floats, Ints
+from workbench._common.checks import whole_number
+from workbench._common.jit import kernel
+from workbench._common.summary import Summarised
+from workbench.oom.algebra import fixed_point
+from workbench.oom.hmm import HMM
+from workbench.oom.model import OOM
+from workbench.oom.process import Process, Trace, whole
+from workbench.oom.symbols import Alphabet, as_alphabet
+
+
+def probability_clock() -> OOM:
+    """The probability clock (Zhao & Jaeger, §5.1): a 3-dimensional OOM that no HMM equals.
+
+    Its symbols are 1 and 2. Each 1 turns the state by a radian, and a 2 resets it to w₀.
+    """
+    c, s = np.cos(1.0), np.sin(1.0)
+    w0 = np.array([0.75, 0.0, 0.25])
+    turn = np.array([[1, 0, 0], [0, c, s], [0, -s, c]])
+    reset = np.outer(w0, [1, 2 - c + s, 2 - c - s])
+    return OOM([turn / 2, reset / 2], w0, alphabet=(1, 2))
+
+
+def logistic_map() -> "LogisticMap":
+    """The orbit of y ← 4y(1 − y), each value named by its tenth of [0, 1], 0 to 9 (§5.2).
+
+    Its distribution is not known, so it has only ``alphabet`` and ``sample``.
+    """
+    return LogisticMap()
+
+
+def switching_hmm(switch: int = 1000) -> "SwitchingHMM":
+    """A cyclic HMM of 4 states and the symbols 1, 2, 3 that changes after ``switch`` symbols.
+
+    The ring advances with probability a, and its states emit (c, c′, 0), (0, c, c′), (c′, 0, c)
+    and (0, c, c′), where c′ = 1 − c. (a, c) changes from (0.97, 0.95) to (0.03, 0.05), as in
+    Zhao & Jaeger, §5.3. The ring's layout is a reconstruction of their Figure 11.
+    """
+    return SwitchingHMM(switch)
+
+
+def random_hmm(m: int, symbols: int | Iterable[Hashable], *, seed: int = 0) -> HMM:
+    """A stationary HMM of ``m`` states with uneven random rows, so that there is much to learn.
+
+    ``symbols`` is the alphabet, or its size ℓ for the labels 0 to ℓ − 1.
+    """
+    m = whole_number("m", m, 1, limits.OOM_DIMENSION)
+    if not isinstance(symbols, Iterable):
+        symbols = range(whole_number("symbols", symbols, 1, limits.ALPHABET))
+    alphabet = as_alphabet(symbols)
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    # Half of each row follows a ring, so that no state is cut off from the rest.
+    transition = (rng.dirichlet(np.full(m, 1 / m), m) + np.roll(np.eye(m), 1, axis=1)) / 2
+    emission = rng.dirichlet(np.full(len(alphabet), 0.3), m)
+    start = np.maximum(fixed_point(transition.T, np.full(m, 1 / m)), 0)
+    return HMM(transition, emission, start / start.sum(), alphabet=alphabet)
+
+
+@dataclass(frozen=True, repr=False)
+class LogisticMap(Summarised):
+    """See `logistic_map`."""
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return tuple(range(10))
+
+    def sample(self, n: int, *, seed: int = 0) -> list[int]:
+        """A list of ``n`` symbols, from a start that is drawn from the invariant density."""
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        orbit = np.sin(np.pi / 2 * rng.random(whole_number("n", n, 0))) ** 2
+        _iterate_logistic(orbit)
+        return np.minimum(10 * orbit, 9).astype(np.int64).tolist()
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return "Logistic map", {"rule": "y ← 4y(1 − y)", "alphabet": "the tenths of [0, 1], 0 to 9"}
+
+
+@kernel
+def _iterate_logistic(orbit: Floats) -> None:
+    """Fill ``orbit`` from its first entry. Where rounding hits a fixed point, keep the entry."""
+    for t in range(1, len(orbit)):
+        y = 4 * orbit[t - 1] * (1 - orbit[t - 1])
+        if y > 0 and y != orbit[t - 1]:
+            orbit[t] = y
+
+
+class SwitchingHMM(Process):
+    """See `switching_hmm`. ``before`` and ``after`` are its two regimes, as HMMs."""
+
+    switch: int
+    before: HMM
+    after: HMM
+
+    def __init__(self, switch: int = 1000) -> None:
+        before, after = _ring(0.97, 0.95), _ring(0.03, 0.05)
+        switch = whole_number("switch", switch, 0)
+        self._set(switch=switch, before=before, after=after, alphabet=before.alphabet, ends=False)
+
+    def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
+        chances, distributions = np.empty(len(codes)), np.empty((len(codes) + 1, 3))
+        for start, stop in pairwise(bounds):
+            state = self.before.start
+            turn = start + self.switch
+            for regime, a, b in (self.before, start, min(turn, stop)), (self.after, turn, stop):
+                if a > b:
+                    break
+                model = OOM(regime.to_oom().operators, state)
+                part = codes[a:b]
+                trace = model._run(
+                    part, whole(part), b - a + 1, draws if draws is None else draws[a:b]
+                )
+                chances[a:b], distributions[a : b + 1] = trace.chances, trace.distributions
+                state = trace.states[-1]
+        return Trace(chances, distributions[len(distributions) - keep :])
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        facts = {"states": "4", "switch": f"after {self.switch:,} symbols"}
+        return "Switching HMM", facts | self._alphabet_facts()
+
+
+def _ring(a: float, c: float) -> HMM:
+    transition = a * np.roll(np.eye(4), 1, axis=1) + (1 - a) * np.eye(4)
+    emission = [[c, 1 - c, 0], [0, c, 1 - c], [1 - c, 0, c], [0, c, 1 - c]]
+    return HMM(transition, emission, np.full(4, 0.25), alphabet=(1, 2, 3))
