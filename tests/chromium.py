@@ -1,0 +1,45 @@
+"""Chromium under Playwright, cut off from everything but the loopback address."""
+
+import os
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_ELSEWHERE = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])")
+
+
+@contextmanager
+def launched():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if (path := next(found, None)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def offline_page(browser):
+    """A new visitor's tab. A request to another machine is aborted, and fails the test."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, accept_downloads=True)
+    context.set_default_timeout(60_000)
+    blocked = []
+
+    def block(route):
+        blocked.append(route.request.url)
+        route.abort()
+
+    context.route(_ELSEWHERE, block)
+    try:
+        yield context.new_page()
+    finally:
+        # Leaving a page, unlike closing its context, lets Voila end the page's kernel.
+        for tab in context.pages:
+            tab.on("dialog", lambda dialog: dialog.accept())
+            tab.goto("about:blank")
+        context.close()
+    assert not blocked, f"the page asked other machines for {blocked}"

@@ -1,0 +1,27 @@
+"""How Voila renders a page, whether it runs alone or inside a Jupyter server, as on Binder."""
+
+from pathlib import Path
+from typing import Any
+
+from traitlets.config import Config
+from voila.handler import VoilaHandler
+
+_TEMPLATES = str(Path(__file__).with_name("templates"))
+
+
+def page_config() -> Config:
+    """Pages that need no network, serve no files, and end their kernel when the tab closes."""
+    config = Config()
+    config.VoilaExporter.template_file = "offline.html.j2"
+    config.VoilaConfiguration.allow_template_override = "NO"
+    config.VoilaConfiguration.file_allowlist = []
+    config.VoilaConfiguration.prelaunch_hook = _prepare
+    return config
+
+
+def _prepare(request: VoilaHandler, **_: Any) -> None:
+    # Voila has no setting for a template that lies outside Jupyter's data folders.
+    if _TEMPLATES not in request.template_paths:
+        request.template_paths.append(_TEMPLATES)
+    # A closing tab asks for its kernel to be shut down, and is refused without this cookie.
+    request.xsrf_token  # noqa: B018 - reading it sets the cookie

@@ -1,0 +1,91 @@
+"""Voila, narrowed to the packaged notebooks."""
+
+import logging
+import signal
+import socket
+import threading
+import webbrowser
+from typing import Any
+
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+from tornado.web import RedirectHandler
+from traitlets.config import Config
+from voila.app import Voila
+from voila.tornado.contentshandler import VoilaContentsHandler
+from voila.tornado.treehandler import TornadoVoilaTreeHandler
+
+from workbench._hosting import NOTEBOOKS
+from workbench._hosting.access import Access, bind
+from workbench._hosting.kernels import ThisPython, use_one_blas_thread
+from workbench._hosting.pages import page_config
+
+_APP = "/voila/render/app.ipynb"
+_DISCONNECTED_SECONDS = 300
+
+
+def serve(access: Access, port: int | None, open_browser: bool) -> None:
+    """Serve the app until Ctrl-C, then shut down every kernel."""
+    sockets = bind(access.host, port)
+    use_one_blas_thread()
+    server = _Server(access, sockets, config=server_config(access), open_browser=open_browser)
+    server.initialize([])
+    server.start()
+
+
+def server_config(access: Access) -> Config:
+    config = page_config()
+    config.Voila.root_dir = str(NOTEBOOKS)
+    config.Voila.token = access.token
+    config.Voila.log_level = logging.ERROR
+    # A voila.py that happens to lie in the current folder must not reconfigure the server.
+    config.Voila.config_file_paths = []
+    # Without a token, only local host names are answered, so no web page can pose as one.
+    config.Voila.tornado_settings = {"allow_remote_access": bool(access.token)}
+    config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
+    config.MappingKernelManager.transport_encryption = "auto"
+    config.NotebookNotary.db_file = ":memory:"
+
+    idle = _DISCONNECTED_SECONDS if access.idle_minutes is None else 60 * access.idle_minutes
+    config.MappingKernelManager.cull_idle_timeout = max(1, round(idle))
+    config.MappingKernelManager.cull_interval = max(1, round(idle / 10))
+    config.MappingKernelManager.cull_connected = access.idle_minutes is not None
+    # Nobody is left to read what a closed tab's kernel sends.
+    config.MappingKernelManager.buffer_offline_messages = False
+    return config
+
+
+class _Server(Voila):
+    def __init__(self, access: Access, sockets: list[socket.socket], **traits: Any) -> None:
+        super().__init__(**traits)
+        self._access = access
+        self._sockets = sockets
+
+    def init_handlers(self) -> list[Any]:
+        """Voila's routes without its file browser. The root leads to the app."""
+        browsing = (TornadoVoilaTreeHandler, VoilaContentsHandler)
+        kept = [route for route in super().init_handlers() if route[1] not in browsing]
+        return [("/", RedirectHandler, {"url": _APP, "permanent": False}), *kept]
+
+    def listen(self) -> None:
+        self.ioloop = IOLoop.current()
+        HTTPServer(self.app).add_sockets(self._sockets)
+        # A second Ctrl-C must not cut short the shutting down of kernels.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, self._handle_signal_stop)
+        url = self._access.url(self._sockets[0].getsockname()[1], _APP)
+        print(f"The workbench is at {url}\n{self._access.notice()} Ctrl-C stops it.", flush=True)
+        if self.open_browser:
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        try:
+            self.ioloop.start()
+        finally:
+            self.stop()
+
+    def _handle_signal_stop(self, sig: int, frame: object) -> None:
+        self.ioloop.asyncio_loop.call_soon_threadsafe(self._stop_once)  # type: ignore[attr-defined]
+
+    def _stop_once(self) -> None:
+        if self._sockets:
+            self._sockets = []
+            self.ioloop.stop()

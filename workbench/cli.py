@@ -1,0 +1,111 @@
+"""The ``workbench`` command: starts the app, or hands out the lessons."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench._common.version import VERSION
+from workbench._hosting.access import DEFAULT_PORT, LOOPBACK, SHARED_IDLE_MINUTES, Access
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    options = _parser().parse_args(argv)
+    try:
+        options.run(options)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (ValueError, OSError) as error:
+        print(f"workbench: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+# Each action imports what it needs, so that --help and --version answer at once.
+
+
+def _app(options: argparse.Namespace) -> None:
+    access = Access.choose(options.host, options.token, options.idle_minutes)
+    from workbench._hosting.server import serve
+
+    serve(access, options.port, options.browser)
+
+
+def _lessons(options: argparse.Namespace) -> None:
+    if options.host != LOOPBACK:
+        raise ValueError("--host is for the app. The lessons' JupyterLab serves this machine only.")
+    from workbench._hosting.lessons import hand_out
+
+    hand_out(options.folder, options.port, options.browser)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError(f"a port is a number from 0 to 65535, not {text!r}")
+    return int(text)
+
+
+def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+    # With no defaults of their own, they count whether given before or after "lessons".
+    parser.add_argument(
+        "--port",
+        type=_port,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help=f"the port, or 0 for any (default: the first free one from {DEFAULT_PORT})",
+    )
+    parser.add_argument(
+        "--no-browser",
+        dest="browser",
+        action="store_false",
+        default=argparse.SUPPRESS,
+        help="print the URL without opening it",
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        description="Open the labs on observable operator models and linear dynamical systems.",
+    )
+    parser.set_defaults(run=_app, port=None, browser=True)
+    parser.add_argument("--version", action="version", version=f"workbench {VERSION}")
+    _add_shared_options(parser)
+    parser.add_argument(
+        "--host",
+        default=LOOPBACK,
+        metavar="ADDRESS",
+        help="where to listen; any address but loopback requires a token (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--token",
+        default=os.environ.get("WORKBENCH_TOKEN"),
+        help="what visitors must present (default: $WORKBENCH_TOKEN, or a new one if required)",
+    )
+    parser.add_argument(
+        "--idle-minutes",
+        type=float,
+        metavar="M",
+        help="end a visitor's session after this long unused, even if the tab is open "
+        f"(default: {SHARED_IDLE_MINUTES} with a token, otherwise never)",
+    )
+    lessons = parser.add_subparsers(title="commands").add_parser(
+        "lessons",
+        help="copy the lessons to a folder and open JupyterLab there",
+        description="Copy the notebooks to DIR, overwriting nothing, and open JupyterLab there.",
+    )
+    lessons.set_defaults(run=_lessons)
+    lessons.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("workbench-lessons"),
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+    _add_shared_options(lessons)
+    return parser
