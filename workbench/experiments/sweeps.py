@@ -1,0 +1,149 @@
+"""Run a function over a grid of settings and seeds."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from copy import deepcopy
+from itertools import product
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
+
+from workbench._common.progress import Progress, progress_bar
+from workbench.experiments._cache import CellCache, Row
+
+CellFunction = Callable[..., Mapping[str, Any] | Sequence[Mapping[str, Any]]]
+
+# A cell's number, with its rows or with why it failed.
+_Outcome = tuple[int, list[Row] | str]
+
+
+def sweep(
+    function: CellFunction,
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    seeds: Iterable[int] = (0,),
+    jobs: int = 1,
+    cache: str | PathLike[str] | None = None,
+    progress: Progress = "auto",
+) -> pd.DataFrame:
+    """Call ``function(**cell, seed=seed)`` for every combination of settings and every seed.
+
+    Parameters
+    ----------
+    function : callable
+        Returns a dict (one row of results) or a list of dicts (several rows).
+    grid : dict of lists
+        The values to try for each of the function's arguments.
+    seeds : iterable of int
+        Each cell of the grid runs once with each.
+    jobs : int
+        How many worker processes; -1 is one a core. Inside
+        ``joblib.parallel_config(backend="dask")`` the cells go to the Dask cluster instead.
+        Each cell has one BLAS thread, so the results do not depend on the workers.
+    cache : path, optional
+        A folder that keeps each cell as it finishes, so that a sweep that is interrupted or
+        extended runs only what is missing. Cells run again if they failed, or if the function's
+        own code, or a number, string or array that it names, has changed; changes to the
+        functions that it calls are not noticed. The files are pickles: use only your own.
+    progress : bool or "auto"
+        Whether to show a progress bar; ``"auto"`` shows it after two seconds.
+
+    Returns
+    -------
+    DataFrame
+        The settings, ``seed``, the results and ``error``, in the grid's order. A cell that
+        fails keeps one row, with the cause in ``error``, which is missing elsewhere.
+
+    Examples
+    --------
+    >>> sweep(lambda a, seed: {"b": a + seed}, {"a": [10, 20]}, seeds=range(2))["b"].tolist()
+    [10, 11, 20, 21]
+    """
+    if not isinstance(jobs, Integral) or jobs == 0:
+        raise ValueError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}.")
+    cells = _cells(grid, seeds)
+    store = None if cache is None else CellCache(Path(cache), function)
+    outcomes: dict[int, list[Row] | str] = {}
+    if store is not None:
+        outcomes = {i: rows for i, cell in enumerate(cells) if (rows := store.get(cell))}
+    pending = {i: cell for i, cell in enumerate(cells) if i not in outcomes}
+
+    with progress_bar(progress, "Sweep", len(cells)) as bar, threadpool_limits(1):
+        bar.update(len(outcomes))
+        for i, outcome in _run_all(function, pending, int(jobs)):
+            outcomes[i] = outcome
+            if store is not None and isinstance(outcome, list):
+                store.put(cells[i], outcome)
+            bar.update()
+
+    ordered = [outcomes[i] for i in range(len(cells))]
+    if errors := [outcome for outcome in ordered if isinstance(outcome, str)]:
+        count = f"{len(errors)} of {len(cells)} cells failed; see the error column."
+        warnings.warn(f"{count} The first: {errors[0]}", stacklevel=2)
+    return _table(cells, ordered)
+
+
+def _cells(grid: Mapping[str, Iterable[Any]], seeds: Iterable[int]) -> list[Row]:
+    if "seed" in grid or "error" in grid:
+        raise ValueError("The grid cannot name 'seed' (pass seeds=) or 'error' (rename it).")
+    axes = {}
+    for name, values in {**grid, "seed": seeds}.items():
+        listed = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+        axes[name] = list(values) if listed else []
+        if not axes[name]:
+            raise ValueError(f"Give a list of at least one value for {name}, not {values!r}.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _run_all(function: CellFunction, cells: dict[int, Row], jobs: int) -> Iterator[_Outcome]:
+    """Outcomes as they finish. A cell that kills its worker fails alone."""
+    pending = dict(cells)
+    suspects = 0
+    while pending:
+        batch = list(pending)[: 1 if suspects else None]
+        suspects = max(suspects - 1, 0)
+        workers = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            for i, outcome in workers(delayed(_run)(function, i, pending[i]) for i in batch):
+                del pending[i]
+                yield i, outcome
+        except BrokenExecutor as error:
+            if len(batch) > 1:
+                # Any cell under way may be the cause, so the next few run one at a time.
+                suspects = 2 * effective_n_jobs(jobs)
+            else:
+                del pending[batch[0]]
+                yield batch[0], f"{type(error).__name__}: {error}"
+
+
+def _run(function: CellFunction, i: int, cell: Row) -> _Outcome:
+    try:
+        with threadpool_limits(1):
+            return i, _rows(function(**deepcopy(cell)), cell)
+    except Exception as error:
+        return i, f"{type(error).__name__}: {error}"
+
+
+def _rows(result: object, cell: Row) -> list[Row]:
+    rows = [result] if isinstance(result, Mapping) else result
+    if not (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)):
+        kind = type(result).__name__
+        raise ValueError(f"The function must return a dict or a list of dicts, not this {kind}.")
+    if taken := {name for row in rows for name in row} & {*cell, "error"}:
+        raise ValueError(f"The table already has the columns {sorted(taken)}. Rename the results.")
+    return [dict(row) for row in rows] or [{}]
+
+
+def _table(cells: list[Row], outcomes: list[list[Row] | str]) -> pd.DataFrame:
+    rows: list[Row] = []
+    for cell, outcome in zip(cells, outcomes, strict=True):
+        results = [{"error": outcome}] if isinstance(outcome, str) else outcome
+        rows += [cell | result for result in results]
+    errors = [row.pop("error", None) for row in rows]
+    return pd.DataFrame(rows).assign(error=pd.Series(errors, dtype="str"))
