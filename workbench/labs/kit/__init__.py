@@ -1,0 +1,1 @@
+"""What the labs share: controls, the player, the page, uploads, links and exports."""

@@ -1,0 +1,13 @@
+"""The scripts and styles that the page needs. All come from installed packages: no CDN."""
+
+from importlib.resources import files
+
+
+def static(*names: str) -> str:
+    """The named files from ``static/``, joined: the page takes one script and one style sheet."""
+    folder = files("workbench.labs.kit") / "static"
+    return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)
+
+
+def plotly_js() -> bytes:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()

@@ -1,0 +1,115 @@
+"""What a lab declares: its page, and a run under fixed settings."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.labs.kit.controls import Control, Settings
+from workbench.labs.kit.inputs import Inputs
+from workbench.plots.theme import Figure
+
+# A job works in slices, between which it can be paused. A slice yields None to go straight on,
+# or a number of seconds: then its frame is shown, for at least that long, before the next.
+Job = Iterable[float | None]
+
+# A panel holds a figure, or HTML in which users' text is already escaped, or nothing yet.
+Content = Figure | str | None
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A card, ``span`` twelfths wide. A click in it sets the two settings named in ``click``."""
+
+    key: str
+    title: str
+    hint: str
+    span: int = 6
+    height: int = 200
+    click: tuple[str, str] | None = None
+    action: str = ""
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    watch: str
+    settings: Settings
+
+
+class Run:
+    """One run. Making it must be quick, and must leave something to draw."""
+
+    def __init__(self, settings: Settings, inputs: Inputs) -> None:
+        self.settings = settings
+        self.notices: list[str] = []
+
+    @property
+    def finished(self) -> bool:
+        return False
+
+    @property
+    def result(self) -> Any:
+        """What the lab hands to the next cell."""
+        raise NotImplementedError
+
+    @property
+    def model(self) -> Any:
+        """What Download saves."""
+        return None
+
+    def step(self) -> Job:
+        raise NotImplementedError
+
+    def play(self) -> Job:
+        raise NotImplementedError
+
+    def act(self, action: str) -> Job:
+        """Answer one of the blueprint's ``actions``, or the button of the panel of that key."""
+        raise NotImplementedError
+
+    def suits(self, model: Any) -> bool:
+        """Whether a saved model can be used on this run's data."""
+        return False
+
+    def status(self) -> str:
+        raise NotImplementedError
+
+    def warnings(self) -> list[str]:
+        return self.notices
+
+    def draw(self) -> Mapping[str, Content]:
+        raise NotImplementedError
+
+    def code(self) -> str:
+        """A script on the public API that reaches this run's present state."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    key: str
+    title: str
+    sentence: str
+    lesson: str
+    controls: tuple[Control, ...]
+    panels: tuple[Panel, ...]
+    presets: tuple[Preset, ...]
+    run: Callable[[Settings, Inputs], Run]
+    actions: Mapping[str, str] = field(default_factory=dict)
+    folded: tuple[str, ...] = ()
+    # The classes of saved model that the lab can open. Empty if it takes no files.
+    models: tuple[type, ...] = ()
+
+    @property
+    def by_key(self) -> dict[str, Control]:
+        return {control.key: control for control in self.controls}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {control.key: control.default for control in self.controls}
+
+    def parse(self, changes: Settings) -> dict[str, Any]:
+        controls = self.by_key
+        for key in changes.keys() - controls.keys():
+            raise ValueError(f"This lab has no setting {key!r}. It has {', '.join(controls)}.")
+        return {key: controls[key].parse(value) for key, value in changes.items()}

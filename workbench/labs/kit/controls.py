@@ -1,0 +1,147 @@
+"""Controls: each describes one setting to the page, and checks the values that come back.
+
+A value may arrive from Python, from the page or, as text, from a link. ``parse`` takes all three.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from workbench._common.checks import one_of
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Control:
+    """One setting.
+
+    ``place`` is a heading in the side bar, or the key of the panel that holds the control.
+    It shows only for the ``sources`` named, if any are. A ``view`` setting changes what is
+    drawn and leaves the run going.
+    """
+
+    key: str
+    name: str
+    hint: str
+    default: Any
+    place: str
+    symbol: str = ""
+    sources: tuple[str, ...] = ()
+    view: bool = False
+
+    def parse(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def to_link(self, value: Any) -> list[str]:
+        return [str(value)]
+
+    def from_link(self, texts: list[str]) -> Any:
+        return self.parse(texts[-1])
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": type(self).__name__, **asdict(self)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Control):
+    """A slider with a box. A whole ``step`` makes it an integer; ``auto`` allows "auto"."""
+
+    low: float
+    high: float
+    step: float = 1
+    log: bool = False
+    auto: bool = False
+
+    def parse(self, value: Any) -> Any:
+        if self.auto and value == "auto":
+            return value
+        whole = isinstance(self.step, int)
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            number = math.nan
+        if not self.low <= number <= self.high or (whole and not number.is_integer()):
+            raise ValueError(
+                f"{self.key} must be a {'whole ' * whole}number from {self.low:,} to "
+                f"{self.high:,}{' or auto' * self.auto}, not {value!r}."
+            )
+        return int(number) if whole else number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seed(Number):
+    """A box with a button that draws a new seed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numbers(Number):
+    """Up to ``most`` numbers, typed with commas between them."""
+
+    most: int
+
+    def parse(self, value: Any) -> tuple[Any, ...]:
+        items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
+        if not 1 <= len(items) <= self.most:
+            raise ValueError(f"{self.key} takes 1 to {self.most} numbers, not {value!r}.")
+        return tuple(sorted({Number.parse(self, item) for item in items}))
+
+    def to_link(self, value: Any) -> list[str]:
+        return [",".join(map(str, value))]
+
+
+@dataclass(frozen=True)
+class Toggle(Control):
+    def parse(self, value: Any) -> bool:
+        return one_of(self.key, str(value).lower(), ("true", "false")) == "true"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Control):
+    longest: int = 2000
+
+    def parse(self, value: Any) -> str:
+        if not isinstance(value, str) or len(value) > self.longest:
+            raise ValueError(f"{self.key} must be text of at most {self.longest:,} characters.")
+        return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Control):
+    """One of ``options``, which maps each value to its label."""
+
+    options: dict[str, str] = field(default_factory=dict)
+
+    def parse(self, value: Any) -> Any:
+        return one_of(self.key, value, self.options)
+
+
+@dataclass(frozen=True)
+class Column(Text):
+    """One of the data's columns, or "" for none. The data supply the options."""
+
+
+@dataclass(frozen=True)
+class Choices(Choice):
+    """One or more of ``options``. With no options they are the data's columns, and () is all."""
+
+    def parse(self, value: Any) -> tuple[str, ...]:
+        items = value if isinstance(value, list | tuple) else [value]
+        if not self.options:
+            return tuple(map(str, items))
+        if not items:
+            raise ValueError(f"Choose at least one of the {self.key}.")
+        chosen = {one_of(self.key, item, self.options) for item in items}
+        return tuple(option for option in self.options if option in chosen)
+
+    def to_link(self, value: Any) -> list[str]:
+        return list(value)
+
+    def from_link(self, texts: list[str]) -> Any:
+        return self.parse(texts)
+
+
+def seed(place: str) -> Seed:
+    hint = "Fixes every random draw. Reset keeps it."
+    return Seed("seed", "Seed", hint, 0, place, low=0, high=999_999)

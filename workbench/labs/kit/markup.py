@@ -1,0 +1,31 @@
+"""Small pieces of HTML and of Python source, in which users' text stays text."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+
+def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    def line(tag: str, cells: Iterable[object]) -> str:
+        texts = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f'<div class="wb-scroll"><table class="wb-table">{line("th", header)}{body}</table></div>'
+
+
+def paragraph(text: str, style: str = "") -> str:
+    return f'<p class="{style}">{escape(text)}</p>'
+
+
+def call(function: str, *arguments: str, **options: Any) -> str:
+    """Source text for a call. ``arguments`` are code; ``options`` are values."""
+    keywords = (f"{name}={value!r}" for name, value in options.items())
+    return f"{function}({', '.join([*arguments, *keywords])})"
+
+
+def script(family: str, *lines: str) -> str:
+    """``lines`` under the imports that they need."""
+    body = "\n".join(lines)
+    imports = ["import workbench"] * ("workbench." in body) + [f"from workbench import {family}"]
+    return "\n".join([*imports, "", body, ""])

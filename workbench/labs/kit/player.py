@@ -1,0 +1,120 @@
+"""The worker thread that runs a lab's commands and its job, paced by the page."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+# A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
+PATIENCE = 15.0
+_SHORTEST_FRAME = 0.04
+_POLL = 0.005
+_IDLE = 2.0
+
+
+class Player:
+    """Runs commands in order, and between them slices of at most one job.
+
+    While a job runs, a frame is drawn only when the page has acknowledged the last one, so
+    frames never queue up and Pause takes effect at once. The thread ends when there is no work.
+    """
+
+    def __init__(self, draw: Callable[[], None], report: Callable[[str], None]) -> None:
+        self.lock = threading.RLock()
+        self._draw = draw
+        self._report = report
+        self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._starting = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._job: Iterator[float | None] | None = None
+        self._hold: float | None = None
+        self._stale = False
+        self._acknowledged = True
+        self._drawn_at = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def submit(self, command: Callable[[], None]) -> None:
+        """Run ``command`` on the worker, then draw."""
+        with self._starting:
+            self._commands.put(command)
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, daemon=True)
+                self._thread.start()
+
+    def start(self, job: Iterable[float | None]) -> None:
+        """Replace the job. Its first slice runs now, so that quick presses are never lost."""
+        self._job = iter(job)
+        self._advance()
+
+    def stop(self) -> None:
+        self._job = None
+
+    def acknowledge(self) -> None:
+        self._acknowledged = True
+
+    def _work(self) -> None:
+        while True:
+            wait = 0.0 if self._may_advance() else _POLL if self.busy else _IDLE
+            try:
+                command = self._commands.get(timeout=wait)
+            except queue.Empty:
+                if wait == _IDLE and self._retire():
+                    return
+                command = None
+            with self.lock:
+                self._turn(command)
+
+    def _retire(self) -> bool:
+        with self._starting:
+            if self._commands.empty():
+                self._thread = None
+            return self._thread is None
+
+    def _turn(self, command: Callable[[], None] | None) -> None:
+        if command is not None:
+            self._guard(command)
+            self._stale = True
+        elif self.busy and not self._acknowledged and self._age() > PATIENCE:
+            self.stop()
+            self._stale = True
+        elif self._may_advance():
+            self._guard(self._advance)
+        due = self._acknowledged and self._age() >= _SHORTEST_FRAME
+        if self._stale and self._commands.empty() and (command or due or not self.busy):
+            self._stale, self._acknowledged = False, False
+            self._drawn_at = time.monotonic()
+            self._guard(self._draw)
+
+    def _age(self) -> float:
+        return time.monotonic() - self._drawn_at
+
+    def _may_advance(self) -> bool:
+        """A paced job works one frame ahead of the page."""
+        return self.busy and (self._hold is None or (not self._stale and self._age() >= self._hold))
+
+    def _advance(self) -> None:
+        self._stale = True
+        try:
+            self._hold = next(self._job or iter(()))
+        except StopIteration:
+            self.stop()
+
+    def _guard(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self.stop()
+            self._stale = self._stale or work != self._draw
+            self._report(explain(error))
+
+
+def explain(error: Exception) -> str:
+    """A sentence for the page. A ValueError already is one; anything else is a bug to log."""
+    if isinstance(error, ValueError):
+        return str(error)
+    logging.getLogger("workbench").error("A lab failed.", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}: {error}). Press Reset to start again."

@@ -1,0 +1,47 @@
+// Build an element. Children that are strings become text nodes, so users' text stays text.
+function el(tag, attributes = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const node = document.createElement(name);
+  node.classList.add(...classes);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
+  }
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function button(label, onclick, attributes = {}) {
+  return el("button.wb-button", { type: "button", onclick, ...attributes }, label);
+}
+
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+// Returns a function that calls `render` only when its argument differs from the last.
+function onChange(render) {
+  let last;
+  return (value) => {
+    const key = JSON.stringify(value);
+    if (key !== last) render(value);
+    last = key;
+  };
+}
+
+// A name such as N_x or k_lim, with its subscript lowered.
+function withSubscript(symbol) {
+  const [base, subscript] = symbol.split("_");
+  return el("var", {}, base, subscript && el("sub", {}, subscript));
+}
+
+function uniqueId() {
+  return "wb" + Math.random().toString(36).slice(2);
+}
+
+// The outermost element: closed to MathJax, and to JupyterLab's single-key shortcuts.
+function rootElement(isApp) {
+  const root = el("div.wb.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" });
+  root.classList.toggle("wb-app", isApp && inVoila());
+  return root;
+}

@@ -1,0 +1,144 @@
+// A lab's page: lays out the blueprint, sends what the user does, and draws the frames.
+
+function buildSideBar(blueprint, controls, send) {
+  const preset = el("select", { "aria-label": "Preset" }, new Option("Choose a preset…", ""),
+    ...Object.keys(blueprint.presets).map((name) => new Option(name, name)));
+  preset.addEventListener("change", () => preset.value && send({ type: "preset", name: preset.value }));
+  const watch = el("p.wb-watch");
+  const node = el("aside.wb-side", {}, el("div.wb-control", { hidden: blueprint.hidden.length > 0 }, preset, watch));
+  const uploader = blueprint.uploadLimit && buildUploader(blueprint.uploadLimit, send);
+  const groups = new Map();
+  for (const { key, place } of blueprint.controls) {
+    if (blueprint.panels.some((panel) => panel.key === place)) continue;
+    if (!groups.has(place)) {
+      const open = !blueprint.folded.includes(place);
+      groups.set(place, el("details.wb-group", { open }, el("summary", {}, place)));
+    }
+    groups.get(place).append(controls[key].node);
+    if (key === "source" && uploader) groups.get(place).append(uploader.node);
+  }
+  node.append(...groups.values());
+  const update = (frame) => {
+    preset.value = frame.preset;
+    setText(watch, blueprint.presets[frame.preset] ?? "");
+    if (!uploader) return;
+    uploader.update(frame);
+    const needed = ["own", "model"].includes(frame.settings.source);
+    uploader.node.hidden = blueprint.hidden.includes("source") && !needed;
+  };
+  return { node, update };
+}
+
+function buildPlayer(blueprint, send) {
+  let busy = false;
+  let pinned = false;
+  const showBusy = (value) => setText(play, (busy = value) ? "Pause" : "Play");
+  const play = button("Play", () => {
+    send({ type: busy ? "pause" : "play" });
+    showBusy(!busy);
+  });
+  play.classList.add("wb-primary");
+  const step = button("Step", () => send({ type: "step" }));
+  const actions = blueprint.actions.map(([action, label]) => button(label, () => send({ type: "act", action })));
+  const pin = button("Pin run", () => send({ type: pinned ? "unpin" : "pin" }),
+    { title: "Keep this run's curves on show, to compare with the next" });
+  const reset = button("Reset", () => send({ type: "reset" }));
+  const update = (frame) => {
+    showBusy(frame.busy);
+    setText(pin, (pinned = frame.pinned) ? "Unpin" : "Pin run");
+    play.disabled = step.disabled = !frame.current || (frame.finished && !frame.busy);
+    for (const each of [pin, ...actions]) each.disabled = !frame.current;
+  };
+  return { buttons: [play, step, ...actions, reset, pin], update };
+}
+
+function buildHeader(blueprint, sharing) {
+  const target = inVoila() ? null : "_blank";
+  const link = (style, name, text) => el(`a.${style}`, { href: notebookUrl(blueprint, name), target }, text);
+  return el("header.wb-head", {},
+    el("div", {},
+      el("div.wb-row", {}, blueprint.app && link("wb-home", "app.ipynb", "Workbench"),
+        el(blueprint.app ? "h1" : "h2", {}, blueprint.title)),
+      el("p", {}, blueprint.sentence)),
+    el("nav.wb-row", {}, link("wb-lesson", blueprint.lesson, "Lesson"), ...sharing.buttons));
+}
+
+function render({ model, el: host }) {
+  const blueprint = model.get("blueprint");
+  const root = rootElement(blueprint.app);
+  const view = uniqueId();
+  let sent = 0;
+  let alive = true;
+  const send = (message, buffers) => {
+    root.classList.add("wb-waiting");
+    model.send({ ...message, view, number: ++sent }, undefined, buffers);
+  };
+
+  const controls = Object.fromEntries(blueprint.controls.map((control) =>
+    [control.key, buildControl(control, blueprint.hidden.includes(control.key), send)]));
+  const panels = Object.fromEntries(blueprint.panels.map((panel) => {
+    const own = blueprint.controls.filter(({ place }) => place === panel.key);
+    return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send)];
+  }));
+  const side = buildSideBar(blueprint, controls, send);
+  const player = buildPlayer(blueprint, send);
+  const sharing = buildSharing(blueprint, send);
+  const status = el("p.wb-status", { role: "status" }, "Starting. The very first start compiles, which takes up to a minute.");
+  const alert = el("p.wb-alert", { role: "alert" });
+  const notices = el("div.wb-notices");
+  const preview = el("div.wb-preview");
+  const grid = el("div.wb-grid", {}, ...Object.values(panels).map((panel) => panel.node));
+  const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), status);
+  root.append(buildHeader(blueprint, sharing), sharing.drawer,
+    el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, grid)));
+  host.append(root);
+
+  const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
+  const showPreview = onChange((html) => (preview.innerHTML = html));
+  let frames = 0;
+
+  async function showFrame(frame) {
+    for (const [key, content] of Object.entries(frame.panels)) panels[key].take(content);
+    // A frame from before the user's latest action must not undo that action on the page.
+    const upToDate = () => frame.handled[view] === sent;
+    if (upToDate()) {
+      for (const part of [...Object.values(controls), side, player, sharing]) part.update(frame);
+    }
+    status.setAttribute("aria-live", frame.busy ? "off" : "polite");
+    setText(status, frame.status);
+    setText(alert, frame.alert);
+    showNotices(frame.notices);
+    showPreview(frame.preview);
+    grid.classList.toggle("wb-stale", !frame.current);
+    const Plotly = await library.promise;
+    try {
+      await Promise.all(Object.values(panels).map((panel) => panel.draw(Plotly)));
+    } finally {
+      root.dataset.frames = ++frames;
+      if (upToDate()) root.classList.remove("wb-waiting");
+      model.send({ type: "drawn" });
+    }
+  }
+
+  function receive(message, buffers) {
+    if (message.type === "frame") showFrame(message);
+    else if (message.type === "plotly") receivePlotly(buffers[0]);
+    else if (message.type === "alert") setText(alert, message.alert);
+    // Every view of a lab hears every answer. Only the one that is waiting acts on these two.
+    else if (!root.classList.contains("wb-waiting")) return;
+    else if (message.type === "code") sharing.showCode(message.code);
+    else if (message.type === "file") download(message.name, buffers[0]);
+  }
+
+  model.on("msg:custom", receive);
+  requestPlotly(model, () => alive);
+  send({ type: "hello" });
+
+  return () => {
+    alive = false;
+    model.off("msg:custom", receive);
+    for (const panel of Object.values(panels)) panel.close();
+  };
+}
+
+export default { render };

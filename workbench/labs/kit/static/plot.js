@@ -1,0 +1,97 @@
+// Panels: cards that hold a plotly figure or HTML. plotly.js comes from the kernel, once a page.
+
+const ASK_AGAIN_MS = 8000;
+const library = (window.workbenchPlotly ??= { askedAt: -Infinity, ...Promise.withResolvers() });
+
+// The lab that asked first may be closed before the answer comes, so the others ask again.
+function requestPlotly(model, alive) {
+  if (library.Plotly || !alive()) return;
+  if (performance.now() - library.askedAt >= ASK_AGAIN_MS) {
+    library.askedAt = performance.now();
+    model.send({ type: "plotly" });
+  }
+  setTimeout(() => requestPlotly(model, alive), ASK_AGAIN_MS);
+}
+
+async function receivePlotly(gzipped) {
+  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const source = await new Response(stream).text();
+  if (library.Plotly) return;
+  const module = { exports: {} };
+  new Function("module", "exports", "define", source)(module, module.exports);
+  library.resolve((library.Plotly = module.exports));
+}
+
+const PLOT_CONFIG = {
+  displaylogo: false,
+  displayModeBar: false,
+  showTips: false,
+  typesetMath: false,
+  doubleClick: "reset",
+};
+
+// Report a click anywhere inside the axes, in data coordinates, not snapped to a point.
+function onPlotClick(plot, report) {
+  plot.addEventListener("click", (event) => {
+    const { xaxis, yaxis } = plot._fullLayout ?? {};
+    if (!xaxis || plot.layout.scene) return;
+    const box = plot.getBoundingClientRect();
+    const x = event.clientX - box.left - xaxis._offset;
+    const y = event.clientY - box.top - yaxis._offset;
+    if (x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length) report(xaxis.p2d(x), yaxis.p2d(y));
+  });
+}
+
+function buildPanel(panel, controls, send) {
+  const plot = el("div", { role: "img", "aria-label": panel.title });
+  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot);
+  const html = el("div.wb-html");
+  const action = panel.action && button(panel.action, () => send({ type: "act", action: panel.key }));
+  const node = el("section.wb-card", { "data-panel": panel.key, "data-span": panel.span },
+    el("div.wb-row.wb-label", {}, el("h3", {}, panel.title), action, ...controls),
+    el("p.wb-hint", {}, panel.hint), holder, html);
+  if (panel.click) {
+    holder.classList.add("wb-clickable");
+    const [xKey, yKey] = panel.click;
+    onPlotClick(plot, (x, y) =>
+      send({ type: "set", changes: { [xKey]: x.toFixed(2), [yKey]: y.toFixed(2) } }));
+  }
+
+  let parts = null;
+  let stale = false;
+  let width = 0;
+
+  // `content` is HTML, null, or a figure's parts as JSON, with null for those that are unchanged.
+  function take(content) {
+    const isFigure = Array.isArray(content);
+    parts = isFigure ? content.map((part, i) => part ?? parts?.[i]) : null;
+    holder.hidden = !isFigure;
+    html.innerHTML = isFigure ? "" : (content ?? "");
+    stale = true;
+  }
+
+  async function draw(Plotly) {
+    if (!stale) return;
+    stale = false;
+    if (!parts) return Plotly.purge(plot);
+    if (!width || parts.includes(undefined)) return;
+    const [layout, ...data] = parts.map((part) => JSON.parse(part));
+    if (layout.scene) layout.font.color = getComputedStyle(node).color;
+    await Plotly.react(plot, data, { ...layout, width, height: panel.height }, PLOT_CONFIG);
+  }
+
+  const observer = new ResizeObserver(async ([entry]) => {
+    if (Math.floor(entry.contentRect.width) === width) return;
+    width = Math.floor(entry.contentRect.width);
+    stale = true;
+    draw(await library.promise);
+  });
+  observer.observe(holder);
+
+  function close() {
+    observer.disconnect();
+    library.Plotly?.purge(plot);
+  }
+
+  return { node, take, draw, close };
+}

@@ -1,0 +1,79 @@
+// The row of ways to take a run away: Copy link, Show code and Download, each with its drawer.
+
+function copyText(text) {
+  // Without https the clipboard is closed to scripts. The text is on show either way.
+  return navigator.clipboard?.writeText(text).then(() => true, () => false);
+}
+
+function buildSharing(blueprint, send) {
+  let frame;
+  const link = el("input.wb-link", { type: "text", readonly: true, "aria-label": "Link to this run" });
+  const linkNote = el("p.wb-hint");
+  const hideBoxes = blueprint.controls.map(({ key, name }) =>
+    checkBox(name, { value: key, checked: blueprint.hidden.includes(key), onchange: copyLink }));
+  const code = el("pre.wb-code", { tabindex: 0 });
+  const file = (label, what) => button(label, () => send({ type: "download", what }));
+
+  const drawers = {
+    link: el("div", {}, link, linkNote,
+      el("details", {}, el("summary", {}, "Hide controls from whoever opens it"),
+        el("div.wb-checks.wb-columns", {}, ...hideBoxes))),
+    code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
+    files: el("div.wb-row", {}, blueprint.uploadLimit && file("Model (.npz)", "npz"),
+      file("Plotted numbers (.csv)", "csv"), file("Figures (.html)", "html")),
+  };
+  const body = el("div.wb-drawer-body");
+  const drawer = el("div.wb-drawer", { hidden: true }, body, button("Close", () => (drawer.hidden = true)));
+
+  function open(name) {
+    body.replaceChildren(drawers[name]);
+    drawer.hidden = false;
+  }
+
+  function query(hidden) {
+    return frame.query + (hidden.length ? `&hide=${hidden.join(",")}` : "");
+  }
+
+  function showLink() {
+    const hidden = hideBoxes.map((label) => label.firstChild).filter((box) => box.checked);
+    link.value = shareUrl(blueprint, query(hidden.map((box) => box.value)));
+  }
+
+  async function copyLink() {
+    showLink();
+    const notes = [(await copyText(link.value)) ? "Copied." : "Copy it from here."];
+    notes.push("It holds every setting, so it gives the same numbers.");
+    if (["own", "model"].includes(frame.settings.source)) notes.push("It will ask for your file.");
+    if (!blueprint.besideApp && !blueprint.binder) notes.push("It opens in the app: run workbench first.");
+    linkNote.textContent = notes.join(" ");
+  }
+
+  const buttons = [
+    button("Copy link", () => {
+      open("link");
+      copyLink();
+      link.select();
+    }),
+    button("Show code", () => send({ type: "code" })),
+    button("Download", () => open("files")),
+  ];
+
+  const follow = onChange(() => {
+    showLink();
+    linkNote.textContent = "";
+    if (blueprint.app && inVoila()) history.replaceState(null, "", `?${query(blueprint.hidden)}`);
+  });
+
+  return {
+    buttons,
+    drawer,
+    showCode(text) {
+      code.textContent = text;
+      open("code");
+    },
+    update(next) {
+      frame = next;
+      follow(frame.query);
+    },
+  };
+}
