@@ -11,7 +11,9 @@ def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
 
     body = "".join(line("td", row) for row in rows)
-    return f'<div class="wb-scroll"><table class="wb-table">{line("th", header)}{body}</table></div>'
+    return (
+        f'<div class="wb-scroll"><table class="wb-table">{line("th", header)}{body}</table></div>'
+    )
 
 
 def paragraph(text: str, style: str = "") -> str:

@@ -1,0 +1,34 @@
+"""What the app offers: the labs, by their key in a link, and the notebooks."""
+
+from importlib import import_module
+
+from workbench.labs.kit.blueprint import Blueprint
+
+# Each lab's module is imported only when that lab is opened.
+LABS = {
+    "online-ec": "online_ec",
+    "orthogonal-search": "search",
+    "em-race": "race",
+    "sequences": "sequences",
+    "series": "series",
+}
+
+LESSONS = {
+    "1-from-hmms-to-ooms.ipynb": "From HMMs to OOMs",
+    "2-the-learning-equation.ipynb": "The learning equation, and why P and Q matter",
+    "3-orthogonal-search.ipynb": "Orthogonal search",
+    "4-learning-online.ipynb": "Learning online, and forgetting",
+    "5-the-kalman-smoother.ipynb": "The LDS, the Kalman smoother and the steady state",
+    "6-em-and-asos.ipynb": "EM, SS-EM and ASOS: what k_lim buys",
+    "7-your-own-data.ipynb": "Your own data",
+}
+
+PAPERS = {
+    "paper-error-controlling.ipynb": "Zhao and Jaeger (2007): the error controlling algorithm",
+    "paper-asos.ipynb": "Martens (2010): learning the LDS with ASOS",
+}
+
+
+def blueprint(key: str) -> Blueprint:
+    found: Blueprint = import_module(f"workbench.labs.{LABS[key]}").BLUEPRINT
+    return found

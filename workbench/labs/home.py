@@ -1,0 +1,58 @@
+"""The app: its first page, or the lab that the URL names."""
+
+import os
+from urllib.parse import parse_qs
+
+import anywidget
+import traitlets
+from ipywidgets import DOMWidget
+
+from workbench.labs import catalogue
+from workbench.labs.kit import links
+from workbench.labs.kit.assets import static
+from workbench.labs.kit.inputs import Inputs
+from workbench.labs.kit.page import Page
+from workbench.labs.kit.session import Session
+
+
+class _Home(anywidget.AnyWidget):
+    _esm = static("dom.js", "links.js", "home.js")
+    _css = static("base.css", "home.css")
+    home = traitlets.Dict().tag(sync=True)
+
+
+def app(query: str | None = None) -> DOMWidget:
+    """The lab that a link's ``query`` names, with its settings, or else the first page.
+
+    By default the query is that of the Voila page.
+    """
+    query = os.environ.get("QUERY_STRING", "") if query is None else query
+    key = parse_qs(query).get("lab", [""])[-1]
+    if key not in catalogue.LABS:
+        return _first_page(key and f"There is no lab named “{key[:40]}”. Choose one below.")
+    blueprint = catalogue.blueprint(key)
+    link = links.from_query(blueprint, query)
+    return Page(Session(blueprint, link.settings, Inputs()), link).widget
+
+
+def _first_page(alert: str) -> DOMWidget:
+    blueprints = map(catalogue.blueprint, catalogue.LABS)
+    home = {
+        "title": "OOM and LDS workbench",
+        "lead": "Two ways to learn a model of a time series: observable operator models for "
+        "symbols, and linear dynamical systems for numbers. Watch the algorithms work step by "
+        "step in the first three labs, then bring your own data to the last two.",
+        "alert": alert,
+        "labs": [
+            {
+                "key": each.key,
+                "title": each.title,
+                "sentence": each.sentence,
+                "picture": static(f"{each.key}.svg"),
+            }
+            for each in blueprints
+        ],
+        "lessons": list(catalogue.LESSONS.items()),
+        "papers": list(catalogue.PAPERS.items()),
+    }
+    return _Home(home=home | links.whereabouts())

@@ -1,0 +1,173 @@
+"""One look for every figure, and the pieces that figures are made of.
+
+Figures are plain dicts in plotly's schema: a lab draws many a second, and ``graph_objects``
+takes longer to check one than the browser takes to draw it.
+"""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+# The ``meta`` of a trace that is kept on show when its run is pinned.
+COMPARED = "compared"
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+PINK, SKY, OLIVE, GREY = "#cc79a7", "#56b4e9", "#a39b1f", "#8a8f98"
+
+# Each method's name and colour, everywhere. Methods that share a colour never share a figure.
+METHODS = {
+    "ec": ("EC", BLUE),
+    "spectral": ("Spectral", GREEN),
+    "es": ("ES", PINK),
+    "robust": ("Robust", SKY),
+    "hmm": ("HMM", RED),
+    "te-hmm": ("TE-HMM", ORANGE),
+    "markov": ("Markov", OLIVE),
+    "os": ("Orthogonal search", BLUE),
+    "gd": ("Gradient descent", RED),
+    "asos": ("ASOS", BLUE),
+    "steady-state": ("SS-EM", GREEN),
+    "em": ("EM", RED),
+}
+
+_GRID, _AXIS = "rgba(138,143,152,0.18)", "rgba(138,143,152,0.6)"
+
+
+def colour(method: str) -> str:
+    return METHODS[method][1]
+
+
+def name(method: str) -> str:
+    return METHODS[method][0]
+
+
+def faded(hex_colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def literal(text: object) -> str:
+    """``text`` as plotly must be given it to show it as it is, not as markup or maths."""
+    return escape(str(text), quote=False).replace("$", "&#36;")
+
+
+def visible(symbol: object) -> str:
+    """A symbol's label, with a sign in place of white space."""
+    return str(symbol).replace(" ", "␣").replace("\n", "↵").replace("\t", "⇥")
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    log = {"exponentformat": "power", "dtick": 1} if options.get("type") == "log" else {}
+    return {
+        "title": {"text": title, "standoff": 4, "font": {"size": 11}},
+        "gridcolor": _GRID,
+        "linecolor": _AXIS,
+        "showline": True,
+        "zeroline": False,
+        "automargin": True,
+        **log,
+        **options,
+    }
+
+
+def log_axis(title: str, *values: ArrayLike, **options: Any) -> dict[str, Any]:
+    """A logarithmic axis for ``values``, with ticks that suit how many decades they span."""
+    joined = np.concatenate([np.ravel(each) for each in values] or [[]]).astype(float)
+    decades = np.log10(joined[np.isfinite(joined) & (joined > 0)])
+    span = np.ptp(decades) if decades.size else 0.0
+    ticks = {"dtick": int(span // 6) + 1} if span > 2 else {"dtick": "D2" if span > 0.7 else None}
+    return axis(title, type="log", minorloglabels="complete", **ticks, **options)
+
+
+def labelled_axis(labels: Iterable[object], title: str = "", **options: Any) -> dict[str, Any]:
+    """An axis of 0, 1, 2, … that shows ``labels``, which need not look distinct."""
+    texts = [
+        literal(label if len(label) < 13 else label[:11] + "…") for label in map(visible, labels)
+    ]
+    ticks = {"tickvals": list(range(len(texts))), "ticktext": texts}
+    return axis(title, showgrid=False, fixedrange=True, **ticks, **options)
+
+
+def figure(data: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
+    legend = layout.pop("showlegend", True)
+    return {
+        "data": data,
+        "layout": {
+            "xaxis": x,
+            "yaxis": y,
+            "font": {"family": "system-ui, 'Liberation Sans', sans-serif", "size": 10.5},
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "margin": {"l": 46, "r": 10, "t": 22 if legend else 8, "b": 34},
+            "showlegend": legend,
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "xref": "container",
+                "y": 1,
+                "yanchor": "bottom",
+                "itemclick": False,
+                "itemdoubleclick": False,
+            },
+            "uirevision": "kept",
+            **layout,
+        },
+    }
+
+
+def line(
+    x: ArrayLike,
+    y: ArrayLike,
+    label: str,
+    tone: str,
+    dash: str = "solid",
+    width: float = 2,
+    **options: Any,
+) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": np.asarray(x, dtype=float),
+        "y": np.asarray(y, dtype=float),
+        "name": label,
+        "line": {"color": tone, "dash": dash, "width": width},
+        "marker": {"color": tone, "size": 5},
+        **options,
+    }
+
+
+def dots(
+    x: ArrayLike,
+    y: ArrayLike,
+    label: str,
+    tone: str,
+    symbol: str = "circle",
+    size: float = 8,
+    **options: Any,
+) -> Trace:
+    marker = {"color": tone, "symbol": symbol, "size": size}
+    if symbol.endswith(("-open", "-thin")):
+        marker["line"] = {"color": tone, "width": 1.6}
+    return line(x, y, label, tone, mode="markers", marker=marker) | options
+
+
+def bars(x: ArrayLike, y: ArrayLike, label: str, tone: Any, **options: Any) -> Trace:
+    values = {"x": np.asarray(x, dtype=float), "y": np.asarray(y, dtype=float)}
+    return {"type": "bar", **values, "name": label, "marker": {"color": tone}, **options}
+
+
+def heatmap(
+    x: ArrayLike, y: ArrayLike, z: ArrayLike, label: str, scale: list[Any], **options: Any
+) -> Trace:
+    values = {
+        axis: np.asarray(each, dtype=float) for axis, each in zip("xyz", (x, y, z), strict=True)
+    }
+    look = {"colorscale": scale, "showscale": False}
+    return {"type": "heatmap", **values, "name": label, **look, **options}
