@@ -2,6 +2,8 @@
 
 from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.model import OOM
+from workbench.oom.online import OnlineEC
+from workbench.oom.search import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.sources import logistic_map, probability_clock, random_hmm, switching_hmm
 from workbench.oom.symbols import END
 
@@ -9,9 +11,14 @@ __all__ = [
     "END",
     "HMM",
     "OOM",
+    "Objective",
+    "OnlineEC",
     "TransitionHMM",
+    "gradient_descent",
     "logistic_map",
+    "orthogonal_search",
     "probability_clock",
     "random_hmm",
     "switching_hmm",
+    "toy_objective",
 ]
