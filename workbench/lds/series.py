@@ -1,0 +1,166 @@
+"""Every form in which a user may give vector series, as plain 2-D arrays."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+_SCAN_CELLS = 1 << 20
+_ARRAYS = (np.ndarray, pd.DataFrame, pd.Series)
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesSet:
+    """One or more series with the same columns. NaN is a missing value.
+
+    An array is float64, except that a memory map stays as it is. It may be the user's own, in any
+    layout: never write to it.
+    """
+
+    arrays: list[NDArray]
+    columns: tuple[Hashable, ...] | None
+    indexes: list[pd.Index | None]
+    several: bool
+    has_gaps: bool
+
+    @property
+    def n_y(self) -> int:
+        return self.arrays[0].shape[1]
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.arrays))
+
+    def column_name(self, j: int) -> str:
+        """How a message names column ``j``."""
+        return _column_name(self.columns, j)
+
+
+def as_series(y: Any) -> SeriesSet:
+    """Check and convert one series, or a list of arrays or DataFrames."""
+    if isinstance(y, SeriesSet):
+        return y
+    several = isinstance(y, list | tuple) and len(y) > 0 and _is_series(y[0])
+    parts = list(y) if several else [y]
+    parts = [part.to_frame() if isinstance(part, pd.Series) else part for part in parts]
+    named = (tuple(part.columns) for part in parts if isinstance(part, pd.DataFrame))
+    columns = next(named, None)
+    arrays: list[NDArray] = []
+    has_gaps = False
+    for number, part in enumerate(parts):
+        where = f"Series {number}" if several else "The series"
+        if columns is not None and isinstance(part, pd.DataFrame):
+            array = _from_frame(_in_order(part, columns, where), where)
+        else:
+            array = _from_array(part, where)
+        if array.size == 0:
+            raise ValueError(f"{where} is empty. Give at least one row and one column.")
+        if arrays and array.shape[1] != arrays[0].shape[1]:
+            raise ValueError(
+                f"{where} has {array.shape[1]} columns, but series 0 has {arrays[0].shape[1]}. "
+                "Give every series the same columns."
+            )
+        has_gaps |= _scan(array, columns, where)
+        arrays.append(array)
+    indexes = [part.index if isinstance(part, pd.DataFrame) else None for part in parts]
+    return SeriesSet(arrays, columns, indexes, several, has_gaps)
+
+
+def _is_series(item: Any) -> bool:
+    """Whether an item of a list is a whole series, rather than a row or a number."""
+    if isinstance(item, _ARRAYS):
+        return item.ndim > 0
+    return isinstance(item, list | tuple) and len(item) > 0 and isinstance(item[0], list | tuple)
+
+
+def _column_name(columns: Sequence[Hashable] | None, j: int) -> str:
+    return f"column {j}" if columns is None or j >= len(columns) else f"column {columns[j]!r}"
+
+
+def _in_order(frame: pd.DataFrame, columns: tuple[Hashable, ...], where: str) -> pd.DataFrame:
+    if tuple(frame.columns) == columns or frame.shape[1] == len(columns) == 1:
+        return frame
+    if set(frame.columns) != set(columns) or not frame.columns.is_unique:
+        raise ValueError(
+            f"{where} has the columns {list(frame.columns)}, not {list(columns)}. "
+            "Give every series the same columns."
+        )
+    return frame[list(columns)]
+
+
+def _from_frame(frame: pd.DataFrame, where: str) -> NDArray:
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes):
+        return frame.to_numpy(dtype=np.float64)
+    array = np.empty(frame.shape)
+    for j, (name, column) in enumerate(frame.items()):
+        array[:, j] = _numbers(column, f"column {name!r}", where)
+    return array
+
+
+def _numbers(column: pd.Series, name: str, where: str) -> NDArray:
+    if column.dtype.kind in "mM":
+        raise ValueError(f"{where} has times in {name}. Make it the index, or drop it.")
+    if column.dtype.kind == "c":
+        raise ValueError(f"{where} has complex numbers in {name}. Give real and imaginary columns.")
+    try:
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{where} has something other than numbers in {name} ({error}). "
+            "Drop that column, or write NaN for a missing value."
+        ) from None
+
+
+def _from_array(values: Any, where: str) -> NDArray:
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(np.float64).filled(np.nan)
+    try:
+        array = values if isinstance(values, np.memmap) else np.asarray(values)
+    except ValueError:
+        raise ValueError(
+            f"{where} has rows of different lengths. Write NaN for a missing value; "
+            "for several series, give a list of arrays."
+        ) from None
+    if array.ndim == 0:
+        raise ValueError(
+            f"{where} must be an array, a list or a DataFrame, not {type(values).__name__}. "
+            "To read a file, use workbench.read_series."
+        )
+    if array.ndim > 2:
+        raise ValueError(
+            f"{where} has the shape {array.shape}, not (T,) or (T, N_y). "
+            "For several series, give a list of arrays: list(y)."
+        )
+    array = array[:, None] if array.ndim == 1 else array
+    if array.dtype.kind not in "fiub":
+        return _from_frame(pd.DataFrame(array), where)
+    return array if _is_mapped(array) else array.astype(np.float64, copy=False)
+
+
+def _is_mapped(array: Any) -> bool:
+    return isinstance(array, np.memmap) or (
+        isinstance(array, np.ndarray) and _is_mapped(array.base)
+    )
+
+
+def _scan(array: NDArray, columns: Sequence[Hashable] | None, where: str) -> bool:
+    """Refuse infinities, a chunk at a time, and say whether any cell is missing."""
+    if array.dtype.kind != "f":
+        return False
+    has_gaps = False
+    step = max(_SCAN_CELLS // array.shape[1], 1)
+    for start in range(0, len(array), step):
+        chunk = array[start : start + step]
+        if np.isfinite(chunk).all():
+            continue
+        has_gaps = True
+        if (infinite := np.isinf(chunk)).any():
+            row, j = np.argwhere(infinite)[0]
+            raise ValueError(
+                f"{where} has an infinity in {_column_name(columns, j)}, row {start + row:,}. "
+                "Replace it, or write NaN for a missing value."
+            )
+    return has_gaps

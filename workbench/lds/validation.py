@@ -1,0 +1,55 @@
+"""Checks on the arrays that define an LDS."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench._common.arrays import Floats, frozen
+
+
+def real_array(name: str, values: ArrayLike) -> Floats:
+    """``values`` as a read-only array of finite numbers."""
+    try:
+        array = None if np.iscomplexobj(values) else frozen(values)
+    except (TypeError, ValueError):
+        array = None
+    if array is None or array.size == 0:
+        raise ValueError(f"{name} must be a rectangular array of real numbers.")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or an infinity. Every parameter must be finite.")
+    return array
+
+
+def shaped(name: str, values: ArrayLike, shape: tuple[int, ...], meaning: str) -> Floats:
+    """``values`` with ``shape``. Axes of length 1 may be left out."""
+    array = real_array(name, values)
+    if array.shape == shape:
+        return array
+    if array.ndim < len(shape) and array.squeeze().shape == tuple(k for k in shape if k != 1):
+        return array.reshape(shape)
+    raise ValueError(f"{name} must have the shape {meaning} = {shape}, not {array.shape}.")
+
+
+def covariance(name: str, values: ArrayLike, size: int, dimension: str) -> Floats:
+    """``values`` as a symmetric positive semi-definite matrix, whatever the scales of its rows."""
+    S = shaped(name, values, (size, size), f"({dimension}, {dimension})")
+    variances = np.abs(np.diag(S))
+    spread = np.sqrt(variances + 1e-24 * variances.max() + 1e-300)
+    correlation = S / spread / spread[:, None]
+    if np.abs(correlation - correlation.T).max() > 1e-6:
+        raise ValueError(f"{name} is a covariance, so it must be symmetric.")
+    if np.linalg.eigvalsh(correlation)[0] < -1e-6:
+        raise ValueError(f"{name} is a covariance, so it must have no negative eigenvalue.")
+    return frozen((S + S.T) / 2)
+
+
+def column_names(columns: Iterable[Hashable] | None, n_y: int) -> tuple[str, ...] | None:
+    """``columns`` as one string for each row of C."""
+    if columns is None:
+        return None
+    listed = isinstance(columns, Iterable) and not isinstance(columns, str)
+    names = tuple(map(str, columns)) if listed else ()
+    if len(names) != n_y:
+        raise ValueError(f"columns must be a list of {n_y} names, one for each row of C.")
+    return names
