@@ -1,0 +1,160 @@
+"""Learning a model from symbols: `fit`, and `iterate`, which shows its candidates."""
+
+from collections.abc import Generator, Hashable, Iterable
+from typing import Any, Literal
+
+from workbench._common import limits
+from workbench._common.checks import one_of, whole_number
+from workbench._common.progress import Progress, progress_bar
+from workbench.oom.holdout import check_learnable
+from workbench.oom.learners.error_control import MINIMIZERS
+from workbench.oom.model import as_floor
+from workbench.oom.results import Candidate, Fit
+from workbench.oom.selection import Request, explore, largest_size
+from workbench.oom.symbols import encode
+from workbench.oom.trials import HMMS, MOST_WORDS, Trials
+
+METHODS = ("auto", "ec", "robust", "es", "spectral", *HMMS, "markov")
+_LONGEST_WORD = 64
+_OPERATOR_ENTRIES = 100_000_000
+
+
+def fit(
+    data: Any,
+    *,
+    m: int | Iterable[int] | str = "auto",
+    d: int | str = "auto",
+    method: str = "auto",
+    minimizer: str = "direct",
+    words: str = "auto",
+    floor: float | str = "auto",
+    alphabet: Iterable[Hashable] | None = None,
+    ends: bool = False,
+    seed: int = 0,
+    progress: Progress = "auto",
+) -> Fit:
+    """Learn a model of symbol sequences.
+
+    Candidates are learned from four fifths of the data and scored on the rest. The best one's
+    settings are then used on all the data.
+
+    Parameters
+    ----------
+    data : str, list, 1-D array or Series; or a list of lists or arrays for several sequences
+        Any hashable labels. None and NaN are missing symbols.
+    m : int, sequence of int, "auto" or "rule"
+        The dimension or number of states, or the sizes to choose among. ``"rule"`` takes the
+        least that keeps 99.9% of V's squared singular values (Zhao & Jaeger, eq. 3.17).
+        A Markov chain ignores it.
+    d : int or "auto"
+        The length of the past and future words, or a Markov chain's order. An HMM ignores it.
+    method : {"auto", "ec", "robust", "es", "spectral", "hmm", "te-hmm", "markov"}
+        The first five give an `OOM`: the best one found, or that of error controlling,
+        Kretzschmar's robust algorithm, efficiency sharpening or the weighted spectral estimator.
+        The others give an `HMM` or `TransitionHMM` by Baum-Welch, and a smoothed `MarkovChain`.
+    minimizer : {"direct", "cbc", "pseudo-inverse"}
+        How EC lowers κ₁. ``"cbc"`` is the report's CbC+OS, and the last is its eq. 4.17.
+    words : {"auto", "fixed", "any"}
+        ``"fixed"`` is the report's words of exactly d symbols; ``"any"`` is the 2,000 most
+        frequent of up to d. ``"auto"`` means ``"fixed"`` when d is given.
+    floor : float or "auto"
+        The least probability that an OOM predicts, or that an HMM's state gives a symbol.
+    alphabet : sequence of labels, optional
+        Every symbol that may occur, here or later. By default, those in ``data``.
+    ends : bool
+        The sequences are finite strings: learn where they end, too.
+    seed : int
+        For the choice of held-out sequences, and for random starts.
+    progress : bool or "auto"
+        Whether to show a progress bar; ``"auto"`` shows it after two seconds.
+
+    Returns
+    -------
+    Fit
+        With ``model``, ``settings`` as chosen, and the table of ``candidates``.
+
+    Examples
+    --------
+    >>> fit("abc" * 100).settings["m"]
+    3
+    """
+    steps = iterate(
+        data, m=m, d=d, method=method, minimizer=minimizer, words=words, floor=floor,
+        alphabet=alphabet, ends=ends, seed=seed, progress=progress,
+    )  # fmt: skip
+    while True:
+        try:
+            next(steps)
+        except StopIteration as done:
+            return done.value
+
+
+def iterate(
+    data: Any,
+    *,
+    m: int | Iterable[int] | str = "auto",
+    d: int | str = "auto",
+    method: str = "auto",
+    minimizer: str = "direct",
+    words: str = "auto",
+    floor: float | str = "auto",
+    alphabet: Iterable[Hashable] | None = None,
+    ends: bool = False,
+    seed: int = 0,
+    progress: Progress = False,
+) -> Generator[Candidate, None, Fit]:
+    """Yield each `Candidate` as it is scored, and return the `Fit`. The arguments are `fit`'s."""
+    one_of("method", method, METHODS)
+    shortest = 0 if method == "markov" else 1
+    request = Request(
+        method,
+        _sizes(m),
+        None if _is_auto(d) else whole_number("d, unless 'auto',", d, shortest, _LONGEST_WORD),
+        None if one_of("words", words, ("auto", "fixed", "any")) == "auto" else words,
+        one_of("minimizer", minimizer, MINIMIZERS),
+    )
+    if request.m == "rule" and method in HMMS:
+        raise ValueError("m='rule' is for OOMs. Give an HMM a number of states, or 'auto'.")
+    fixed_floor = None if _is_auto(floor) else as_floor(floor)
+    coded = encode(data, alphabet, ends=bool(ends))
+    check_learnable(coded)
+    largest = max(request.m) if isinstance(request.m, tuple) and method != "markov" else 1
+    if coded.size * largest**2 > _OPERATOR_ENTRIES:
+        raise ValueError(
+            f"With {coded.size:,} symbols and m = {largest} the operators alone would take "
+            f"{8 * coded.size * largest**2 / 1e9:.1f} GB. Use a smaller m, or merge rare symbols."
+        )
+    return _run(Trials(coded, fixed_floor, whole_number("seed", seed, 0)), request, progress)
+
+
+def working_bytes(n_symbols: int, alphabet_size: int, m: int | Iterable[int] | str = "auto") -> int:
+    """A generous estimate of a fit's peak memory, for any ``m`` that `fit` takes."""
+    sizes = _sizes(m)
+    most = max(sizes) if isinstance(sizes, tuple) else largest_size(alphabet_size)
+    counting = 200 * n_symbols
+    factors = 8 * 12 * MOST_WORDS * max(most, 32)
+    return counting + factors + 8 * 6 * alphabet_size * most**2
+
+
+def _run(trials: Trials, request: Request, progress: Progress) -> Generator[Candidate, None, Fit]:
+    with progress_bar(progress, "Candidates") as bar:
+        for candidate in explore(trials, request):
+            bar.set_postfix(method=candidate.method, m=candidate.m, refresh=False)
+            bar.update()
+            yield candidate
+        return trials.finish()
+
+
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _sizes(m: Any) -> tuple[int, ...] | Literal["rule"] | None:
+    if isinstance(m, str):
+        if m not in ("auto", "rule"):
+            raise ValueError(f"m must be a number, a list of them, 'auto' or 'rule', not {m!r}.")
+        return "rule" if m == "rule" else None
+    sizes = list(m) if isinstance(m, Iterable) else [m]
+    if not sizes:
+        raise ValueError("m lists no sizes. Give at least one, or 'auto'.")
+    return tuple(whole_number("m", size, 1, limits.OOM_DIMENSION) for size in sizes)

@@ -1,0 +1,1 @@
+"""Offline learners. `workbench.oom.fit` chooses among them and their settings."""

@@ -1,0 +1,53 @@
+"""Estimating a smoothed Markov chain."""
+
+import numpy as np
+import pandas as pd
+
+from workbench.oom.counting import NoModel
+from workbench.oom.markov import MarkovChain
+from workbench.oom.symbols import MISSING, Coded
+
+_ENTRIES = 12_000_000
+
+
+def smoothed_chain(data: Coded, order: int, smoothing: float) -> MarkovChain:
+    """Blend each context's counts with the next shorter context's distribution (Witten-Bell).
+
+    That distribution weighs as much as ``smoothing`` counts for each distinct symbol seen.
+    """
+    size = data.size
+    if data.ends:
+        codes = np.append(size - 1, data.codes)
+    else:
+        codes = np.insert(data.codes, data.bounds[:-1], MISSING)
+    scored = codes != MISSING
+    scored[0] = False
+    # The number, within its level, of the context that ends before each position; −1 for none.
+    context = np.zeros(len(codes), np.int64)
+    words, shorter = np.full((1, order), MISSING), np.full((1, size), 1 / size)
+    contexts, tables = [], []
+    for k in range(order + 1):
+        at = scored & (context >= 0)
+        seen = np.bincount(context[at] * size + codes[at], minlength=shorter.size).reshape(-1, size)
+        weight = smoothing * np.maximum(np.count_nonzero(seen, axis=1, keepdims=True), 1)
+        contexts.append(words)
+        tables.append((seen + weight * shorter) / (seen.sum(axis=1, keepdims=True) + weight))
+        if k == order:
+            break
+
+        grows = (context[:-1] >= 0) & (codes[:-1] != MISSING)
+        if k > 0:
+            grows &= codes[:-1] != len(data.alphabet)
+        t = np.flatnonzero(grows)
+        found, keys = pd.factorize(context[t] * size + codes[t])
+        if (sum(map(len, tables)) + len(keys)) * (size + order) > _ENTRIES:
+            raise NoModel(f"A chain of order {order} has too many contexts. Use d = {k} or less.")
+        suffix = np.empty(len(keys), np.int64)
+        suffix[found] = context[t + 1]
+        words, shorter = words[keys // size], tables[-1][suffix]
+        words[:, k] = keys % size
+        context = np.full(len(codes), -1)
+        context[t + 1] = found
+    return MarkovChain(
+        np.concatenate(contexts), np.concatenate(tables), alphabet=data.alphabet, ends=data.ends
+    )

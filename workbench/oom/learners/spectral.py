@@ -1,0 +1,39 @@
+"""The weighted spectral estimator: P and Q from the SVD of V, scaled to even out its noise."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
+
+from workbench.oom.algebra import to_unit_sums
+from workbench.oom.counting import Counts
+from workbench.oom.learners.equation import Estimate, Learner, solve
+from workbench.oom.svd import Matrix
+
+_PSEUDO_COUNTS = 5
+
+
+class Spectral(Learner):
+    """With D = diag(word frequency)^(−weighting) and DVD ≈ LΣRᵀ: P = Σ^(−½)LᵀD, Qᵀ = DRΣ^(−½).
+
+    A weighting of ½ gives every entry about the same variance; less favours the common words.
+    """
+
+    def __init__(self, counts: Counts, weighting: float = 0.5) -> None:
+        super().__init__(counts)
+        self._past_frequencies = counts.V.T @ counts.c
+        few = _PSEUDO_COUNTS / counts.windows
+        self._rows = (counts.typical + few) ** -weighting
+        self._columns = (self._past_frequencies + few) ** -weighting
+
+    def matrix(self) -> Matrix:
+        V = self.counts.V
+        if isinstance(V, np.ndarray):
+            return self._rows[:, None] * V * self._columns
+        left, right = (aslinearoperator(sparse.diags_array(D)) for D in (self._rows, self._columns))
+        return left @ V @ right
+
+    def learn(self, m: int) -> Estimate:
+        L, sigma, R = self.triplets(m)
+        root = np.sqrt(sigma)[:, None]
+        P, Q = L.T * self._rows / root, R.T * self._columns / root
+        return Estimate(solve(self.counts, to_unit_sums(Q @ self._past_frequencies) @ P, Q))

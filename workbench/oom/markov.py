@@ -1,0 +1,157 @@
+"""Markov chains of any order, over the contexts that occur."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench._common.arrays import Floats, Ints
+from workbench._common.jit import kernel
+from workbench.oom.parameters import check_distributions, finite
+from workbench.oom.process import Process, Trace
+from workbench.oom.symbols import as_alphabet
+
+
+class MarkovChain(Process):
+    """A Markov chain: the longest listed context that the history ends in gives the next symbol.
+
+    Parameters
+    ----------
+    contexts : (n, order) array of int
+        Each row is a context: places in the alphabet, oldest first, filled up at the right with
+        −1. The first is empty, and any other is a listed context and one more symbol.
+    probabilities : (n, ℓ) array
+        The next symbol's distribution in each context.
+    alphabet : sequence of labels, optional
+        The symbols, in the order of the columns; 0 to ℓ − 1 by default.
+    ends : bool
+        Model finite strings. There is then one more column, the last, for the end, and a context
+        that begins with ℓ holds at the start of a string.
+    """
+
+    contexts: Ints
+    probabilities: Floats
+
+    def __init__(
+        self,
+        contexts: ArrayLike,
+        probabilities: ArrayLike,
+        *,
+        alphabet: Iterable[Hashable] | None = None,
+        ends: bool = False,
+    ) -> None:
+        probabilities = finite("probabilities", probabilities, "(n, ℓ)", None, None)
+        check_distributions("Each row of probabilities", probabilities, 1)
+        n, size = probabilities.shape
+        given = np.asarray(contexts)
+        if given.ndim != 2 or len(given) != n or not np.isin(given, np.arange(-1, size)).all():
+            raise ValueError(f"contexts must have {n} rows of whole numbers, -1 to {size - 1}.")
+        codes = np.array(given, np.int64)
+        codes.flags.writeable = False
+        self._set(
+            contexts=codes,
+            probabilities=probabilities,
+            alphabet=as_alphabet(alphabet, size - bool(ends)),
+            ends=bool(ends),
+            _following=_following(codes, size),
+        )
+
+    @property
+    def order(self) -> int:
+        """How many symbols a context can hold."""
+        return self.contexts.shape[1]
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        super().__setstate__(state)
+        self._set(_following=_following(self.contexts, self.probabilities.shape[1]))
+
+    def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
+        n, size = self.probabilities.shape
+        trace = Trace(np.empty(len(codes)), np.empty((keep, size)))
+        _walk(
+            self.probabilities, self._following, len(self.alphabet),
+            self._following[0, -1] if self.ends else np.int64(0),
+            codes, bounds, np.empty(0) if draws is None else draws,
+            trace.chances, trace.distributions,
+            np.empty((2, n), np.int64), np.zeros((2, n)), np.empty(size),
+        )  # fmt: skip
+        return trace
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        facts = {"order": str(self.order), "contexts": f"{len(self.contexts):,}"}
+        return "Markov chain", facts | self._alphabet_facts()
+
+
+def _following(contexts: Ints, size: int) -> Ints:
+    """(n, ℓ): the context that each context and symbol lead to (Aho & Corasick's automaton)."""
+    lengths = (contexts >= 0).sum(axis=1)
+    following = np.zeros((len(contexts), size), np.int64)
+    sound = lengths[0] == 0 and lengths[1:].all()
+    for k in range(1, contexts.shape[1] + 1):
+        level = np.flatnonzero(lengths == k)
+        parent = np.zeros(len(level), np.int64)
+        for j in range(k - 1):
+            parent = following[parent, contexts[level, j]]
+        last = contexts[level, k - 1]
+        suffix = following[parent, last]
+        following[parent, last] = level
+        following[level] = following[suffix]
+        sound &= (lengths[parent] == k - 1).all() and (following[parent, last] == level).all()
+        sound &= (contexts[level, :k] >= 0).all()
+    if not sound:
+        raise ValueError(
+            "contexts must start with the empty one, and each other must be listed once and be "
+            "another context with one more symbol at its end."
+        )
+    return following
+
+
+@kernel
+def _walk(
+    probabilities: Floats, following: Ints, symbols: int, first: int,
+    codes: Ints, bounds: Ints, draws: Floats, chances: Floats, distributions: Floats,
+    held: Ints, weights: Floats, p: Floats,
+) -> None:  # fmt: skip
+    """After a missing symbol several contexts may hold: ``held`` lists them, with ``weights``."""
+    size = len(p)
+    first_kept = len(codes) + 1 - len(distributions)
+    for s in range(len(bounds) - 1):
+        now = count = 0
+        for t in range(bounds[s], bounds[s + 1] + 1):
+            if count == 0:
+                held[now, 0], weights[now, first], count = first, 1.0, 1
+            for a in range(size):
+                p[a] = 0.0
+            for i in range(count):
+                for a in range(size):
+                    p[a] += weights[now, held[now, i]] * probabilities[held[now, i], a]
+            if t >= first_kept:
+                for a in range(size):
+                    distributions[t - first_kept, a] = p[a]
+
+            low = high = 0
+            if t < bounds[s + 1]:
+                if len(draws):
+                    left = draws[t]
+                    for a in range(size):
+                        if left >= 0 and p[a] > 0:
+                            codes[t] = a
+                        left -= p[a]
+                low, high = (0, symbols) if codes[t] < 0 else (codes[t], codes[t] + 1)
+                chances[t] = 0.0
+                for a in range(low, high):
+                    chances[t] += p[a]
+
+            reached = 0
+            for i in range(count):
+                context = held[now, i]
+                for a in range(low, min(high, symbols)):
+                    weight = weights[now, context] * probabilities[context, a] / chances[t]
+                    if weight > 0:
+                        after = following[context, a]
+                        if weights[1 - now, after] == 0:
+                            held[1 - now, reached] = after
+                            reached += 1
+                        weights[1 - now, after] += weight
+                weights[now, context] = 0.0
+            now, count = 1 - now, reached

@@ -1,0 +1,95 @@
+"""What `fit` and `iterate` hand back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from workbench._common.arrays import Floats
+from workbench._common.summary import Summarised
+from workbench.oom.holdout import log_likelihood
+from workbench.oom.process import accuracy
+from workbench.oom.symbols import Coded
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Candidate(Summarised):
+    """One model that was tried: learned from the training part, and scored on the rest.
+
+    Attributes
+    ----------
+    method : str
+    m : int
+        The dimension, the number of states, or a Markov chain's number of contexts.
+    d : int or None
+        The length of the words, or a Markov chain's order. An HMM has none.
+    floor : float
+    settings : dict
+        These four, and whatever else the method had to choose.
+    model : OOM, HMM, TransitionHMM or MarkovChain
+    held_out_accuracy, train_accuracy : float
+        Description accuracies. The second is computed when it is first read.
+    seconds : float
+        The time to learn and score it. The first with each d also pays for the counting.
+    singular_values : (k,) array
+        The leading ones of V, weighted for ``"spectral"``. Empty for HMMs and Markov chains.
+    kappas : (passes,) array
+        κ₁ at the start and after each pass of the minimiser. Empty unless the method is EC.
+    """
+
+    method: str
+    m: int
+    d: int | None
+    floor: float
+    settings: dict[str, Any]
+    model: Any
+    held_out_accuracy: float
+    seconds: float
+    singular_values: Floats
+    kappas: Floats
+    _train: Coded = field(repr=False)
+
+    @cached_property
+    def train_accuracy(self) -> float:
+        data = self._train
+        return accuracy(log_likelihood(self.model, data), data.observed, data.size)
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return "Candidate", _facts(self.settings) | {"held-out DA": f"{self.held_out_accuracy:.4f}"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Summarised):
+    """The outcome of `fit`.
+
+    Attributes
+    ----------
+    model : OOM, HMM, TransitionHMM or MarkovChain
+        Learned from all the data, with the best candidate's settings.
+    settings : dict
+        ``method``, ``m``, ``d`` and ``floor`` as chosen, and whatever else the method had to
+        choose: ``words``, ``minimizer``, ``weighting`` or ``smoothing``.
+    candidates : DataFrame
+        A row for each model tried, in order: its settings, ``held_out_accuracy``, ``seconds``
+        and ``chosen``.
+    """
+
+    model: Any
+    settings: dict[str, Any]
+    candidates: pd.DataFrame
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        table = self.candidates
+        return "Fit", _facts(self.settings) | {
+            "held-out DA": f"{table.loc[table['chosen'], 'held_out_accuracy'].item():.4f}",
+            "candidates": f"{len(table)} in {table['seconds'].sum():.2g} s",
+        }
+
+
+def _facts(settings: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: f"{value:.3g}" if isinstance(value, float) else str(value)
+        for name, value in settings.items()
+        if value is not None
+    }
