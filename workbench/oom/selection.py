@@ -12,31 +12,6 @@ from workbench.oom.results import Candidate
 from workbench.oom.trials import HMMS, Recipe, Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256, 384)
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    8,
-    10,
-    12,
-    14,
-    17,
-    20,
-    24,
-    28,
-    32,
-    40,
-    48,
-    64,
-    96,
-    128,
-    192,
-    256,
-    384,
-)
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
 _ORDERS = 12
