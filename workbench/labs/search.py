@@ -280,7 +280,7 @@ BLUEPRINT = Blueprint(
         Preset(
             "OS is trapped too",
             "Each move is the best on its own line, yet OS ends in the higher minimum: it is no global method.",
-            {"d1": -2, "d2": 5},
+            {"v2": -3, "d1": -1.5, "d2": 1.2},
         ),
         Preset(
             "No ridge",

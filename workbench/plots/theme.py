@@ -64,7 +64,6 @@ def visible(symbol: object) -> str:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    log = {"exponentformat": "power", "dtick": 1} if options.get("type") == "log" else {}
     return {
         "title": {"text": title, "standoff": 4, "font": {"size": 11}},
         "gridcolor": _GRID,
@@ -72,7 +71,6 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "showline": True,
         "zeroline": False,
         "automargin": True,
-        **log,
         **options,
     }
 
@@ -83,15 +81,17 @@ def log_axis(title: str, *values: ArrayLike, **options: Any) -> dict[str, Any]:
     decades = np.log10(joined[np.isfinite(joined) & (joined > 0)])
     span = np.ptp(decades) if decades.size else 0.0
     ticks = {"dtick": int(span // 6) + 1} if span > 2 else {"dtick": "D2" if span > 0.7 else None}
-    return axis(title, type="log", minorloglabels="complete", **ticks, **options)
+    labels = {"exponentformat": "power" if span > 2 else "SI", "minorloglabels": "complete"}
+    return axis(title, type="log", **labels, **ticks, **options)
 
 
-def labelled_axis(labels: Iterable[object], title: str = "", **options: Any) -> dict[str, Any]:
-    """An axis of 0, 1, 2, … that shows ``labels``, which need not look distinct."""
-    texts = [
-        literal(label if len(label) < 13 else label[:11] + "…") for label in map(visible, labels)
-    ]
-    ticks = {"tickvals": list(range(len(texts))), "ticktext": texts}
+def labelled_axis(
+    labels: Iterable[object], title: str = "", most: int = 30, **options: Any
+) -> dict[str, Any]:
+    """An axis of 0, 1, 2, … that shows up to ``most`` of ``labels``, which may look alike."""
+    texts = [literal(text if len(text) < 13 else text[:11] + "…") for text in map(visible, labels)]
+    every = -(-len(texts) // most)
+    ticks = {"tickvals": list(range(0, len(texts), every)), "ticktext": texts[::every]}
     return axis(title, showgrid=False, fixedrange=True, **ticks, **options)
 
 
@@ -110,7 +110,6 @@ def figure(data: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: An
             "legend": {
                 "orientation": "h",
                 "x": 0,
-                "xref": "container",
                 "y": 1,
                 "yanchor": "bottom",
                 "itemclick": False,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.data import save
+from workbench import data
 from workbench.data.tables import to_csv
 from workbench.labs.kit.assets import plotly_js, static
 from workbench.labs.kit.blueprint import Blueprint, Content
@@ -20,7 +20,7 @@ def model_file(model: Any) -> bytes:
     if model is None:
         raise ValueError("There is no model to save yet. Press Step or Play first.")
     file = io.BytesIO()
-    save(model, file)
+    data.save(model, file)
     return file.getvalue()
 
 

@@ -29,5 +29,7 @@ def call(function: str, *arguments: str, **options: Any) -> str:
 def script(family: str, *lines: str) -> str:
     """``lines`` under the imports that they need."""
     body = "\n".join(lines)
-    imports = ["import workbench"] * ("workbench." in body) + [f"from workbench import {family}"]
+    needed = {"pd.": "import pandas as pd", "workbench.": "import workbench"}
+    imports = [line for use, line in needed.items() if use in body]
+    imports.append(f"from workbench import {family}")
     return "\n".join([*imports, "", body, ""])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.data import load
+from workbench import data
 from workbench.labs.kit.blueprint import Blueprint, Content, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
@@ -58,7 +58,7 @@ class Session:
             self.inputs.data = upload
             self.change({"source": "own"})
             return
-        model = load(upload.open())
+        model = data.load(upload.open())
         if not isinstance(model, self.blueprint.models):
             raise ValueError(
                 f"{upload.name} holds a saved {type(model).__name__}, which this lab cannot use. "

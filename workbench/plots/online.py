@@ -1,0 +1,92 @@
+"""Figures of an online learner in mid-stream."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from workbench._common.arrays import Floats
+from workbench.plots import theme
+from workbench.plots.theme import COMPARED, GREY, Figure, axis, dots, figure, labelled_axis, line
+from workbench.plots.thinning import peaks
+
+_EC = theme.colour("ec")
+_SIGNED = [[0, theme.RED], [0.5, theme.faded(GREY, 0.12)], [1, theme.BLUE]]
+
+
+def counts(
+    futures: Sequence[str], pasts: Sequence[str], V: Floats, grown: tuple[int, int] | None
+) -> Figure:
+    """V's entries, with a frame round the cell at ``grown``, a row and a column."""
+    scale = [[0, theme.faded(GREY, 0.12)], [0.15, theme.faded(_EC, 0.4)], [1, _EC]]
+    cells = theme.heatmap(np.arange(len(pasts)), np.arange(len(futures)), V, "V", scale, zmin=0)
+    cells |= {"hovertemplate": "%{z:.4g}<extra></extra>"}
+    traces = [cells]
+    if grown is not None:
+        row, column = grown
+        x, y = column + np.array([-1, 1, 1, -1, -1]) / 2, row + np.array([-1, -1, 1, 1, -1]) / 2
+        traces.append(line(x, y, "just grew", theme.ORANGE, width=2.5, hoverinfo="skip"))
+    return figure(
+        traces,
+        labelled_axis(pasts, "past", most=12, range=[-0.6, len(pasts) - 0.4]),
+        labelled_axis(futures, "next d symbols", most=10, range=[len(futures) - 0.4, -0.6]),
+        showlegend=False,
+    )
+
+
+def operators(tau: Floats, labels: Sequence[Hashable]) -> Figure:
+    """The m × m operators side by side, with an empty column between them."""
+    n, m, _ = tau.shape
+    joined = np.concatenate([tau, np.full((n, m, 1), np.nan)], axis=2)
+    z = np.hstack(list(joined))[:, :-1]
+    reach = max(float(np.abs(tau).max()), 1e-12)
+    cells = theme.heatmap(np.arange(z.shape[1]), np.arange(m), z, "τ", _SIGNED)
+    cells |= {"zmin": -reach, "zmax": reach, "hoverongaps": False, "showscale": True}
+    cells |= {"colorbar": {"thickness": 7, "outlinewidth": 0, "xpad": 3, "ypad": 0, "nticks": 5}}
+    cells |= {"hovertemplate": "%{z:.4f}<extra></extra>"}
+    x = labelled_axis(labels, "τ of each symbol", showline=False, ticks="")
+    x["tickvals"] = [(m + 1) * a + (m - 1) / 2 for a in range(n)]
+    y = {"visible": False, "autorange": "reversed", "scaleanchor": "x", "fixedrange": True}
+    margin = {"l": 2, "r": 40, "t": 8, "b": 34}
+    return figure([cells], x, y, showlegend=False, margin=margin)
+
+
+def next_symbol(
+    labels: Sequence[Hashable], learned: Floats, truth: Floats | None, method: str = "ec"
+) -> Figure:
+    """The next symbol's distribution. Of a large alphabet, the likeliest twelve are shown."""
+    weight = learned if truth is None else learned + truth
+    shown = np.arange(len(labels)) if len(labels) <= 12 else np.argsort(-weight)[:12]
+    x = np.arange(len(shown))
+    traces = [theme.bars(x, learned[shown], "learned", theme.colour(method))]
+    if truth is not None:
+        traces.append(theme.bars(x, truth[shown], "true", GREY))
+    names = labelled_axis([labels[i] for i in shown], "next symbol")
+    return figure(traces, names, axis("probability", range=[0, 1], fixedrange=True))
+
+
+def conditioning(kappa: Floats, threshold: Floats, runs: Sequence[tuple[int, float]]) -> Figure:
+    """κ₁ after each symbol. ``runs`` holds the time of each CbC run, and the κ₁ that set it off."""
+    t, steps = peaks(kappa, 500), peaks(threshold, 100)
+    when, before = np.array(runs[-400:]).reshape(-1, 2).T
+    return figure(
+        [
+            line(steps + 1, threshold[steps], "κ", theme.RED, "dash", 1.2),
+            line(steps + 1, threshold[steps] / 2, "κ′", theme.GREEN, "dash", 1.2),
+            line(t + 1, kappa[t], "κ₁", _EC, meta=COMPARED),
+            dots(when, before, "CbC run", theme.ORANGE, "triangle-down"),
+        ],
+        axis("symbols read", rangemode="tozero"),
+        theme.log_axis("κ₁", kappa[t], threshold[steps], threshold[steps] / 2, before),
+    )
+
+
+def accuracy(t: Floats, learned: Floats, source: Floats | None) -> Figure:
+    traces = [line(t, learned, "learned", _EC, meta=COMPARED)]
+    traces[0]["mode"] = "lines+markers" if len(t) < 8 else "lines"
+    if source is not None:
+        traces.insert(0, line(t, source, "the source's own", GREY, "dash", 1.5))
+    return figure(
+        traces,
+        axis("symbols read", rangemode="tozero"),
+        axis("DA", zeroline=True, zerolinecolor=GREY),
+    )
