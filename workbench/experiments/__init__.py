@@ -1,7 +1,15 @@
 """The papers' experiments, and sweeps of your own. Each returns a DataFrame."""
 
+from workbench.experiments.adaptation import switching
+from workbench.experiments.conditioning import condition_growth, minimizers
+from workbench.experiments.searches import random_searches, toy_search
 from workbench.experiments.sweeps import sweep
 
 __all__ = [
+    "condition_growth",
+    "minimizers",
+    "random_searches",
     "sweep",
+    "switching",
+    "toy_search",
 ]

@@ -37,7 +37,8 @@ class CountMatrix:
         self.rows = sparse.csr_array(entries, dtype=np.float64)
         self.columns = self.rows.T.tocsr()
         self.shape: tuple[int, int] = self.rows.shape
-        self.left, self.right = factors or (np.empty((n, 0)) for n in self.shape)
+        self.left: Floats = factors[0] if factors else np.empty((self.shape[0], 0))
+        self.right: Floats = factors[1] if factors else np.empty((self.shape[1], 0))
 
     def times(self, Q: Floats) -> Floats:
         """VQᵀ."""

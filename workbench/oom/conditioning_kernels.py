@@ -88,7 +88,9 @@ def _best_p_move(G: Floats, r: Floats, p: Floats, alpha: float) -> Floats:
             EGE[i, j] = G[i, j] + (wGw * w[i] - Gw[i]) * w[j] - w[i] * Gw[j]
     problem = (alpha, dot(r, r) / alpha, EGE, Er, u, v)
     d = h[: m - 1]
-    search(problem, d, move_to_start(problem, d, 0.0), TOLERANCE, np.int64(_SEARCH_ITERATIONS))
+    # A plain int would be typed as a literal, and compile a second copy of the search.
+    iterations = np.int64(_SEARCH_ITERATIONS)
+    search(problem, d, move_to_start(problem, d, 0.0), TOLERANCE, iterations)  # type: ignore[arg-type]
     return shifted(h, -dot(w, h), w)
 
 

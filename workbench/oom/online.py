@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from workbench._common import limits
-from workbench._common.arrays import Floats, Ints, frozen
+from workbench._common.arrays import Floats, Ints, for_kernel, frozen
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
 from workbench.oom import online_kernels as kernels
@@ -220,7 +220,7 @@ class OnlineEC(Summarised):
         """Compute Z, the operators and κ₁ afresh from the counts (eq. 2.7, 2.11)."""
         X, W, Pf = self._counts.project(by)
         try:
-            Z = np.linalg.inv(X)
+            Z = for_kernel(np.linalg.inv(X))
         except np.linalg.LinAlgError:
             self._projection, self._counts.real[KAPPA] = by, math.inf
             return
