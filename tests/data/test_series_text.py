@@ -1,0 +1,207 @@
+"""Text as people save it gives the same series as a clean file."""
+
+import gzip
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.data.uploads import upload
+from workbench import read_series
+from workbench.data import column_names, series_with_notes
+
+CLEAN = "temp °C,flow\n1.5,1200.25\n-2.25,980\n0.5,1000000.5\n4,7.75\n"
+VALUES = [[1.5, 1200.25], [-2.25, 980], [0.5, 1000000.5], [4, 7.75]]
+HEAD, BODY = CLEAN.split("\n", 1)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+NAN = np.nan
+
+SILENT = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": '"temp °C"  flow\n' + BODY.replace(",", "   "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "decimal commas and spaces": EUROPEAN.replace("temp °C", '"temp °C"').replace(";", " "),
+    "thousands commas": CLEAN.replace("1200.25", '"1,200.25"').replace(
+        "1000000.5", '"1,000,000.5"'
+    ),
+    "thousands points": EUROPEAN.replace("1200", "1.200").replace("1000000", "1.000.000"),
+    "thousands spaces": EUROPEAN.replace("1200", "1\u00a0200").replace("1000000", "1 000 000"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "padding": CLEAN.replace(",", " , "),
+    "trailing delimiters": CLEAN.replace("\n", ",\n") + ",,\n,,\n\n",
+    "sep line": "sep=;\n" + EUROPEAN,
+    "commented header": "# " + CLEAN,
+    "typographic minus": CLEAN.replace("-", "−"),
+    "accountant's minus": CLEAN.replace("-2.25", "(2.25)"),
+    "Fortran exponent": CLEAN.replace("980", "9.8D+02"),
+}
+REPORTED = {
+    "title": ("Plant 7, March\n\n" + CLEAN, "Plant 7"),
+    "padded title": ("Plant 7,\n,\n" + CLEAN, "Plant 7"),
+    "details": ("Site,North\nRows,4\n\n" + CLEAN, "North"),
+    "comments": ("# logger 2\n# calibrated\n" + CLEAN, "logger"),
+    "units": (f"{HEAD}\n°C,l/s\n{BODY}", "l/s"),
+    "units in brackets": (f"{HEAD}\n(-),(%)\n{BODY}", "line 2"),
+    "blank line": (CLEAN.replace("980\n", "980\n\n"), "line 4"),
+    "comment inside": (CLEAN.replace("980\n", "980\n# restarted\n"), "restarted"),
+    "totals": (CLEAN + "Total,5\n", "Total"),
+    "footnote": (CLEAN + "\nSource: the plant\n", "Source"),
+}
+
+
+@pytest.mark.parametrize("content", SILENT.values(), ids=SILENT)
+def test_a_form_reads_as_the_clean_file_does(content):
+    frame, notes = series_with_notes(upload(content))
+    assert (list(frame), frame.to_numpy().tolist(), notes) == (["temp °C", "flow"], VALUES, [])
+
+
+@pytest.mark.parametrize(("content", "mention"), REPORTED.values(), ids=REPORTED)
+def test_what_stands_around_the_table_is_set_aside_with_a_warning(content, mention):
+    with pytest.warns(UserWarning, match=mention):
+        frame = read_series(upload(content))
+    assert (list(frame), frame.to_numpy().tolist()) == (["temp °C", "flow"], VALUES)
+
+
+@pytest.mark.parametrize("title", ["", "Readings from the plant at noon\n", "Readings\n"])
+@pytest.mark.parametrize("delimiter", [",", " ", "\t", ";"])
+def test_a_file_without_a_header_keeps_its_first_row(delimiter, title):
+    frame, _ = series_with_notes(upload(title + BODY.replace(",", delimiter), "data.txt"))
+    assert (list(frame), frame.to_numpy().tolist()) == (["column 1", "column 2"], VALUES)
+
+
+@pytest.mark.parametrize("spelling", ["", "NA", "N/A", "n/a", "NaN", "null", "#N/A", "-", "?", "."])
+def test_missing_values_are_nan_even_in_the_first_row(spelling):
+    text = "a,b\nX,X\n1.5,X\nX,X\n2,3\n".replace("X", spelling)
+    frame, _ = series_with_notes(upload(text))
+    assert_array_equal(frame, [[NAN, NAN], [1.5, NAN], [NAN, NAN], [2, 3]])
+
+
+def test_an_empty_row_in_a_table_with_times_is_not_a_step():
+    frame, notes = series_with_notes(upload("time,a\n0,1.5\n,\n1,2.5\n"))
+    assert frame["a"].to_dict() == {0: 1.5, 1: 2.5}
+    assert notes == ["Skipped 1 empty row (first at line 3)."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1.5\n-2\n0.25", "x\n1.5\n-2\n0.25", "x\n1,5\n-2\n0,25", "1.5 -2 0.25", "1.5, -2, 0.25\n"],
+)
+def test_pasted_numbers_are_one_channel(text):
+    frame, _ = series_with_notes(upload(text, "pasted.txt"))
+    assert frame.to_numpy().tolist() == [[1.5], [-2], [0.25]]
+
+
+def test_floats_are_read_to_the_last_bit(tmp_path):
+    values = np.random.default_rng(0).normal(size=(70_000, 3))
+    np.savetxt(tmp_path / "y.dat", values, header="a b c")
+    assert_array_equal(read_series(tmp_path / "y.dat")[["a", "b", "c"]], values)
+
+
+def test_an_ambiguous_comma_is_refused_until_the_decimal_mark_is_given():
+    text = "a\tb\n1,234\t7\n2,500\t3\n"
+    with pytest.raises(ValueError, match=r"line 2.*'1,234' could be 1234 or 1.234.*decimal="):
+        read_series(upload(text))
+    assert read_series(upload(text), decimal=",")["a"].tolist() == [1.234, 2.5]
+    assert read_series(upload(text), decimal=".")["a"].tolist() == [1234, 2500]
+
+
+def test_bare_pairs_are_two_columns_unless_the_comma_is_decimal():
+    with pytest.warns(UserWarning, match="decimal=','"):
+        assert read_series(upload("7,5\n2,25\n")).shape == (2, 2)
+    assert read_series(upload("7,5\n2,25\n"), decimal=",").squeeze().tolist() == [7.5, 2.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("980", "about 980"), "line 3, column 'flow': 'about 980'"),
+        (CLEAN.replace("1200.25", "high"), "line 2, column 'flow': 'high'"),
+        (CLEAN.replace("980", "9_80"), "line 3"),
+        (CLEAN.replace("980", "9,80"), "line 3: 3 cells"),
+        ("1 2 3\n4 6\n7 8 9\n1 1 1\n", "line 2: 2 cells"),
+        ("x\noops\n1.5\n2\nbad\n3\n7\n", "line 5"),
+        (HEAD, "no rows of data"),
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("a,b\nx,y\nx,z\n", "no column of numbers"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
+    ],
+)
+def test_a_spoilt_file_is_refused_with_the_place_and_the_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_series(upload(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("a,b,c\n1.5,2,x\n3,4,y\n", "text: 'c'"),
+        ("a,b,c\n1.5,2,\n3,4,\n", "no values: 'c'"),
+        ("a,b\n1.5,inf\n3,#DIV/0!\n1,4\n", "2 infinite or error values"),
+        ("a,b\n1.5,2\n3\n1,4\n2,2\n", "1 short row"),
+    ],
+)
+def test_nothing_is_dropped_in_silence(text, note):
+    with pytest.warns(UserWarning, match=note):
+        assert list(read_series(upload(text))) == ["a", "b"]
+
+
+def test_options_choose_the_header_and_the_columns():
+    text = "400,500,600\n1.5,2,3\n4,5,6\n"
+    assert len(read_series(upload(text))) == 3
+    assert read_series(upload(text), header=True, columns=["600", 0]).to_dict("list") == {
+        "600": [3, 6],
+        "400": [1.5, 4],
+    }
+    with pytest.warns(UserWarning, match="line 1"):
+        assert list(read_series(upload("7,7,7\n" + text), header=2)) == ["400", "500", "600"]
+    with pytest.raises(ValueError, match="no column 'x'. It has '400', '500', '600'"):
+        read_series(upload(text), header=True, columns="x")
+
+
+def test_names_stay_as_typed_and_repeats_are_told_apart():
+    frame = read_series(upload("<img src=x>,=1+1,$x$,$x$\n1.5,2,3,4\n5,1,7,8\n"))
+    assert list(frame) == ["<img src=x>", "=1+1", "$x$", "$x$ (2)"]
+
+
+def test_group_splits_the_rows_in_the_order_of_the_file():
+    parts = read_series(upload("take,t,y\nb,0,1.5\na,0,2\nb,1,3\na,1,4\n"), group="take")
+    assert [(part.attrs["group"], part["y"].to_dict()) for part in parts] == [
+        ("b", {0: 1.5, 1: 3}),
+        ("a", {0: 2, 1: 4}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (EUROPEAN, ["temp °C", "flow"]),
+        ("1.5 2\n3 4\n", ["column 1", "column 2"]),
+        ("It was the best of times, it was\nthe worst of times.\nIt was the age\n", []),
+        (">seq\nACGT\n", []),
+        ("", []),
+    ],
+)
+def test_column_names_are_those_of_a_table_or_none(text, names):
+    assert column_names(upload(text, "pasted.txt")) == names
+
+
+def test_outside_tables_agree_with_numpy(outside_data):
+    assert_array_equal(
+        read_series(outside_data / "evaporator.dat"), np.loadtxt(outside_data / "evaporator.dat")
+    )
+    blood = np.genfromtxt(outside_data / "blood.csv", delimiter=",", skip_header=1)
+    assert_array_equal(read_series(outside_data / "blood.csv"), blood)
+    takes = read_series(outside_data / "mocap.csv", group="take")
+    assert (len(takes), np.vstack(takes).shape) == (39, (3826, 10))
+    with pytest.warns(UserWarning, match="group='take'"):
+        read_series(outside_data / "mocap.csv")

@@ -1,0 +1,123 @@
+"""A time or a row number is the index, and never a channel unless asked for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.data.uploads import upload
+from workbench import read_series
+from workbench.data import series_with_notes
+
+Y = [3.5, -1, 2, 0.25, 7, 1, -4, 2.5, 9, 0, 1.5, 6]
+DAYS = pd.date_range("2024-01-05", periods=len(Y))
+HOURS = pd.date_range("2024-01-31 08:00", periods=len(Y), freq="h")
+
+
+def table(times, header="when,y", delimiter=","):
+    rows = [f"{time}{delimiter}{y}" for time, y in zip(times, Y, strict=False)]
+    return upload("\n".join([header, *rows]))
+
+
+@pytest.mark.parametrize(
+    ("times", "spelling"),
+    [
+        *((DAYS, s) for s in ("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y")),
+        *((DAYS, s) for s in ("%m/%d/%y", "%d-%m-%Y", "%d %b %Y", "%d-%b-%y", '"%B %d, %Y"')),
+        (DAYS, "%a %d %b %Y"),
+        *((HOURS, s) for s in ("%Y-%m-%dT%H:%M:%S", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p")),
+        *(
+            (pd.date_range("2023-06", periods=12, freq="MS"), s)
+            for s in ("%Y-%m", "%b-%y", "%m/%Y")
+        ),
+        (pd.date_range("2023-06", periods=12, freq="MS"), "%B %Y"),
+    ],
+)
+def test_dates_in_any_common_spelling_are_the_index(times, spelling):
+    frame, notes = series_with_notes(table(times.strftime(spelling)))
+    assert (list(frame.index), frame.to_dict("list"), notes) == (list(times), {"y": Y}, [])
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling", "delimiter"),
+    [
+        ("Date,Time,y", "%d/%m/%Y,%H:%M:%S", ","),
+        ("stamp y", "%Y-%m-%d %H:%M", " "),
+        ("year,month,day,hour,y", "%Y,%m,%d,%H", ","),
+    ],
+)
+def test_a_time_spread_over_several_columns_is_one_index(header, spelling, delimiter):
+    frame, notes = series_with_notes(table(HOURS.strftime(spelling), header, delimiter))
+    assert (list(frame.index), list(frame), notes) == (list(HOURS), ["y"], [])
+
+
+@pytest.mark.parametrize("days", [DAYS.strftime("%Y%m%d"), range(45296, 45308)])
+def test_dates_written_as_numbers_are_dates(days):
+    assert list(series_with_notes(table(days, "Date,y"))[0].index) == list(DAYS)
+
+
+def test_a_change_of_offset_is_no_gap():
+    times = pd.date_range("2024-03-30 20:00", periods=12, freq="h", tz="Europe/Berlin")
+    frame, notes = series_with_notes(table(times))
+    assert (list(frame.index), notes) == (list(times), [])
+
+
+def test_clock_times_are_elapsed_times():
+    frame = read_series(table(["11:59:59 AM", "12:00:00 PM", "12:00:01 PM"]))
+    assert frame.index.total_seconds().tolist() == [43199, 43200, 43201]
+
+
+def test_dates_that_could_be_read_two_ways_need_dayfirst():
+    dates = ["01/02/2024", "02/02/2024", "03/02/2024"]
+    with pytest.raises(ValueError, match=r"line 2.*01/02/2024.*dayfirst=True"):
+        read_series(table(dates))
+    assert read_series(table(dates), dayfirst=True).index.month.tolist() == [2, 2, 2]
+    assert read_series(table(dates), dayfirst=False).index.month.tolist() == [1, 2, 3]
+
+
+def test_an_impossible_date_is_refused():
+    with pytest.raises(ValueError, match=r"line 3.*2024-02-30"):
+        read_series(table(["2024-02-28", "2024-02-30", "2024-03-01"]))
+
+
+@pytest.mark.parametrize(
+    "header", ["time,y", "Time (s),y", "t,y", "id,y", ",y", "year,y", "q,y", ""]
+)
+def test_a_counter_is_not_a_channel(header):
+    frame, _ = series_with_notes(table(range(1, 13), header))
+    assert (frame.index.tolist(), frame.squeeze().tolist()) == (list(range(1, 13)), Y)
+
+
+def test_what_pandas_and_r_write_comes_back_without_the_row_numbers():
+    values = np.reshape(Y, (6, 2))
+    for text in (
+        pd.DataFrame(values).to_csv(),
+        pd.DataFrame(values).to_csv(index=False),
+        '"a" "b"\n' + "".join(f'"{n}" {a} {b}\n' for n, (a, b) in enumerate(values, 1)),
+    ):
+        assert series_with_notes(upload(text))[0].to_numpy().tolist() == values.tolist()
+
+
+def test_a_temperature_called_t_is_a_channel():
+    assert list(read_series(table(Y[::-1], "T,y"))) == ["T", "y"]
+
+
+def test_a_time_is_modelled_when_asked_for_and_any_column_can_be_the_time():
+    assert list(read_series(table(range(12), "time,y"), time=False)) == ["time", "y"]
+    assert list(read_series(table(range(12), "time,y"), columns=["time"])) == ["time"]
+    assert read_series(table([2, 4, 6], "depth,y"), time="depth").index.tolist() == [2, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("times", "finding"),
+    [
+        ([0, 1, 2, 5, 6], r"unevenly spaced at 1 row \(first at line 5"),
+        ([4, 3, 2, 1, 0], "unsorted"),
+        ([0, 1, 1, 2, 3], r"repeat at 1 row \(first at line 4"),
+        ([0, 1, "NA", 3, 4], "missing"),
+        (DAYS.delete(3), "unevenly"),
+        (DAYS[::-1], "unsorted"),
+    ],
+)
+def test_odd_times_are_reported_and_the_rows_keep_their_order(times, finding):
+    with pytest.warns(UserWarning, match=finding):
+        assert read_series(table(times, "time,y"))["y"].tolist() == Y[: len(times)]

@@ -1,0 +1,77 @@
+"""What one cell of a table says: nothing, a number, a time or some text."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from enum import Enum, auto
+
+MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
+MISSING_NUMBERS = frozenset(
+    {label.lower() for label in MISSING_LABELS}
+    | {"n.a.", "n.a", "-nan", "nat", "none", "nil", "missing", "-", "--", "–", "—", ".", "?"}
+)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?"
+_DAY = (
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d{4}[-/]\d\d|\d\d?/\d{4}"
+    rf"|\d{{4}}[- ]?q[1-4]|(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?)?{_MONTH}[- /]?(?:\d\d?\w*,? )?\d{{2,4}}"
+    rf"|\d{{4}}[- ]{_MONTH}(?:[- ]\d\d?)?|\d{{8}}(?=t)"
+)
+CLOCK = re.compile(_CLOCK, re.IGNORECASE)
+DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )??(?:{_DAY})(?:(?:,? +|t)\d[\d:.,+\- a-z]*)?", re.IGNORECASE
+)
+
+_NOT_FINITE = re.compile(
+    r"[+-]?(inf(inity)?|∞)|#(div/0!|value!|ref!|num!|null!|name\?)", re.IGNORECASE
+)
+_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_UNITS = str.maketrans("−–’", "--'", "$€£¥%")
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+)"
+        rf"(?:[{mark}](\d*))?(?:[eEdD]([+-]?\d+))?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+class Kind(Enum):
+    MISSING = auto()
+    VALUE = auto()
+    TEXT = auto()
+
+
+def kind(cell: str) -> Kind:
+    if cell.lower() in MISSING_NUMBERS or _NOT_FINITE.fullmatch(cell):
+        return Kind.MISSING
+    is_number = number(cell, ".") is not None or number(cell, ",") is not None
+    return Kind.VALUE if is_number or DATE.fullmatch(cell) or CLOCK.fullmatch(cell) else Kind.TEXT
+
+
+def number(cell: str, mark: str) -> float | None:
+    """The value with this decimal mark: NaN if missing, infinite if an error, None if text."""
+    if cell.lower() in MISSING_NUMBERS:
+        return math.nan
+    cell = unicodedata.normalize("NFKC", cell).translate(_UNITS).strip()
+    if _NOT_FINITE.fullmatch(cell):
+        return math.inf
+    if negative := _NEGATIVE.fullmatch(cell):
+        cell = "-" + (negative[1] or negative[2])
+    if not (match := _NUMBER[mark].fullmatch(cell)):
+        return None
+    whole, fraction, exponent = match.groups("0")
+    sign = "-" if cell[0] == "-" else ""
+    return float(f"{sign}0{''.join(filter(str.isdecimal, whole))}.{fraction}e{exponent}")
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark under which more cells are numbers. ``12,5`` tells, and ``1,234`` does not."""
+    votes = sum(
+        (number(cell, ".") is not None) - (number(cell, ",") is not None)
+        for cell in cells
+        if "." in cell or "," in cell
+    )
+    return None if votes == 0 else "." if votes > 0 else ","

@@ -1,0 +1,104 @@
+"""A path or an upload, as bytes with a name, within the limits on size."""
+
+import gzip
+import io
+import os
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import IO
+
+from bs4 import UnicodeDammit
+
+from workbench._common.limits import MEGABYTE, UNPACKED_BYTES, VALUES
+
+PathOrFile = str | os.PathLike[str] | IO[bytes]
+
+
+class Refusal(ValueError):
+    """An error that is already worded for the user."""
+
+
+@dataclass(frozen=True)
+class File:
+    """``suffix`` is in lower case, and is the one before any ``.gz``."""
+
+    name: str
+    suffix: str
+    content: bytes
+
+    @classmethod
+    def read(cls, source: PathOrFile) -> "File":
+        if isinstance(source, str | os.PathLike):
+            name, content = Path(source).name, Path(source).expanduser().read_bytes()
+        elif hasattr(source, "read") and not isinstance(source, io.TextIOBase):
+            name, content = PurePath(str(getattr(source, "name", "The file"))).name, source.read()
+        else:
+            raise ValueError(
+                f"Give a path, or a file opened in binary mode, not {type(source).__name__}."
+            )
+        if content.startswith(b"\x1f\x8b"):
+            content = _gunzip(name, content)
+        if not content:
+            raise Refusal(f"{name} is empty.")
+        return cls(name, PurePath(name.lower().removesuffix(".gz")).suffix, content)
+
+    def open(self) -> io.BytesIO:
+        return io.BytesIO(self.content)
+
+    @cached_property
+    def text(self) -> str:
+        """With composed accents and plain line ends, and without DOS's end mark."""
+        text = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+        if text is None or "\0" in text:
+            raise Refusal(
+                f"{self.name} is not text: it holds NUL bytes. Save it as UTF-8 text or CSV, "
+                "or as .xlsx, .npy, .mat or .wav with that ending."
+            )
+        text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+        return unicodedata.normalize("NFC", text)
+
+    def check_values(self, count: int) -> None:
+        if count > VALUES:
+            raise Refusal(
+                f"{self.name} holds about {count:,} values, and the limit is {VALUES:,}. "
+                "Use a part of it."
+            )
+
+    def check_archive(self) -> None:
+        """``zipfile`` never unpacks more than a member declares, so the declared sizes bind."""
+        with zipfile.ZipFile(self.open()) as archive:
+            check_unpacked(self.name, sum(member.file_size for member in archive.infolist()))
+
+
+def check_unpacked(name: str, size: int) -> None:
+    if size > UNPACKED_BYTES:
+        raise Refusal(
+            f"{name} unpacks to more than the limit of {UNPACKED_BYTES // MEGABYTE} MB. "
+            "Use a part of it."
+        )
+
+
+@contextmanager
+def parsing(name: str, kind: str) -> Iterator[None]:
+    """Libraries meet a damaged file with errors of every type. This words them as one."""
+    try:
+        yield
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:
+        raise Refusal(
+            f"{name} is damaged, or is not {kind} ({error}). Save or copy it again."
+        ) from error
+
+
+def _gunzip(name: str, content: bytes) -> bytes:
+    with parsing(name, "a gzip file"), gzip.open(io.BytesIO(content)) as packed:
+        # Seeking unpacks without keeping anything.
+        check_unpacked(name, packed.seek(UNPACKED_BYTES + 1))
+        packed.seek(0)
+        return packed.read()
