@@ -1,0 +1,115 @@
+"""What an LDS infers from a series, labelled as the series was."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from workbench._common.arrays import Floats
+from workbench._common.summary import Summarised
+
+Table = Floats | pd.DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class States(Summarised):
+    """The distribution of the state at each row.
+
+    Attributes
+    ----------
+    mean : (T, N_x) array or DataFrame
+    cov : (T, N_x, N_x) array
+        Computed when it is first read.
+    """
+
+    mean: Table
+    _covariances: Callable[[], Floats]
+
+    @cached_property
+    def cov(self) -> Floats:
+        return self._covariances()
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        T, n = self.mean.shape
+        return "States", {"mean": f"{T:,} × {n}", "cov": f"{T:,} × {n} × {n}"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Forecast(Summarised):
+    """The distribution of each future observation.
+
+    Attributes
+    ----------
+    mean : (steps, N_y) array or DataFrame
+    cov : (steps, N_y, N_y) array
+    """
+
+    mean: Table
+    cov: Floats
+
+    def interval(self, level: float = 0.95) -> tuple[Table, Table]:
+        """The lower and upper ends, shaped like ``mean``, of each cell's central interval."""
+        if not (isinstance(level, Real) and 0 < float(level) < 1):
+            raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+        variances = np.maximum(np.diagonal(self.cov, axis1=1, axis2=2), 0.0)
+        reach = ndtri(0.5 + float(level) / 2) * np.sqrt(variances)
+        return self.mean - reach, self.mean + reach
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        steps, m = self.mean.shape
+        return "Forecast", {"steps": f"{steps:,}", "N_y": str(m)}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Whiteness(Summarised):
+    """Whether the one-step errors are uncorrelated in time, as they are under the right model.
+
+    Attributes
+    ----------
+    autocorrelation : (lags, N_y) array or DataFrame
+        Of each column's standardised innovations, from lag 1.
+    band : float
+        White noise keeps 95% of the autocorrelations within ± this.
+    p_value : float
+        Of the multivariate portmanteau test. A small value says that the model misses structure.
+        On the rows that the model was fitted to, it errs on the high side.
+    """
+
+    autocorrelation: Table
+    band: float
+    p_value: float
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        values = np.asarray(self.autocorrelation)
+        outside = f"{(np.abs(values) > self.band).sum()} of {values.size}"
+        return "Whiteness", {"p-value": f"{self.p_value:.3g}", "outside the band": outside}
+
+
+def labelled(values: Floats, index: pd.Index | None, columns: Sequence[Hashable] | None) -> Table:
+    """A DataFrame if there is an index, and otherwise the array."""
+    if index is None:
+        return values
+    return pd.DataFrame(values, index, None if columns is None else list(columns), copy=False)
+
+
+def continued(index: pd.Index, steps: int) -> pd.Index:
+    """The next ``steps`` labels: by the index's frequency, else its usual step, else row numbers."""
+    ahead = np.arange(1, steps + 1)
+    if isinstance(index, pd.DatetimeIndex) and not index.hasnans:
+        frequency = index.freq or (index.inferred_freq if len(index) > 2 else None)
+        if frequency is not None:
+            return pd.date_range(index[-1], periods=steps + 1, freq=frequency, name=index.name)[1:]
+    if isinstance(index, pd.PeriodIndex) and not index.hasnans:
+        return pd.period_range(index[-1] + 1, periods=steps, name=index.name)
+    if index.dtype.kind in "iufmM" and not index.hasnans:
+        index = index.astype(np.int64) if index.dtype.kind in "iu" else index
+        gaps = (index[1:] - index[:-1]).sort_values()
+        if len(gaps) and (step := gaps[(len(gaps) - 1) // 2]):
+            return pd.Index(index[-1] + pd.Index([step]).repeat(steps) * ahead, name=index.name)
+        if index.dtype.kind in "if":
+            return pd.Index(index[-1] + ahead, name=index.name)
+    return pd.RangeIndex(len(index), len(index) + steps)

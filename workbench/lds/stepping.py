@@ -1,0 +1,34 @@
+"""Helpers for E-steps that can be paused: generators that yield the fraction done."""
+
+from collections.abc import Generator, Iterable, Sequence
+from typing import Any, TypeVar
+
+from workbench.lds.statistics import Statistics
+
+_T = TypeVar("_T")
+Sweep = Generator[float, None, Statistics]
+
+
+def drain(work: Generator[Any, None, _T]) -> _T:
+    """Run a generator to its end, and give what it returns."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value
+
+
+def in_turn(parts: Iterable[Sweep], sizes: Sequence[int]) -> Sweep:
+    """Run sweeps of the given sizes as one, and sum their statistics."""
+    total, done, size_of_all = None, 0, sum(sizes)
+    for part, size in zip(parts, sizes, strict=True):
+        if done:
+            yield done / size_of_all
+        try:
+            while True:
+                yield (done + size * next(part)) / size_of_all
+        except StopIteration as end:
+            total = end.value if total is None else total + end.value
+        done += size
+    assert total is not None
+    return total
