@@ -2,7 +2,7 @@
 
 from workbench.lds.fitting import fit, iterate
 from workbench.lds.model import LDS
-from workbench.lds.results import Fit
+from workbench.lds.records import Fit
 from workbench.lds.sources import oscillators, random_system
 
 __all__ = ["LDS", "Fit", "fit", "iterate", "oscillators", "random_system"]

@@ -11,7 +11,7 @@ from workbench.lds.kalman import SEGMENT_BYTES
 from workbench.lds.loop import Loop
 from workbench.lds.model import LDS
 from workbench.lds.options import Options, checked
-from workbench.lds.results import Fit, Iteration
+from workbench.lds.records import Fit, Iteration
 from workbench.lds.series import SeriesSet, as_series
 from workbench.lds.standardise import COPIED_CELLS
 from workbench.lds.start import ORDERS, prepare

@@ -9,7 +9,7 @@ import pandas as pd
 
 from workbench.lds.options import LEARNABLE, Options
 from workbench.lds.parameters import Parameters
-from workbench.lds.results import Fit, Iteration
+from workbench.lds.records import Fit, Iteration
 from workbench.lds.start import Start
 from workbench.lds.stepper import FLOOR, Failure
 
