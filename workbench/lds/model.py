@@ -1,19 +1,24 @@
 """The linear dynamical system."""
 
-from collections.abc import Hashable, Iterable
+import math
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
-from workbench.lds import exact, sampling
+from workbench.lds import exact, inference, sampling, spectral
+from workbench.lds.inference import Problem
 from workbench.lds.parameters import Parameters
-from workbench.lds.series import as_series
-from workbench.lds.validation import column_names, covariance, real_array, shaped
+from workbench.lds.results import Forecast, States, Whiteness, continued, labelled
+from workbench.lds.series import SeriesSet, as_series
+from workbench.lds.validation import channel_order, column_names, covariance, real_array, shaped
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -105,8 +110,116 @@ class LDS(Summarised):
 
     def log_likelihood(self, y: Any) -> float:
         """The exact log-likelihood of the observed cells, in nats, summed."""
-        p = self._parameters
-        return sum(exact.log_likelihood(p, array, self.offset) for array in as_series(y).arrays)
+        return sum(exact.log_likelihood(*problem) for problem in self._problems(as_series(y)))
+
+    def aic(self, y: Any) -> float:
+        """2k − 2 log-likelihood. Lower is better.
+
+        k = 2 N_x N_y + N_y (N_y + 3) / 2 counts what data can tell apart: the innovations form up
+        to a change of basis, and the offset.
+        """
+        return 2 * self._free_parameters - 2 * self.log_likelihood(y)
+
+    def bic(self, y: Any) -> float:
+        """k ln T − 2 log-likelihood, with the k of `aic` and T rows. Lower is better."""
+        series = as_series(y)
+        return self._free_parameters * math.log(series.rows) - 2 * self.log_likelihood(series)
+
+    def filter(self, y: Any) -> Any:
+        """Each row's state, given the rows up to it: ``.mean`` and ``.cov``."""
+        return self._states(y, smoothed=False)
+
+    def smooth(self, y: Any) -> Any:
+        """Each row's state, given all rows: ``.mean`` and ``.cov``."""
+        return self._states(y, smoothed=True)
+
+    def forecast(self, y: Any, steps: int) -> Any:
+        """The ``steps`` observations after ``y``: ``.mean``, ``.cov`` and ``.interval(level)``.
+
+        A DataFrame's index is continued. The intervals take the parameters as known.
+        """
+        steps = whole_number("steps", steps, 1)
+        series = as_series(y)
+
+        def one(problem: Problem, index: pd.Index | None) -> Forecast:
+            mean, cov = inference.forecast(problem, steps)
+            future = None if index is None else continued(index, steps)
+            return Forecast(labelled(mean, future, series.columns), cov)
+
+        return self._each(series, one)
+
+    def fitted(self, y: Any) -> Any:
+        """The smoothed observations, C E[x_t | y] + offset: the series without its noise."""
+        return self._tables(y, inference.fitted)
+
+    def fill(self, y: Any) -> Any:
+        """A copy of ``y`` in which each missing cell holds its expectation, given all the rest."""
+        return self._tables(y, inference.filled)
+
+    def innovations(self, y: Any, *, standardised: bool = False) -> Any:
+        """The one-step prediction errors, in the data's units or in standard deviations."""
+        return self._tables(y, partial(inference.innovations, standardised=standardised))
+
+    def whiteness(self, y: Any, lags: int | None = None) -> Whiteness:
+        """Test the innovations for correlation: ``.autocorrelation``, ``.band``, ``.p_value``.
+
+        ``lags`` is 20 by default, or a fifth of a short series. Several series are pooled.
+        """
+        series = as_series(y)
+        longest = max(map(len, series.arrays))
+        if lags is None:
+            lags = min(max(longest // 5, 1), 20)
+        lags = whole_number("lags", lags, 1, max(longest - 1, 1))
+        values, band, p_value = inference.whiteness(self._problems(series), lags)
+        index = None if series.columns is None else pd.RangeIndex(1, lags + 1, name="lag")
+        return Whiteness(labelled(values, index, series.columns), float(band), p_value)
+
+    def spectrum(self, frequencies: ArrayLike | None = None) -> pd.DataFrame:
+        """Each channel's power spectral density, indexed by frequency in cycles a row.
+
+        It is one-sided, like `scipy.signal.welch`'s: its integral from 0 to 0.5 is the variance.
+        The default frequencies are the 512 even steps up to 0.5.
+        """
+        if frequencies is None:
+            frequencies = np.arange(1, 513) / 1024
+        index = pd.Index(real_array("frequencies", frequencies).ravel(), name="frequency")
+        return pd.DataFrame(spectral.power(self._parameters, index.to_numpy()), index, self.columns)
+
+    def modes(self) -> pd.DataFrame:
+        """A's ``eigenvalue``, ``frequency`` (cycles a row), ``period`` (rows) and ``damping``.
+
+        A conjugate pair is one row, and the slowest to decay comes first. ``damping`` is the
+        damping ratio: 0 rings for ever, 1 decays without oscillating, and below 0 grows.
+        """
+        return spectral.modes(self.A)
+
+    @property
+    def _free_parameters(self) -> int:
+        return 2 * self.n_x * self.n_y + self.n_y * (self.n_y + 3) // 2
+
+    def _problems(self, series: SeriesSet) -> list[Problem]:
+        order = channel_order(self.n_y, self.columns, series)
+        p = self._parameters._replace(C=self.C[order], R=self.R[np.ix_(order, order)])
+        return [Problem(p, array, self.offset[order]) for array in series.arrays]
+
+    def _each(self, series: SeriesSet, one: Callable[[Problem, pd.Index | None], Any]) -> Any:
+        results = list(map(one, self._problems(series), series.indexes))
+        return results if series.several else results[0]
+
+    def _tables(self, y: Any, compute: Callable[[Problem], Floats]) -> Any:
+        series = as_series(y)
+        return self._each(series, lambda one, index: labelled(compute(one), index, series.columns))
+
+    def _states(self, y: Any, smoothed: bool) -> Any:
+        names = [f"x{i + 1}" for i in range(self.n_x)]
+
+        def one(problem: Problem, index: pd.Index | None) -> States:
+            # A copy, since the caller may edit the series before reading the covariances.
+            problem = problem._replace(y=np.array(problem.y))
+            mean = labelled(inference.state_means(problem, smoothed), index, names)
+            return States(mean, partial(inference.state_covariances, problem, smoothed))
+
+        return self._each(as_series(y), one)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         radius = np.abs(np.linalg.eigvals(self.A)).max()

@@ -1,4 +1,4 @@
-"""Checks on the arrays that define an LDS."""
+"""Checks on the arrays that define an LDS, and on the series that it is given."""
 
 from collections.abc import Hashable, Iterable
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, frozen
+from workbench.lds.series import SeriesSet
 
 
 def real_array(name: str, values: ArrayLike) -> Floats:
@@ -53,3 +54,22 @@ def column_names(columns: Iterable[Hashable] | None, n_y: int) -> tuple[str, ...
     if len(names) != n_y:
         raise ValueError(f"columns must be a list of {n_y} names, one for each row of C.")
     return names
+
+
+def channel_order(n_y: int, names: tuple[str, ...] | None, series: SeriesSet) -> list[int]:
+    """The model's channel for each of the series' columns: by name if they share names."""
+    given = () if series.columns is None else tuple(map(str, series.columns))
+    if names is not None and given != names and set(given) & set(names):
+        if sorted(given) != sorted(names) or len(set(names)) < n_y:
+            raise ValueError(
+                f"The model has the columns {list(names)}, but the series has {list(given)}. "
+                "Give the model's columns, with NaN in any that was not measured."
+            )
+        return [names.index(name) for name in given]
+    if series.n_y != n_y:
+        hint = " A list of arrays is several series; np.array(y) makes it one." * series.several
+        raise ValueError(
+            f"The model has {n_y} columns, but the series has {series.n_y}. "
+            f"Give an array of the shape (T, {n_y}).{hint}"
+        )
+    return list(range(n_y))

@@ -1,0 +1,39 @@
+"""An LDS in the frequency domain. Frequencies are in cycles a row."""
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.arrays import Floats
+from workbench.lds.parameters import Parameters
+
+_CHUNK_CELLS = 1 << 18
+
+
+def power(p: Parameters, frequencies: Floats) -> Floats:
+    """Each channel's one-sided density, 2 diag(G Q Gᴴ + R) with G = C (e^{2πif} I − A)⁻¹."""
+    # Just outside the unit circle, a pole on it gives a very high peak instead of an error.
+    z = (1 + 1e-12) * np.exp(2j * np.pi * frequencies)
+    density = np.empty((len(z), len(p.C)))
+    step = max(_CHUNK_CELLS // (p.A.size + p.C.size), 1)
+    for start in range(0, len(z), step):
+        Gt = np.linalg.solve(z[start : start + step, None, None] * np.eye(len(p.A)) - p.A.T, p.C.T)
+        density[start : start + step] = (Gt.conj() * (p.Q @ Gt)).real.sum(axis=1)
+    return 2 * (np.maximum(density, 0.0) + np.diag(p.R))
+
+
+def modes(A: Floats) -> pd.DataFrame:
+    """A row for each real eigenvalue and each conjugate pair, the slowest to decay first."""
+    values = np.linalg.eigvals(A).astype(complex)
+    values = values[values.imag >= 0]
+    values = values[np.lexsort((np.abs(np.angle(values)), -np.abs(values).round(12)))]
+    angle = np.abs(np.angle(values))
+    with np.errstate(divide="ignore"):
+        period, decay = 2 * np.pi / angle, -np.log(np.abs(values))
+    return pd.DataFrame(
+        {
+            "eigenvalue": values,
+            "frequency": angle / (2 * np.pi),
+            "period": period,
+            "damping": np.sin(np.arctan2(decay, angle)) + 0.0,
+        }
+    )
