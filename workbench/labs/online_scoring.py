@@ -49,12 +49,12 @@ class Scores:
         learned, ceiling = np.array(list(points.values())).T
         return np.array(list(points), float), learned, None if self._ceiling is None else ceiling
 
-    def truth(self, alphabet: tuple[Hashable, ...], t: int) -> Floats | None:
+    def truth(self, alphabet: tuple[Hashable, ...], t: int) -> tuple[str, Floats] | None:
         """The true distribution of the next symbol, if it is known."""
         if self._truth is None or self._source is None:
             return None
         known = dict(zip(self._source.alphabet, self._truth[t], strict=True))
-        return np.array([known.get(symbol, 0.0) for symbol in alphabet])
+        return "true", np.array([known.get(symbol, 0.0) for symbol in alphabet])
 
     def _score(self, model: oom.OOM, t: int) -> tuple[float, float]:
         when = int(np.clip(t, *self._times))

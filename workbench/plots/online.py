@@ -51,17 +51,22 @@ def operators(tau: Floats, labels: Sequence[Hashable]) -> Figure:
 
 
 def next_symbol(
-    labels: Sequence[Hashable], learned: Floats, truth: Floats | None, method: str = "ec"
+    labels: Sequence[Hashable],
+    learned: Floats,
+    other: tuple[str, Floats] | None,
+    method: str = "ec",
+    most: int = 10,
 ) -> Figure:
-    """The next symbol's distribution. Of a large alphabet, the likeliest twelve are shown."""
-    weight = learned if truth is None else learned + truth
-    shown = np.arange(len(labels)) if len(labels) <= 12 else np.argsort(-weight)[:12]
+    """The next symbol's distribution, beside a named other. Past ``most``, the likeliest show."""
+    weight = learned if other is None else learned + other[1]
+    shown = np.arange(len(labels)) if len(labels) <= most else np.argsort(-weight)[:most]
     x = np.arange(len(shown))
     traces = [theme.bars(x, learned[shown], "learned", theme.colour(method))]
-    if truth is not None:
-        traces.append(theme.bars(x, truth[shown], "true", GREY))
+    if other is not None:
+        traces.append(theme.bars(x, other[1][shown], other[0], GREY))
     names = labelled_axis([labels[i] for i in shown], "next symbol")
-    return figure(traces, names, axis("probability", range=[0, 1], fixedrange=True))
+    span = {"range": [0, 1]} if len(labels) <= 10 else {}
+    return figure(traces, names, axis("probability", fixedrange=True, **span))
 
 
 def conditioning(kappa: Floats, threshold: Floats, runs: Sequence[tuple[int, float]]) -> Figure:

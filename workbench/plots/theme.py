@@ -17,12 +17,14 @@ Trace = dict[str, Any]
 # The ``meta`` of a trace that is kept on show when its run is pinned.
 COMPARED = "compared"
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
+# Okabe and Ito's colour-blind-safe palette, with a darker yellow and one more colour.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, GREY = "#cc79a7", "#56b4e9", "#a39b1f", "#8a8f98"
+VIOLET = "#785ef0"
 
 # Each method's name and colour, everywhere. Methods that share a colour never share a figure.
 METHODS = {
+    "auto": ("Automatic", VIOLET),
     "ec": ("EC", BLUE),
     "spectral": ("Spectral", GREEN),
     "es": ("ES", PINK),
@@ -81,7 +83,8 @@ def log_axis(title: str, *values: ArrayLike, **options: Any) -> dict[str, Any]:
     decades = np.log10(joined[np.isfinite(joined) & (joined > 0)])
     span = np.ptp(decades) if decades.size else 0.0
     ticks = {"dtick": int(span // 6) + 1} if span > 2 else {"dtick": "D2" if span > 0.7 else None}
-    labels = {"exponentformat": "power" if span > 2 else "SI", "minorloglabels": "complete"}
+    extreme = np.abs(decades).max(initial=0) > 4
+    labels = {"exponentformat": "power" if extreme else "none", "minorloglabels": "complete"}
     return axis(title, type="log", **labels, **ticks, **options)
 
 

@@ -32,6 +32,7 @@ const BUILDERS = {
     const box = trackTyping(numberBox(control, id, set));
     const range = log ? { min: 0, max: 1, step: 0.02 } : { min: low, max: high, step: control.step };
     const slider = el("input", { type: "range", "aria-label": `${control.name} slider`, ...range });
+    slider.value = range.min + (range.max - range.min) / 3;
     const slid = () => {
       if (!log) return Number(slider.value);
       const value = Number((low * (high / low) ** slider.value).toPrecision(2));

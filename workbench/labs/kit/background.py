@@ -1,0 +1,38 @@
+"""Work that cannot be cut into slices, done on a thread of its own so that Pause still answers."""
+
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
+
+_T = TypeVar("_T")
+_SLICE = 0.03
+
+
+class Background(Generic[_T]):
+    """Calls ``work`` on demand. A call that a pause left running is taken up by the next demand."""
+
+    def __init__(self, work: Callable[[], _T]) -> None:
+        self._work = work
+        self._call: Future[_T] | None = None
+
+    @property
+    def pending(self) -> bool:
+        return self._call is not None
+
+    def call(self) -> Generator[None, None, _T]:
+        """Yield while the work goes on, then return its result or raise its error."""
+        if self._call is None:
+            self._call = Future()
+            threading.Thread(target=self._fulfil, args=(self._call,), daemon=True).start()
+        call = self._call
+        while not wait([call], _SLICE).done:
+            yield None
+        self._call = None
+        return call.result()
+
+    def _fulfil(self, call: Future[_T]) -> None:
+        try:
+            call.set_result(self._work())
+        except Exception as error:
+            call.set_exception(error)

@@ -1,0 +1,78 @@
+"""One method's search in the Sequences lab."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench import oom
+from workbench.labs.kit.background import Background
+from workbench.labs.kit.markup import call
+
+
+class Lane:
+    """Keeps every candidate's scores, but only the leader's model."""
+
+    def __init__(self, data: list[list[Any]], options: dict[str, Any]) -> None:
+        self.method: str = options["method"]
+        self.rows: list[dict[str, Any]] = []
+        self.leader: oom.Candidate | None = None
+        self.fit: oom.Fit | None = None
+        self.failure = ""
+        self._options = options
+        self._candidates = oom.iterate(data, **options)
+        self._next = Background(self._learn)
+
+    @property
+    def finished(self) -> bool:
+        return self.fit is not None or bool(self.failure)
+
+    @property
+    def seconds(self) -> float:
+        return sum(row["seconds"] for row in self.rows)
+
+    @property
+    def pending(self) -> bool:
+        return self._next.pending
+
+    @property
+    def result(self) -> Any:
+        return self.fit or self.leader
+
+    @property
+    def accuracy(self) -> float:
+        """The held-out DA of the result."""
+        if self.fit is None:
+            return max(row["held_out_accuracy"] for row in self.rows)
+        table = self.fit.candidates
+        return float(table.loc[table["chosen"], "held_out_accuracy"].item())
+
+    def advance(self) -> Iterator[None]:
+        """Try one more candidate, or finish."""
+        try:
+            found = yield from self._next.call()
+        except ValueError as error:
+            self.failure = str(error)
+            return
+        if isinstance(found, oom.Fit):
+            self.fit = found
+            return
+        names = ("m", "d", "train_accuracy", "held_out_accuracy", "seconds")
+        self.rows.append({name: getattr(found, name) for name in names})
+        if self.leader is None or found.held_out_accuracy > self.leader.held_out_accuracy:
+            self.leader = found
+
+    def _learn(self) -> Any:
+        try:
+            candidate = next(self._candidates)
+        except StopIteration as done:
+            return done.value
+        candidate.train_accuracy  # noqa: B018 - computed here, off the player's thread
+        return candidate
+
+    def code(self) -> list[str]:
+        if self.fit is not None:
+            return [f"result = {call('oom.fit', 'data', **self._options)}"]
+        return [
+            f"search = {call('oom.iterate', 'data', **self._options)}",
+            f"tried = [next(search) for _ in range({len(self.rows)})]",
+            "result = max(tried, key=lambda candidate: candidate.held_out_accuracy)",
+        ]

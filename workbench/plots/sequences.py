@@ -1,0 +1,71 @@
+"""Figures of the search for a model of symbols, and of the model found."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.arrays import Floats
+from workbench.plots import theme
+from workbench.plots.theme import COMPARED, GREY, Figure, axis, dots, figure, line
+
+
+def accuracy(
+    tables: Mapping[str, pd.DataFrame], reference: tuple[str, float] | None = None
+) -> Figure:
+    """Each method's best DA at each m: held out, and dashed on the training part if known."""
+    traces, sizes = [], [1, 2]
+    for method, table in tables.items():
+        best = table.loc[table.groupby("m")["held_out_accuracy"].idxmax()]
+        label, tone = theme.name(method), theme.colour(method)
+        sizes += best["m"].tolist()
+        if "train_accuracy" in best:
+            train = best["m"], best["train_accuracy"], f"{label}, training"
+            traces.append(line(*train, tone, "dash", 1, showlegend=False, mode="lines+markers"))
+            traces[-1]["marker"] |= {"symbol": "circle-open", "size": 4}
+        held_out = line(best["m"], best["held_out_accuracy"], label, tone, meta=COMPARED)
+        traces.append(held_out | {"mode": "lines+markers"})
+    if reference is not None:
+        traces.append(line([1, max(sizes)], [reference[1]] * 2, reference[0], GREY, "dot", 1.5))
+    return figure(traces, theme.log_axis("dimension m", sizes), axis("DA"))
+
+
+def seconds(totals: Mapping[str, float]) -> Figure:
+    times, places = list(totals.values()), np.arange(len(totals))
+    tones = [theme.colour(method) for method in totals]
+    return figure(
+        [theme.bars(times, places, "seconds", tones, orientation="h")],
+        axis("seconds", rangemode="tozero"),
+        theme.labelled_axis(map(theme.name, totals), autorange="reversed"),
+        showlegend=False,
+    )
+
+
+def descent(kappas: Floats) -> Figure:
+    trace = line(np.arange(len(kappas)), kappas, "κ₁", theme.colour("ec"), mode="lines+markers")
+    passes = axis("pass", dtick=max(1, len(kappas) // 4))
+    return figure([trace], passes, theme.log_axis("κ₁", kappas), showlegend=False)
+
+
+def states(trajectory: Floats, symbols: Sequence[Hashable]) -> Figure:
+    """The states after ``symbols``, on their two principal axes, coloured by the last symbol."""
+    # A learned OOM's state can fly far out after a surprise, which would squash all the rest.
+    distance = np.linalg.norm(trajectory - np.median(trajectory, axis=0), axis=1)
+    usual = distance <= 2 * np.quantile(distance, 0.9)
+    symbols = list(compress(symbols, usual))
+    centred = trajectory[usual] - trajectory[usual].mean(axis=0)
+    axes = np.linalg.svd(centred, full_matrices=False)[2][:2]
+    x, y = np.pad(np.round(centred @ axes.T, 10), [(0, 0), (0, 2 - len(axes))]).T
+    codes, labels = pd.factorize(pd.Series(symbols, dtype=object))
+    common = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[:3]
+    groups = [(~np.isin(codes, common), "others", GREY)] + [
+        (codes == code, theme.literal(theme.visible(labels[code])[:8]), tone)
+        for code, tone in zip(common, (theme.BLUE, theme.ORANGE, theme.GREEN), strict=False)
+    ]
+    traces = [
+        dots(x[members], y[members], label, tone, size=4, opacity=0.6, showlegend=tone != GREY)
+        for members, label, tone in groups
+        if members.any()
+    ]
+    return figure(traces, axis("first axis", nticks=4), axis("second axis", nticks=4))
