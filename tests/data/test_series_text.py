@@ -51,10 +51,11 @@ REPORTED = {
     "comments": ("# logger 2\n# calibrated\n" + CLEAN, "logger"),
     "units": (f"{HEAD}\n°C,l/s\n{BODY}", "l/s"),
     "units in brackets": (f"{HEAD}\n(-),(%)\n{BODY}", "line 2"),
+    "no units": (f"{HEAD}\n-,-\n{BODY}", "line 2"),
     "blank line": (CLEAN.replace("980\n", "980\n\n"), "line 4"),
     "comment inside": (CLEAN.replace("980\n", "980\n# restarted\n"), "restarted"),
     "totals": (CLEAN + "Total,5\n", "Total"),
-    "footnote": (CLEAN + "\nSource: the plant\n", "Source"),
+    "footnote": (CLEAN + "Source: the plant\n", "Source"),
 }
 
 
@@ -164,7 +165,7 @@ def test_options_choose_the_header_and_the_columns():
     }
     with pytest.warns(UserWarning, match="line 1"):
         assert list(read_series(upload("7,7,7\n" + text), header=2)) == ["400", "500", "600"]
-    with pytest.raises(ValueError, match="no column 'x'. It has '400', '500', '600'"):
+    with pytest.raises(ValueError, match=r"no column 'x'. It has '400', '500', '600'"):
         read_series(upload(text), header=True, columns="x")
 
 
@@ -174,7 +175,7 @@ def test_names_stay_as_typed_and_repeats_are_told_apart():
 
 
 def test_group_splits_the_rows_in_the_order_of_the_file():
-    parts = read_series(upload("take,t,y\nb,0,1.5\na,0,2\nb,1,3\na,1,4\n"), group="take")
+    parts = read_series(upload("take,time,y\nb,0,1.5\na,0,2\nb,1,3\na,1,4\n"), group="take")
     assert [(part.attrs["group"], part["y"].to_dict()) for part in parts] == [
         ("b", {0: 1.5, 1: 3}),
         ("a", {0: 2, 1: 4}),

@@ -17,7 +17,8 @@ _SAMPLE_LINES = 300
 
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _LINE = re.compile(r".*\n|.+")
-_SPACED_CELL = re.compile(r'"([^"]*)"|([^ \t\n]+)')
+# A unit in brackets belongs to the name before it.
+_SPACED_CELL = re.compile(r'"([^"]*)"|([^ \t\n]+(?: [(\[][^\d\s]\S*[)\]])?)')
 _COMMENT = re.compile(r"\s*(#+|%+|//)[ \t]+(?=\S)")
 
 

@@ -72,10 +72,12 @@ class File:
     def check_archive(self) -> None:
         """``zipfile`` never unpacks more than a member declares, so the declared sizes bind."""
         with zipfile.ZipFile(self.open()) as archive:
-            check_unpacked(self.name, sum(member.file_size for member in archive.infolist()))
+            size = sum(member.file_size for member in archive.infolist())
+        if size > len(self.content):
+            _check_unpacked(self.name, size)
 
 
-def check_unpacked(name: str, size: int) -> None:
+def _check_unpacked(name: str, size: int) -> None:
     if size > UNPACKED_BYTES:
         raise Refusal(
             f"{name} unpacks to more than the limit of {UNPACKED_BYTES // MEGABYTE} MB. "
@@ -99,6 +101,6 @@ def parsing(name: str, kind: str) -> Iterator[None]:
 def _gunzip(name: str, content: bytes) -> bytes:
     with parsing(name, "a gzip file"), gzip.open(io.BytesIO(content)) as packed:
         # Seeking unpacks without keeping anything.
-        check_unpacked(name, packed.seek(UNPACKED_BYTES + 1))
+        _check_unpacked(name, packed.seek(UNPACKED_BYTES + 1))
         packed.seek(0)
         return packed.read()

@@ -43,7 +43,7 @@ def to_table(file: File, rows: Iterator[Row], header: Header, delimiter: str = "
     check_width(file, width)
 
     valued = _value_columns(filled, width)
-    title, first = _locate(file, filled, width, valued, header)
+    title, first = _locate(file, filled, width, valued, header, delimiter)
     names = [] if title is None else title[1]
     if delimiter and title and len(names) == width - 1 and any(c[-1] for _, c in filled[-3:]):
         # R writes no name above its row names.
@@ -85,7 +85,7 @@ def _value_columns(rows: list[Row], width: int) -> list[int]:
 
 
 def _locate(
-    file: File, rows: list[Row], width: int, valued: list[int], header: Header
+    file: File, rows: list[Row], width: int, valued: list[int], header: Header, delimiter: str
 ) -> tuple[Row | None, int]:
     """The header, if there is one, and the line at which the data start."""
     if header != "auto" and not isinstance(header, bool):
@@ -94,9 +94,10 @@ def _locate(
                 return row, header + 1
         raise Refusal(f"header={header} names line {header}, but {file.name} has nothing there.")
     start = _first_data_row(rows, width, valued)
-    above = [row for row in rows[max(0, start - 3) : start] if len(row[1]) >= width - 1]
     used = sum(map(any, zip_longest(*(cells for _, cells in rows[start:]))))
-    above = [row for row in above if 2 * sum(map(bool, row[1])) >= used]
+    above = [row for row in rows[max(0, start - 3) : start] if _could_name(row[1], width, used)]
+    if delimiter == SPACES:
+        above = [row for row in above if len(row[1]) <= width]
     if above and valued and header is not False:
         title = max(above, key=_header_rank)
         return title, rows[start - 1][0] + 1
@@ -125,7 +126,7 @@ def _first_data_row(rows: list[Row], width: int, valued: list[int]) -> int:
     # Rows with gaps, or with a spoilt cell, can come between the header and the first good row.
     for place in reversed(range(start)):
         tally = tallies[place]
-        if tally[Kind.TEXT] > tally[Kind.VALUE] or _are_units(rows[place][1]):
+        if tally[Kind.TEXT] > tally[Kind.VALUE] or _are_units(rows[place][1], rows):
             break
         is_detail = tally[Kind.TEXT] or len(rows[place][1]) < width
         if is_detail and not any(t[Kind.TEXT] == len(valued) for t in tallies[:place]):
@@ -134,17 +135,25 @@ def _first_data_row(rows: list[Row], width: int, valued: list[int]) -> int:
     return start
 
 
-def _are_units(cells: list[str]) -> bool:
-    return any(
-        cell.endswith((")", "]")) and kind(cell) is not Kind.VALUE for cell in cells
-    ) and all(map(_UNIT.fullmatch, cells))
+def _are_units(cells: list[str], rows: list[Row]) -> bool:
+    """A row of dashes says "no unit", unless dashes mark missing values elsewhere too."""
+    if set(cells) <= {"-", ""} and "-" in cells:
+        return sum("-" in row for _, row in rows) == 1
+    bracketed = any(cell.endswith((")", "]")) and kind(cell) is not Kind.VALUE for cell in cells)
+    return bracketed and all(map(_UNIT.fullmatch, cells))
+
+
+def _could_name(cells: list[str], width: int, used: int) -> bool:
+    """Only the first column may go without a name in a narrow table. Otherwise it is a title."""
+    names = sum(map(bool, cells))
+    return len(cells) >= width - 1 and (2 * names > used or (names == used - 1 and not cells[0]))
 
 
 def _header_rank(row: Row) -> tuple[int, int]:
     """Names differ from each other, stand below any group names, and above any units."""
     line, cells = row
-    are_units = all(map(_UNIT.fullmatch, cells))
-    return len(set(filter(None, cells))), -line if are_units else line
+    like_units = all(map(_UNIT.fullmatch, cells))
+    return len(set(filter(None, cells))), -line if like_units else line
 
 
 def _names_columns(rows: list[Row], valued: list[int]) -> bool:
