@@ -16,7 +16,7 @@ _SOURCES = {
     "oscillators": "Noisy oscillators",
     "random": "Random stable system",
     "cycling": "Cycling: one ride, 4 channels",
-    "sea-temperature": "Sea temperature: a buoy off Maine",
+    "sea-temperature": "Sea temperature off Maine",
     "own": "Your data",
     "model": "Your saved model",
 }
@@ -116,6 +116,11 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
             options=_HEADERS,
         ),
     )
+
+
+def start_control(default: str, place: str) -> Choice:
+    starts = {"subspace": "Subspace identification", "random": "Random parameters"}
+    return Choice("init", "Start", "The model that EM improves.", default, place, options=starts)
 
 
 @dataclass(frozen=True)
