@@ -4,7 +4,15 @@ from pathlib import Path
 
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.access import LOOPBACK, bind
+from workbench._hosting.first_start import compiling_in_background
 from workbench._hosting.kernels import ThisPython, use_one_blas_thread
+
+# Left alone, JupyterLab asks the network for news, updates and a list of extensions.
+_OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
 
 
 def copy_notebooks(folder: Path) -> str:
@@ -39,5 +47,6 @@ def hand_out(folder: Path, port: int | None, open_browser: bool) -> None:
         "answer_yes": True,
         "allow_root": True,
     }
-    arguments = [f"--ServerApp.{name}={value}" for name, value in settings.items()]
-    LabApp.launch_instance([*arguments, *([] if open_browser else ["--no-browser"])])
+    arguments = [f"--ServerApp.{name}={value}" for name, value in settings.items()] + _OFFLINE
+    with compiling_in_background():
+        LabApp.launch_instance([*arguments, *([] if open_browser else ["--no-browser"])])

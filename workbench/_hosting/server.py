@@ -17,6 +17,7 @@ from voila.tornado.treehandler import TornadoVoilaTreeHandler
 
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.access import Access, bind
+from workbench._hosting.first_start import compiling_in_background
 from workbench._hosting.kernels import ThisPython, use_one_blas_thread
 from workbench._hosting.pages import page_config
 
@@ -30,7 +31,8 @@ def serve(access: Access, port: int | None, open_browser: bool) -> None:
     use_one_blas_thread()
     server = _Server(access, sockets, config=server_config(access), open_browser=open_browser)
     server.initialize([])
-    server.start()
+    with compiling_in_background():
+        server.start()
 
 
 def server_config(access: Access) -> Config:

@@ -51,8 +51,13 @@ def save(thing: Any, path: PathOrFile) -> None:
     name, thing = _kind_of(thing)
     kind = _KINDS[name]
     settings = {key: labels.to_json(getattr(thing, key)) for key in kind.settings}
-    header = {"format": FORMAT, "version": VERSION, "kind": name, "details": json.dumps(settings)}
-    arrays: dict[str, Any] = {key: getattr(thing, key) for key in kind.arrays} or thing._state()
+    header: dict[str, Any] = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": name,
+        "details": json.dumps(settings),
+    }
+    arrays = {key: getattr(thing, key) for key in kind.arrays} or thing._state()
     content = io.BytesIO()
     np.savez(content, **(header | arrays))
     if isinstance(path, str | os.PathLike):

@@ -1,0 +1,118 @@
+"""Binder's steps, without Docker: install the pins, run postBuild, start Jupyter under a prefix."""
+
+import io
+import os
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.hosting.environments import empty_environment
+from tests.hosting.visits import PATIENCE, alert, shared_link, step, visit
+from tests.servers import JUPYTER_URL, free_port, running, wait_for
+from workbench.labs.catalogue import LABS
+
+BASE = "/user/some-one/"
+TOKEN = "a-secret-of-this-server"
+# Binder tells a server how it was launched. Links to this address are read, and never followed.
+LAUNCH = {"BINDER_LAUNCH_HOST": "https://binder.invalid/", "BINDER_REQUEST": "v2/gh/o/r/main"}
+
+
+@pytest.fixture(scope="module")
+def image(repository):
+    with empty_environment() as environment:
+        environment.run("pip", "install", "-r", "binder/requirements.txt", cwd=repository)
+        environment.run("binder/postBuild", cwd=repository)
+        # An image keeps only the whole seconds of a file's time.
+        for source in environment.package.rglob("*.py"):
+            os.utime(source, (int(source.stat().st_mtime),) * 2)
+        yield environment
+
+
+@pytest.fixture(scope="module")
+def binder(image, repository):
+    command = [
+        *("binder/start", "jupyter", "lab", "--no-browser", "--allow-root", "-y"),
+        *("--ip=127.0.0.1", f"--port={free_port()}", f"--ServerApp.base_url={BASE}"),
+        f"--IdentityProvider.token={TOKEN}",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    with running(command, JUPYTER_URL, cwd=repository, env=image.variables | LAUNCH) as server:
+        yield server
+
+
+def launched_at(binder, urlpath):
+    """Where Binder sends the browser once the server is up."""
+    return f"{binder.origin}{BASE}{urlpath}{'&' if '?' in urlpath else '?'}token={TOKEN}"
+
+
+def lab(binder, query):
+    return launched_at(binder, f"voila/render/notebooks/app.ipynb?{query}")
+
+
+def test_everything_that_is_installed_is_pinned(image, repository):
+    def pins(text):
+        return {
+            re.sub(r"[-_.]+(?=.*==)", "-", pin.lower()) for pin in re.findall(r"\S+==\S+", text)
+        }
+
+    wanted = pins((repository / "binder/requirements.txt").read_text())
+    assert pins(image.run("pip", "freeze")) == wanted
+
+
+@pytest.mark.parametrize("key", LABS)
+def test_a_lab_runs_from_the_first_page_and_compiles_nothing(image, binder, page, key):
+    compiled = image.compiled()
+    page.goto(lab(binder, ""), timeout=PATIENCE)
+    visit(page, page.locator(f"a[href$='lab={key}']").get_attribute("href", timeout=PATIENCE))
+    step(page)
+    assert compiled
+    assert image.compiled() == compiled
+
+
+def test_an_upload_of_over_10_mb_arrives_whole(binder, page):
+    file = io.BytesIO()
+    np.savetxt(file, np.random.default_rng(0).normal(size=(250_000, 2)), delimiter=",")
+    assert file.tell() > 12_000_000
+    visit(page, lab(binder, "lab=series"))
+    upload = {"name": "long.csv", "mimeType": "text/csv", "buffer": file.getvalue()}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.locator(".wb-preview")).to_contain_text("250,000 rows", timeout=PATIENCE)
+    assert alert(page) == ""
+
+
+def test_the_lesson_link_stays_under_the_prefix_and_opens_a_live_lesson(binder, page):
+    visit(page, lab(binder, "lab=orthogonal-search"))
+    page.locator("a.wb-lesson").click(timeout=PATIENCE)
+    page.wait_for_url(f"**{BASE}voila/render/notebooks/3-*.ipynb", timeout=PATIENCE)
+    page.wait_for_selector("[data-frames]", timeout=PATIENCE)
+    expect(page.locator("h1").first).to_contain_text(re.compile("orthogonal search", re.I))
+
+
+def test_a_share_link_launches_a_new_server_and_gives_the_same_run(binder, page):
+    visit(page, lab(binder, "lab=online-ec&m=3&seed=7"))
+    said = [step(page) for _ in range(7)]
+    link = shared_link(page)
+    assert link.startswith("https://binder.invalid/v2/gh/o/r/main?urlpath=voila%2Frender%2F")
+    assert TOKEN not in link
+    visit(page, launched_at(binder, parse_qs(urlsplit(link).query)["urlpath"][0]))
+    assert page.locator("[data-key=seed] input").input_value() == "7"
+    assert [step(page) for _ in said] == said
+
+
+def test_leaving_a_page_ends_its_kernel(binder, page):
+    before = set(binder.kernels())
+    visit(page, lab(binder, "lab=orthogonal-search"))
+    [kernel] = set(binder.kernels()) - before
+    page.goto("about:blank")
+    wait_for(lambda: kernel not in binder.kernels())
+
+
+def test_the_jupyterlab_link_opens_a_lesson(binder, page):
+    page.goto(launched_at(binder, "lab/tree/notebooks/3-orthogonal-search.ipynb"))
+    heading = page.locator(".jp-Notebook h1").first
+    expect(heading).to_contain_text(re.compile("orthogonal search", re.I), timeout=PATIENCE)

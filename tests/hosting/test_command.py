@@ -1,0 +1,64 @@
+"""Starting and stopping the ``workbench`` command."""
+
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.hosting.visits import press, visit
+from tests.servers import WORKBENCH, running
+from workbench._hosting.access import Access, bind
+
+
+def attempt(*arguments):
+    return subprocess.run([*WORKBENCH, *arguments], capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_and_version_load_nothing_heavy(option):
+    command = [sys.executable, "-X", "importtime", "-m", "workbench", option]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "workbench" in done.stdout
+    assert "argparse" in loaded
+    assert not loaded & {"numpy", "pandas", "numba", "voila", "tornado"}
+
+
+@pytest.mark.parametrize("lessons", [False, True])
+def test_a_busy_port_is_refused_in_one_line(lessons, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = attempt(*["lessons", str(tmp_path)] * lessons, "--no-browser", "--port", str(port))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert f"Port {port} is in use" in done.stderr
+
+
+def test_without_a_port_the_next_free_one_is_taken():
+    with bind("127.0.0.1", None)[0] as first, bind("127.0.0.1", None)[0] as second:
+        assert second.getsockname()[1] > first.getsockname()[1]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_leaves_no_process_and_no_traceback(page, stop):
+    with running([*WORKBENCH, "--no-browser", "--port", "0"]) as server:
+        visit(page, f"{server.url}?lab=online-ec")
+        press(page, "Play")
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        assert server.kernels()
+        server.process.send_signal(stop)
+        assert server.process.wait(60) == 0
+        assert not [child for child in children if child.is_running()]
+        assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "teacher.invalid"])
+def test_any_host_but_loopback_gets_a_token_and_says_so(host):
+    access = Access.choose(host, None, None)
+    assert len(access.token) >= 32
+    assert access.url(80, "/").endswith(f"?token={access.token}")
+    assert "a token is required" in access.notice()
+    with pytest.raises(ValueError, match="a token is required"):
+        Access.choose(host, "", None)
