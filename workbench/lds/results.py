@@ -97,10 +97,10 @@ def labelled(values: Floats, index: pd.Index | None, columns: Sequence[Hashable]
 
 
 def continued(index: pd.Index, steps: int) -> pd.Index:
-    """The next ``steps`` labels: by the index's frequency, else its usual step, else row numbers."""
+    """The next ``steps`` labels: by the index's frequency or usual step, else row numbers."""
     ahead = np.arange(1, steps + 1)
     if isinstance(index, pd.DatetimeIndex) and not index.hasnans:
-        frequency = index.freq or (index.inferred_freq if len(index) > 2 else None)
+        frequency = index.freq or pd.DatetimeIndex(index, freq="infer").freq
         if frequency is not None:
             return pd.date_range(index[-1], periods=steps + 1, freq=frequency, name=index.name)[1:]
     if isinstance(index, pd.PeriodIndex) and not index.hasnans:
