@@ -18,16 +18,16 @@ from workbench.lds.sources import oscillators, random_system
 from workbench.lds.stepping import drain
 
 _SIZES = ("quick", "paper")
-# T, N_y and N_x.
+# T, N_y, N_x, and the seconds of the race.
 _PAPER_RACES = {
-    "evaporator": (6_305, 3, 15),
-    "motion capture": (15_300, 10, 40),
-    "warship sounds": (750_000, 1, 20),
+    "evaporator": (6_305, 3, 15, 20),
+    "motion capture": (15_300, 10, 40, 60),
+    "warship sounds": (750_000, 1, 20, 200),
 }
 _QUICK_RACES = {
-    "evaporator": (2_000, 3, 6),
-    "motion capture": (4_000, 10, 12),
-    "warship sounds": (30_000, 1, 8),
+    "evaporator": (2_000, 3, 6, 1),
+    "motion capture": (4_000, 10, 12, 1),
+    "warship sounds": (30_000, 1, 8, 2),
 }
 
 
@@ -54,7 +54,8 @@ def races(
     k_lims : list of int
         ASOS gets a lane for each.
     seconds : float, optional
-        The wall time of each race: by default 1.5 at the quick size and 90 at the paper's.
+        The wall time of each race: by default 1 or 2 at the quick size, and 20 to 200 at the
+        paper's. Your own data get 2 or 60.
     size : {"quick", "paper"}
         "paper" has the slides' T, N_y and N_x.
     seed : int
@@ -69,25 +70,31 @@ def races(
         ``remark``, the lane's failure or warning at the end.
     """
     paper = one_of("size", size, _SIZES) == "paper"
-    seconds = (90.0 if paper else 1.5) if seconds is None else seconds
-    options = {"k_lims": k_lims, "seconds": seconds, "n_x": n_x}
+    options: dict[str, Any] = {"k_lims": k_lims, "seconds": seconds, "n_x": n_x}
     if data is None:
         shapes = _PAPER_RACES if paper else _QUICK_RACES
         run, names = partial(_simulated_race, shapes=shapes, **options), list(shapes)
     elif n_x is None:
         raise ValueError("Give n_x, the dimension of the state, with your own data.")
     else:
+        options["seconds"] = (60 if paper else 2) if seconds is None else seconds
         run, names = partial(_race, y=as_series(data), **options), ["your data"]
     seeds = [whole_number("seed", seed, 0)]
     return sweep(run, {"data": names}, seeds=seeds, jobs=jobs, progress=progress)
 
 
 def _simulated_race(
-    data: str, seed: int, shapes: dict[str, tuple[int, int, int]], n_x: int | None, **options: Any
+    data: str,
+    seed: int,
+    shapes: dict[str, tuple[int, int, int, int]],
+    n_x: int | None,
+    k_lims: Iterable[int],
+    seconds: float | None,
 ) -> list[dict[str, Any]]:
-    T, n_y, order = shapes[data]
+    T, n_y, order, usual = shapes[data]
     y = random_system(order, n_y, radius=0.98, seed=seed).sample(T, seed=seed)
-    return _race(data, seed, as_series(y), order if n_x is None else n_x, **options)
+    n_x, seconds = order if n_x is None else n_x, usual if seconds is None else seconds
+    return _race(data, seed, as_series(y), n_x, k_lims, seconds)
 
 
 def _race(
@@ -123,7 +130,7 @@ def error_against_k_lim(
         constant is the least that covers the errors.
     """
     shapes = _PAPER_RACES if one_of("size", size, _SIZES) == "paper" else _QUICK_RACES
-    run = partial(_errors_by_lag, shape=shapes["evaporator"])
+    run = partial(_errors_by_lag, shape=shapes["evaporator"][:3])
     seeds = [whole_number("seed", seed, 0)]
     return sweep(run, {"radius": [0.7, 0.9, 0.98]}, seeds=seeds, jobs=jobs, progress=progress)
 

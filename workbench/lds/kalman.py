@@ -78,11 +78,12 @@ def filter_blocks(
         chunk = np.subtract(np.asarray(y[at.row : at.row + length]), offset, dtype=float, order="C")
         T, k = len(chunk), min(slots, len(chunk))
         state = at.mean.copy(), at.cov.copy(), at.settling.copy()
-        by_row = np.empty(T, np.int64), np.empty((T, n)), np.empty((T, m)), np.empty((T, m))
+        slot = np.empty(T, np.int64)
+        by_row = np.empty((T, n)), np.empty((T, m)), np.empty((T, m))
         by_slot = np.empty((k, m)), np.empty((k, n, n)), np.empty((k, m, n)), np.empty((k, m, n))
-        done, total = forward(p.A, p.C, p.Q, p.R, chunk, freeze, *state, *by_row, *by_slot)
-        used = by_row[0][done - 1] + 1
-        arrays = [_first(done, a) for a in (chunk, *by_row)] + [_first(used, a) for a in by_slot]
+        done, total = forward(p.A, p.C, p.Q, p.R, chunk, freeze, *state, slot, *by_row, *by_slot)
+        arrays = [_first(done, a) for a in (chunk, slot, *by_row)]
+        arrays += [_first(slot[done - 1] + 1, a) for a in by_slot]
         rows = slice(at.row, at.row + done)
         at = Checkpoint(rows.stop, *state)
         yield Block._make((rows, *arrays, total, at))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from scipy.special import ndtri
 from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
 
-Table = Floats | pd.DataFrame
+Table: TypeAlias = Floats | pd.DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)

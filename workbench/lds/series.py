@@ -116,7 +116,7 @@ def _numbers(column: pd.Series, name: str, where: str) -> NDArray:
 
 def _from_array(values: Any, where: str) -> NDArray:
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
         array = values if isinstance(values, np.memmap) else np.asarray(values)
     except ValueError:
