@@ -80,14 +80,17 @@ BLUEPRINT = Blueprint(
             165,
         ),
         Panel("singular", "Singular values", "A drop suggests the number of states.", 4, 165),
-        Panel("convergence", "Convergence", "The exact log-likelihood, where it was checked.", 4, 165),
+        Panel(
+            "convergence", "Convergence", "The exact log-likelihood, where it was checked.", 4, 165
+        ),
         Panel("spectrum", "Spectrum", "The peaks should agree.", 4, 165),
         Panel("residuals", "Residual check", "A good fit leaves only noise.", 4, 165),
         Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 4, 165),
         Panel(
             "modes",
             "Modes",
-            "The rhythms found, the most lasting first.", 4,
+            "The rhythms found, the most lasting first.",
+            4,
         ),
     ),
     presets=(

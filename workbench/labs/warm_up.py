@@ -1,7 +1,27 @@
 """Run every numerical kernel once, so that numba compiles and caches it."""
 
+import numpy as np
+
+from workbench import lds, oom
+from workbench.labs import catalogue
+from workbench.labs.kit.inputs import Inputs
+from workbench.labs.kit.session import Session
+
 
 def warm_up() -> None:
-    from workbench.labs import SearchLab
-
-    SearchLab().step()
+    small = {
+        "em-race": {"T": 500},
+        "series": {"T": 500},
+        "sequences": {"source": "logistic", "length": 500},
+    }
+    for key in catalogue.LABS:
+        session = Session(catalogue.blueprint(key), small.get(key, {}), Inputs())
+        list(session.run.step())
+        session.contents()
+    symbols = oom.probability_clock().sample(500)
+    for method in "es", "robust", "hmm", "te-hmm", "markov":
+        oom.fit(symbols, method=method, m=2, d=2, progress=False).model.sample(1)
+    oom.fit(symbols, method="ec", m=3, d=2, minimizer="cbc", progress=False)
+    gappy = lds.oscillators(2, 2).sample(100)
+    gappy[5, 0] = np.nan
+    lds.fit(gappy, n_x=2, max_iter=2, progress=False).model.fitted(gappy)
