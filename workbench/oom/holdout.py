@@ -13,6 +13,8 @@ _SHARE = 0.2
 _MOST = 30_000
 _FEWEST_SYMBOLS = 10
 _FLOORS = np.array([1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2])
+_FLOOR_MASS = 0.1
+"""An automatic floor, taken once for each symbol, adds up to this at most."""
 
 
 def check_learnable(data: Coded) -> None:
@@ -60,7 +62,9 @@ def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, flo
 
     One more floored symbol is imagined, or data that never needed a floor would choose none.
     """
-    floors: Floats = _FLOORS.copy() if floor is None else np.array([floor])
+    floors: Floats = (
+        _FLOORS[_FLOORS * data.size <= _FLOOR_MASS] if floor is None else np.array([floor])
+    )
     totals = log_of(model._filter.run(data.codes, data.bounds, floors).by_floor).sum(axis=0)
     best = np.argmax(totals + log_of(floors))
     return float(floors[best]), float(totals[best])

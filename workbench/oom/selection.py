@@ -11,11 +11,14 @@ from workbench.oom.learners.equation import Learner
 from workbench.oom.results import Candidate
 from workbench.oom.trials import HMMS, Recipe, Trials
 
-_SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256, 384)
+_SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
 _ORDERS = 12
-_WEIGHTINGS = (0.5, 0.25)
+_WEIGHTING = 1 / 3
+_SHRINKAGES = (0.5, 0.0)
+_COSTLY = 64
+"""Above this m, one candidate that does not help ends a search."""
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
@@ -66,7 +69,8 @@ def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
     base = Recipe(
         method,
         minimizer=request.minimizer if method == "ec" else None,
-        weighting=_WEIGHTINGS[0] if method == "spectral" else None,
+        weighting=_WEIGHTING if method == "spectral" else None,
+        shrinkage=_SHRINKAGES[0] if method == "spectral" else None,
     )
     if request.d is not None:
         recipe = replace(base, d=request.d, words=request.words or "fixed")
@@ -75,12 +79,11 @@ def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
         kinds = ("any",) if method == "spectral" else ("any", "fixed")
         for words in (request.words,) if request.words else kinds:
             yield from _lengths(trials, replace(base, words=words), request)
-    if trials.best is None:
+    if trials.best is None or trials.best.candidate.m > _COSTLY:
         return
     found = trials.best.recipe
     if method == "spectral":
-        for weighting in _WEIGHTINGS[1:]:
-            yield from _sizes(trials, replace(found, weighting=weighting), request)
+        yield from _sizes(trials, replace(found, shrinkage=_SHRINKAGES[1]), request)
     if request.method == "auto":
         rival = Recipe("ec", found.d, found.words, request.minimizer)
         yield from trials.attempt(rival, trials.best.candidate.m)
@@ -101,7 +104,8 @@ def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candida
         if np.isfinite(best):
             misses = 0 if merit > best else misses + 1
         best = max(best, merit)
-        if longest < d or (misses >= 2 and d >= 4):
+        costly = trials.best is not None and trials.best.candidate.m > _COSTLY
+        if longest < d or (misses >= (1 if costly else 2) and d >= 4):
             return
 
 
@@ -124,6 +128,8 @@ def _sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
     ladder = [m for m in (_STATES if recipe.method in HMMS else _SIZES) if m <= most]
     start = 1 if trials.best is None else trials.best.candidate.m
     best = yield from _climb(trials, recipe, (m for m in ladder if m >= start), -np.inf)
+    if start > _COSTLY and np.isfinite(best):
+        return best
     return (yield from _climb(trials, recipe, (m for m in ladder[::-1] if m < start), best))
 
 
@@ -136,7 +142,7 @@ def _climb(trials: Trials, recipe: Recipe, sizes: Iterable[int], best: float) ->
             best, misses = merit, 0
         elif merit is not None or np.isfinite(best):
             misses += 1
-        if misses >= (1 if m > 64 else 2 if m > 24 or recipe.method in HMMS else 4):
+        if misses >= (1 if m > _COSTLY else 2 if m > 24 or recipe.method in HMMS else 4):
             break
     return best
 

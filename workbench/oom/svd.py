@@ -21,10 +21,10 @@ class Spectrum:
         self._found: dict[int, tuple[Floats, Floats, Floats]] = {}
 
     def around(self, k: int) -> tuple[Floats, Floats, Floats]:
-        """The leading ``k`` triplets and some more, or fewer if the rank is lower."""
+        """The leading ``k`` triplets and at least one more, or fewer if the rank is lower."""
         batch = next((size for size in _BATCHES if size >= k), k)
         if batch not in self._found:
-            self._found[batch] = leading(self._A, batch)
+            self._found[batch] = leading(self._A, batch + 1)
         return self._found[batch]
 
 

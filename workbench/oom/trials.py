@@ -37,6 +37,7 @@ class Recipe:
     words: str | None = None
     minimizer: str | None = None
     weighting: float | None = None
+    shrinkage: float | None = None
     smoothing: float | None = None
 
 
@@ -149,8 +150,8 @@ class Trials:
     def _new_learner(self, counts: Counts, recipe: Recipe) -> Learner:
         if recipe.minimizer is not None:
             return ErrorControl(counts, recipe.minimizer, self.seed)
-        if recipe.weighting is not None:
-            return Spectral(counts, recipe.weighting)
+        if recipe.weighting is not None and recipe.shrinkage is not None:
+            return Spectral(counts, recipe.weighting, recipe.shrinkage)
         if recipe.method == "robust":
             return Robust(counts)
         return Sharpening(counts, lambda oom: holdout.best_floor(oom, self.held_out, self.floor)[1])

@@ -49,13 +49,15 @@ class Learner:
         return L[:, :m], sigma[:m], R[:, :m]
 
 
-def solve(counts: Counts, P: Floats, Q: Floats | None = None) -> OOM:
+def solve(counts: Counts, P: Floats, Q: Floats | None = None, trust: Floats | None = None) -> OOM:
     """τ_a = (P W_a Qᵀ)(P V Qᵀ)⁻¹, with Qᵀ = (PV)⁺ by default.
 
     P is first moved along the mean state until 1ᵀP = cᵀ, which gives Σ τ_a unit column sums.
+    ``trust`` (m, m) scales each new state's departure from the mean state.
     """
     mean = P @ counts.typical
-    P = P + np.outer(mean / mean.sum(), counts.c - P.sum(axis=0))
+    mean /= mean.sum()
+    P = P + np.outer(mean, counts.c - P.sum(axis=0))
     # A few sequences say little about how sequences start, so w₀ then leans to the mean state.
     doubt = _STARTS_A_DIMENSION * len(P)
     lean = 0.0 if counts.ends else doubt / (doubt + max(counts.starts - 1, 0))
@@ -64,6 +66,9 @@ def solve(counts: Counts, P: Floats, Q: Floats | None = None) -> OOM:
         PV = (counts.V.T @ P.T).T
         if Q is None:
             Q = np.linalg.qr(PV.T).Q.T
+        if trust is not None:
+            departure = np.eye(len(P)) - mean[:, None]
+            P = (mean[:, None] + departure @ trust @ departure) @ P
         operators = counts.project(P, Q.T @ np.linalg.inv(PV @ Q.T))
         return OOM(operators, w0 / w0.sum(), alphabet=counts.alphabet, ends=counts.ends)
     except ValueError as error:

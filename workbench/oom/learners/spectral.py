@@ -16,10 +16,13 @@ class Spectral(Learner):
     """With D = diag(word frequency)^(−weighting) and DVD ≈ LΣRᵀ: P = Σ^(−½)LᵀD, Qᵀ = DRΣ^(−½).
 
     A weighting of ½ gives every entry about the same variance; less favours the common words.
+    The first singular value left out, σ_{m+1}, shows the noise, so direction j of each state is
+    scaled by 1 − shrinkage · (σ_{m+1}/σ_j)². Exact counts of rank m are not shrunk.
     """
 
-    def __init__(self, counts: Counts, weighting: float = 0.5) -> None:
+    def __init__(self, counts: Counts, weighting: float, shrinkage: float) -> None:
         super().__init__(counts)
+        self.shrinkage = shrinkage
         self._past_frequencies = counts.V.T @ counts.c
         few = _PSEUDO_COUNTS / counts.windows
         self._rows = (counts.typical + few) ** -weighting
@@ -36,4 +39,7 @@ class Spectral(Learner):
         L, sigma, R = self.triplets(m)
         root = np.sqrt(sigma)[:, None]
         P, Q = L.T * self._rows / root, R.T * self._columns / root
-        return Estimate(solve(self.counts, to_unit_sums(Q @ self._past_frequencies) @ P, Q))
+        M = to_unit_sums(Q @ self._past_frequencies)
+        noise = self.spectrum.around(m)[1][m:].max(initial=0.0)
+        trust = M * (1 - self.shrinkage * (noise / sigma) ** 2) @ np.linalg.inv(M)
+        return Estimate(solve(self.counts, M @ P, Q, trust))
