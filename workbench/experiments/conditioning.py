@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
-from workbench._common.checks import one_of, whole_number
+from workbench._common.checks import one_of
 from workbench._common.progress import Progress
+from workbench.experiments._dimensions import chosen
 from workbench.experiments.sweeps import sweep
 from workbench.oom.conditioning import column_by_column, pseudo_inverse
 
@@ -36,7 +37,7 @@ def minimizers(
     Parameters
     ----------
     size : {"quick", "paper"}
-        6 matrices with 5 random starts each, or 40 with 25, which takes hours.
+        6 matrices with 5 random starts each, or 40 with 25, with m up to 80.
     dimensions : iterable of int, optional
         The values of m, in place of the size's own. The largest sets the cost.
     jobs, progress
@@ -67,7 +68,7 @@ def condition_growth(
     Parameters
     ----------
     size : {"quick", "paper"}
-        54 matrices, or 2,000, which takes hours.
+        54 matrices, or 2,000, with m up to 80.
     dimensions : iterable of int, optional
         The values of m, in place of the size's own. The largest sets the cost.
     jobs, progress
@@ -100,12 +101,7 @@ def random_counts(m: int, N: int, epsilon: float, rng: np.random.Generator) -> F
 
 def _grid(size: str, dimensions: Iterable[int] | None) -> dict[str, Any]:
     grid = _GRIDS[one_of("size", size, _GRIDS)]
-    if dimensions is None:
-        return grid
-    listed = list(dimensions) if isinstance(dimensions, Iterable) else []
-    if not listed:
-        raise ValueError(f"dimensions must list values of m, such as [3, 6], not {dimensions!r}.")
-    return grid | {"m": [whole_number("Each dimension", m, 1, 200) for m in listed]}
+    return grid | {"m": chosen(dimensions, grid["m"], most=200)}
 
 
 def _compare(settings: list[Any], starts: int, seed: int) -> list[dict[str, Any]]:

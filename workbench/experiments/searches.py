@@ -1,7 +1,7 @@
 """Orthogonal search against gradient descent (Zhao & Jaeger, §4.3, Figures 2 and 3)."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from workbench._common.checks import one_of
 from workbench._common.progress import Progress
+from workbench.experiments._dimensions import chosen
 from workbench.experiments.sweeps import sweep
 from workbench.oom.search import (
     Objective,
@@ -45,7 +46,11 @@ def toy_search(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto
 
 
 def random_searches(
-    *, size: str = "quick", jobs: int = 1, progress: Progress = "auto"
+    *,
+    size: str = "quick",
+    dimensions: Iterable[int] | None = None,
+    jobs: int = 1,
+    progress: Progress = "auto",
 ) -> pd.DataFrame:
     """Figure 3: both methods on random objectives of the form (4.6).
 
@@ -57,6 +62,8 @@ def random_searches(
     ----------
     size : {"quick", "paper"}
         12 problems of up to 50 dimensions, or 100 of up to 500.
+    dimensions : iterable of int, optional
+        In place of the size's own. The largest sets the cost.
     jobs, progress
         As for `sweep`.
 
@@ -66,8 +73,8 @@ def random_searches(
         A row a run: ``dimension``, ``seed``, ``method`` ("os" or "gd"), ``start``,
         ``iterations``, ``seconds``, ``value``, and ``excess``, the value less that of OS.
     """
-    dimensions, problems, starts = _SIZES[one_of("size", size, _SIZES)]
-    grid = {"dimension": dimensions, "starts": [starts]}
+    default, problems, starts = _SIZES[one_of("size", size, _SIZES)]
+    grid = {"dimension": chosen(dimensions, default, most=2000), "starts": [starts]}
     table = sweep(_random_problem, grid, seeds=range(problems), jobs=jobs, progress=progress)
     return table.drop(columns="starts")
 

@@ -134,7 +134,7 @@ def advance(
                     tau[a, row, column] -= value * s[column]
 
         kappa = (whole[EVENTS] + 1.0 if raw_time else real[TOTAL]) * math.sqrt(FP * FB)
-        if math.isnan(kappa):
+        if not kappa > 0.0:  # Z has overflowed or cancelled
             kappa = math.inf
         if real[THRESHOLD] > threshold:
             relaxed = real[THRESHOLD] * (1.0 - 1.0 / (real[TOTAL] + RELAXATION))
