@@ -50,9 +50,14 @@ def _at_least(S: Floats, floor: float) -> Floats:
     return root @ root.T
 
 
-def window(n_x: int, n_y: int) -> int:
-    """The rows in the stacked past, and in the stacked future: 2 N_x numbers or more."""
-    return max(-(-2 * n_x // n_y), 2)
+def window(n_x: int, n_y: int, rows: int) -> int:
+    """The rows in the stacked past, and in the stacked future.
+
+    Each holds 2 N_x numbers or more. Where the data allow, it holds three times that, which
+    brings slow modes into view.
+    """
+    numbers = max(2 * n_x, min(max(6 * n_x, 24), rows // 50, 400))
+    return max(-(-numbers // n_y), 2)
 
 
 class Subspace:
@@ -64,7 +69,8 @@ class Subspace:
 
     def __init__(self, data: Standardised, largest_n_x: int) -> None:
         series = [_bridged(y) if gap else y for y, gap in zip(data.series, data.gaps, strict=True)]
-        lags = 2 * window(largest_n_x, data.n_y)
+        lags = 2 * window(largest_n_x, data.n_y, data.rows)
+        self._rows = data.rows
         self._covariances = drain(lagged_products(series, lags)) / data.rows
         self._covariances[0] += _RIDGE * np.eye(data.n_y)
 
@@ -72,7 +78,7 @@ class Subspace:
         """A model of this order, and the canonical correlations."""
         covariances = self._covariances
         n_y = covariances.shape[1]
-        rows = window(n_x, n_y)
+        rows = window(n_x, n_y, self._rows)
         past, future = range(0, -rows, -1), range(1, rows + 1)
         whiten_past = _whitener(_stacked(covariances, past, past))
         whiten_future = _whitener(_stacked(covariances, future, future))
@@ -82,8 +88,11 @@ class Subspace:
         # The state is M times the past, and has unit covariance: regressions need no inverse.
         M = Vt[:n_x] @ whiten_past
         A = M @ _stacked(covariances, range(1, 1 - rows, -1), past) @ M.T
-        C = _stacked(covariances, [1], past) @ M.T
+        C = _stacked(covariances, [0], past) @ M.T
+        C_next = _stacked(covariances, [1], past) @ M.T
         Q = _at_least(np.eye(n_x) - A @ A.T, 1e-6)
-        R = _at_least(covariances[0] - C @ C.T, _RIDGE)
+        # The state has seen its own row, so R can come out near 0, from where EM barely moves.
+        innovation = covariances[0] - C_next @ C_next.T
+        R = _at_least(covariances[0] - C @ C.T + 0.05 * innovation, _RIDGE)
         arrays = A, C, Q, R, np.zeros(n_x), np.eye(n_x)
         return Parameters(*map(for_kernel, arrays)), np.minimum(correlations, 1.0)
