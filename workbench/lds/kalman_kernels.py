@@ -20,8 +20,8 @@ ROUNDING = 4e-15
 NOISE = 1e-10
 PATIENCE = 100
 
-# F − FΛF has lost too many digits when it is below this share of F.
-CANCELLED = 1e-3
+# F − FΛF has lost too many digits when it is below this share of the terms that make up FΛF.
+CANCELLED = 1e-4
 
 LOG_2PI = math.log(2 * math.pi)
 
@@ -200,7 +200,10 @@ def backward_covariances(
         np.dot(Ft, U, W)
         cancelled = False
         for i in range(n):
-            cancelled |= abs(W[i, i]) > (1.0 - CANCELLED) * abs(Ft[i, i])
+            terms = 0.0
+            for j in range(n):
+                terms += Ft[i, j] ** 2 * Lambda[j, j]
+            cancelled |= Ft[i, i] - W[i, i] < CANCELLED * terms
         if cancelled:
             # As under a vague prior. Rauch, Tung and Striebel's F − J (P − V) Jᵀ keeps the digits.
             np.dot(A, Ft, U)
