@@ -4,10 +4,12 @@ import json
 
 from playwright.sync_api import expect
 
-_FIGURES = """() => Object.fromEntries([...document.querySelectorAll("[data-panel]")].map((card) => {
+_FIGURES = """() => Object.fromEntries(
+[...document.querySelectorAll("[data-panel]")].map((card) => {
   const data = card.querySelector(".wb-plot:not([hidden]) .js-plotly-plot")?._fullData;
   const numbers = data?.map(({ x, y, z }) => [x, y, z].map((v) => Array.from(v ?? [], String)));
-  return [card.dataset.panel, numbers ? JSON.stringify(numbers) : card.querySelector(".wb-html").textContent];
+  const text = card.querySelector(".wb-html").textContent;
+  return [card.dataset.panel, numbers ? JSON.stringify(numbers) : text];
 }))"""
 
 

@@ -83,7 +83,7 @@ def test_settings_that_cannot_work_name_the_remedy(key, settings, remedy):
 
 
 def test_a_lab_names_a_setting_that_it_does_not_have():
-    with pytest.raises(ValueError, match="no setting 'beta'.*forgetting"):
+    with pytest.raises(ValueError, match=r"no setting 'beta'.*forgetting"):
         labs.OnlineECLab(beta=0.99)
 
 

@@ -137,9 +137,11 @@ class OnlineRun(Run):
         opening = f"Symbol {self._t:,}{', the last' * self.finished}"
         if last.event is None:
             return f"{opening}: the window is not yet full, so nothing is counted."
-        counted = f"{opening}: past “{self._word(last.event.past)}” was followed by “{self._word(last.event.future)}”."
+        past, future = self._word(last.event.past), self._word(last.event.future)
+        counted = f"{opening}: counted “{past}” followed by “{future}”."
         if last.reconditioned:
-            return f"{counted} κ₁ passed κ, so CbC took it from {last.kappa_before:,.0f} to {last.kappa:,.0f}."
+            fall = f"from {last.kappa_before:,.0f} to {last.kappa:,.0f}"
+            return f"{counted} κ₁ passed κ, so CbC took it {fall}."
         return f"{counted} κ₁ = {last.kappa:,.0f}, under its limit of {limit:,.0f}."
 
     def warnings(self) -> list[str]:
@@ -158,7 +160,7 @@ class OnlineRun(Run):
         learner, last, t = self._learner, self._last, self._t
         model, event = learner.model, last.event
         futures, pasts, V = learner._count_view(16)
-        grown = event and (futures.index(event.future), pasts.index(event.past))
+        grown = (futures.index(event.future), pasts.index(event.past)) if event else None
         a = learner.alphabet.index(event.symbol) if event else 0
         shown = range(len(learner.alphabet)) if len(learner.alphabet) <= 4 else [a]
         learned = np.array(list(model.predict(self._stream[max(t - 50, 0) : t]).values()))

@@ -35,7 +35,7 @@ class Scores:
         self._ceiling = source_accuracy(source, self._tests, self._horizon)
 
     def note(self, learner: oom.OnlineEC, t: int) -> None:
-        """Score at fixed times, ever sparser, so that the curve is the same however it is played."""
+        """Score at fixed times, ever sparser, so the curve is the same however it is played."""
         spacing = 5 if t <= 100 else 20 << (t // 2000).bit_length()
         if t % spacing == 0:
             self._points[t] = self._score(learner.model, t)

@@ -42,11 +42,13 @@ class RaceRun(Run):
                 {"init": inputs.model},
             )
         n_x = self._options["n_x"]
-        lags = sum(settings["k_lim"]) * bytes_per_lag(feed.n_y, n_x)
-        needed = working_bytes(feed.rows, feed.n_y, n_x, 1) + lags + 8 * feed.rows * feed.n_y
+        fixed = [k_lim for k_lim in settings["k_lim"] if k_lim != "auto"]
+        self._longest = max(fixed, default=50)
+        lags = sum(fixed) * bytes_per_lag(feed.n_y, n_x)
+        needed = working_bytes(feed.rows, feed.n_y, n_x) + lags + 16 * feed.rows * feed.n_y
         check_memory(needed, "Lower T, N_y, N_x or k_lim.")
         self._race = lds.Race(feed.frames, **self._options, **start)
-        self._truth = feed.truth and feed.truth.log_likelihood(feed.frames) / feed.rows
+        self._truth = feed.truth.log_likelihood(feed.frames) / feed.rows if feed.truth else None
         self._played = 0.0
         self._measured: dict[str, Content] = {}
         self._measures = {"error": Background(self._error), "cost": Background(self._cost)}
@@ -98,15 +100,15 @@ class RaceRun(Run):
         return plots.error(diagnostics.error_against_k_lim(self._feed.frames, self._subject))
 
     def _cost(self) -> Content:
-        k_lim = max(self.settings["k_lim"])
-        return plots.cost(diagnostics.cost_against_length(self._feed.frames, self._subject, k_lim))
+        frames = self._feed.frames
+        return plots.cost(diagnostics.cost_against_length(frames, self._subject, self._longest))
 
     def status(self) -> str:
         lanes = self._race.lanes
         if self._doing:
             return "Measuring, at the leader's present model. This takes a few seconds."
         if not any(lane.seconds for lane in lanes):
-            return "Every method waits at the same start. Step gives each one iteration; Play, equal time."
+            return "All wait at one start. Step gives each an iteration; Play, equal time."
         counts = ", ".join(f"{plots.label(lane)}: {_count(lane)}" for lane in lanes)
         if len({lane.iteration for lane in lanes}) == 1 and not self._played:
             return f"Iterations done. {counts}. Play gives each the same time instead."
@@ -130,7 +132,7 @@ class RaceRun(Run):
             "time": plots.progress(lanes, "seconds", self._truth, gap),
             "iteration": plots.progress(lanes, "iteration", self._truth, gap),
             "pace": plots.pace(lanes),
-            "poles": eigenvalues(learned, truth and truth.A),
+            "poles": eigenvalues(learned, truth.A if truth else None),
             "error": paragraph("Press Measure.", "wb-hint"),
             "cost": paragraph("Press Measure.", "wb-hint"),
             **self._measured,
@@ -151,4 +153,4 @@ class RaceRun(Run):
 def _count(lane: Lane) -> str:
     """A lane's iterations, with the progress of one that is long."""
     slow = lane.progress and lane.seconds > 0.3 * (lane.iteration + lane.progress)
-    return f"{lane.iteration:,}" + (f" and {lane.progress:.0%} of the next" if slow else "")
+    return f"{lane.iteration:,}" + (f" and {int(100 * lane.progress)}% of the next" if slow else "")

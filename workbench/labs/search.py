@@ -68,7 +68,7 @@ class SearchRun(Run):
     def status(self) -> str:
         os, gd = (steps[-1] for steps in self.result.values())
         if not self._halves:
-            return f"Both start at J = {os.value:.4f}. Press Step, or click the map to start elsewhere."
+            return f"Both start at J = {os.value:.4f}. Press Step, or click the map."
         if len(self._all["os"]) - 1 <= self._halves:
             first = f"OS {self._ending(os, (len(self._all['os']) - 1) // 2)}"
         elif os.move == "x":
@@ -126,150 +126,58 @@ def _number(
 BLUEPRINT = Blueprint(
     key="orthogonal-search",
     title="Orthogonal search",
-    sentence="A ridge splits this landscape in two. One method slides downhill; the other can leap.",
+    sentence="A ridge splits this landscape in two. One method slides downhill; the other can "
+    "leap.",
     lesson="3-orthogonal-search.ipynb",
     run=SearchRun,
     controls=(
         _number("d1", "d_1", "Start, across", "Or click any map.", 1.0, "Start", -_REACH, _REACH),
         _number("d2", "d_2", "Start, up", "Anywhere off the ridge.", 2.0, "Start", -_REACH, _REACH),
-        _number(
-            "alpha",
-            "α",
-            "Bowl",
-            "Weight of ‖d‖²/2, which pulls to the origin.",
-            1.0,
-            "Weights",
-            0.1,
-            10,
-        ),
-        _number(
-            "beta",
-            "β",
-            "Ridge",
-            "Weight of dᵀGd/2y², which raises the ridge.",
-            1.0,
-            "Weights",
-            0.1,
-            10,
-        ),
-        _number(
-            "r1",
-            "r_1",
-            "Normal, across",
-            "The ridge is y = 1 + rᵀd = 0.",
-            1.0,
-            "Ridge direction r",
-            -3,
-            3,
-        ),
-        _number(
-            "r2",
-            "r_2",
-            "Normal, up",
-            "A longer r brings the ridge nearer the origin.",
-            1.0,
-            "Ridge direction r",
-            -3,
-            3,
-        ),
-        _number(
-            "g11",
-            "G_11",
-            "Curvature, across",
-            "Ridge height along d₁.",
-            4.0,
-            "Ridge shape G",
-            0,
-            10,
-        ),
+        _number("alpha", "α", "Bowl", "Weight of ‖d‖²/2, which pulls to the origin.", 1.0,
+                "Weights", 0.1, 10),
+        _number("beta", "β", "Ridge", "Weight of dᵀGd/2y², which raises the ridge.", 1.0, "Weights",
+                0.1, 10),
+        _number("r1", "r_1", "Normal, across", "The ridge is y = 1 + rᵀd = 0.", 1.0,
+                "Ridge direction r", -3, 3),
+        _number("r2", "r_2", "Normal, up", "A longer r brings the ridge nearer the origin.", 1.0,
+                "Ridge direction r", -3, 3),
+        _number("g11", "G_11", "Curvature, across", "Ridge height along d₁.", 4.0, "Ridge shape G",
+                0, 10),
         _number(
             "g12", "G_12", "Coupling", "Keep G₁₂² below G₁₁G₂₂.", 2.0, "Ridge shape G", -10, 10
         ),
         _number(
             "g22", "G_22", "Curvature, up", "Ridge height along d₂.", 2.0, "Ridge shape G", 0, 10
         ),
-        _number(
-            "u1",
-            "u_1",
-            "Tilt, across",
-            "dᵀu tilts the whole landscape.",
-            3.5,
-            "Tilts u and v",
-            -10,
-            10,
-        ),
+        _number("u1", "u_1", "Tilt, across", "dᵀu tilts the whole landscape.", 3.5, "Tilts u and v",
+                -10, 10),
         _number(
             "u2", "u_2", "Tilt, up", "The bowl's centre is at −u/α.", -2.0, "Tilts u and v", -10, 10
         ),
-        _number(
-            "v1",
-            "v_1",
-            "Skew, across",
-            "−dᵀv/y deepens one side of the ridge.",
-            3.0,
-            "Tilts u and v",
-            -10,
-            10,
-        ),
-        _number(
-            "v2",
-            "v_2",
-            "Skew, up",
-            "Its effect fades far from the ridge.",
-            2.0,
-            "Tilts u and v",
-            -10,
-            10,
-        ),
-        Choice(
-            "view",
-            "View",
-            "A map to click, or a surface to turn.",
-            "map",
-            "map",
-            view=True,
-            options={"map": "Contour map", "surface": "Surface"},
-        ),
+        _number("v1", "v_1", "Skew, across", "−dᵀv/y deepens one side of the ridge.", 3.0,
+                "Tilts u and v", -10, 10),
+        _number("v2", "v_2", "Skew, up", "Its effect fades far from the ridge.", 2.0,
+                "Tilts u and v", -10, 10),
+        Choice("view", "View", "A map to click, or a surface to turn.", "map", "map", view=True,
+               options={"map": "Contour map", "surface": "Surface"}),
     ),
     folded=("Ridge shape G", "Tilts u and v"),
     panels=(
-        Panel(
-            "map",
-            "The objective J (4.18)",
-            "Paler is lower. Click anywhere to start there.",
-            7,
-            340,
-            ("d1", "d2"),
-        ),
-        Panel("slice", "The slice along r", "What OS sees from where it stands.", 5, 340),
-        Panel(
-            "descent",
-            "J against iteration",
-            "One OS iteration is two steps: across r, then along it.",
-            6,
-            190,
-        ),
-        Panel(
-            "basins-os",
-            "Where OS succeeds",
-            "Coloured starts reach the minimum.",
-            3,
-            190,
-            ("d1", "d2"),
-        ),
-        Panel(
-            "basins-gd",
-            "Where descent succeeds",
-            "Coloured starts reach the minimum.",
-            3,
-            190,
-            ("d1", "d2"),
-        ),
+        Panel("map", "The objective J (4.18)", "Paler is lower. Click anywhere to start there.", 7,
+              322, ("d1", "d2")),
+        Panel("slice", "The slice along r", "What OS sees from where it stands.", 5, 322),
+        Panel("descent", "J against iteration",
+              "One OS iteration is two steps: across r, then along it.", 6, 172),
+        Panel("basins-os", "Where OS succeeds", "Coloured starts reach the minimum.", 3, 172,
+              ("d1", "d2")),
+        Panel("basins-gd", "Where descent succeeds", "Coloured starts reach the minimum.", 3, 172,
+              ("d1", "d2")),
     ),
     presets=(
         Preset(
             "The report's start",
-            "OS leaps the ridge in its first iteration. Gradient descent settles for the nearer, higher minimum.",
+            "OS leaps the ridge in its first iteration. Gradient descent settles for the nearer, "
+            "higher minimum.",
             {},
         ),
         Preset(
@@ -279,7 +187,8 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "OS is trapped too",
-            "Each move is the best on its own line, yet OS ends in the higher minimum: it is no global method.",
+            "Each move is the best on its own line, yet OS ends in the higher minimum: it is no "
+            "global method.",
             {"v2": -3, "d1": -1.5, "d2": 1.2},
         ),
         Preset(
@@ -288,7 +197,7 @@ BLUEPRINT = Blueprint(
             {"r1": 0, "r2": 0},
         ),
     ),
-)
+)  # fmt: skip
 
 
 class SearchLab(Lab):
@@ -302,7 +211,7 @@ class SearchLab(Lab):
 
     def __init__(self, *, source: Objective | None = None, **settings: Any) -> None:
         if "data" in settings or not (
-            source is None or isinstance(source, Objective) and len(source.r) == 2
+            source is None or (isinstance(source, Objective) and len(source.r) == 2)
         ):
             raise ValueError("This lab takes no data. source= must be a two-dimensional Objective.")
         if source is not None:

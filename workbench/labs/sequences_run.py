@@ -112,7 +112,7 @@ class SequencesRun(Run):
             )
         name = theme.name(lane.method)
         if lane.pending or lane.finished:
-            return f"{name} {'is at work on a candidate' if lane.pending else 'has finished'}. {showing}"
+            return f"{name} {'is at work' if lane.pending else 'has finished'}. {showing}"
         return f"{name} tried {_sizes(lane.rows[-1])}. {showing}"
 
     def warnings(self) -> list[str]:

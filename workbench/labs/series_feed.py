@@ -32,90 +32,27 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
         Choice(
             "source", "Source", "What the model learns from.", default, "Data", options=_SOURCES
         ),
-        Number(
-            "T",
-            "Length",
-            "Rows of data to generate.",
-            rows,
-            "Data",
-            "T",
-            (*made, "model"),
-            low=100,
-            high=750_000,
-            log=True,
-        ),
-        Number(
-            "n_y",
-            "Channels",
-            "Numbers observed in each row.",
-            2,
-            "Data",
-            "N_y",
-            made,
-            low=1,
-            high=20,
-        ),
-        Number(
-            "states",
-            "True states",
-            "The generator's own dimension.",
-            6,
-            "Generator",
-            sources=made,
-            low=1,
-            high=40,
-        ),
-        Number(
-            "radius",
-            "Persistence",
-            "The largest |eigenvalue| of A. Near 1, modes decay slowly.",
-            0.95,
-            "Generator",
-            "ρ",
-            made,
-            low=0.1,
-            high=0.999,
-            step=0.001,
-        ),
+        Number("T", "Length", "Rows of data to generate.", rows, "Data", "T", (*made, "model"),
+               low=100, high=750_000, log=True),
+        Number("n_y", "Channels", "Numbers observed in each row.", 2, "Data", "N_y", made, low=1,
+               high=20),
+        Number("states", "True states", "The generator's own dimension.", 6, "Generator",
+               sources=made, low=1, high=40),
+        Number("radius", "Persistence",
+               "The largest |eigenvalue| of A. Near 1, modes decay slowly.", 0.95, "Generator", "ρ",
+               made, low=0.1, high=0.999, step=0.001),
         Choices(
             "columns", "Columns", "The channels to model.", (), "Data", sources=("cycling", "own")
         ),
-        Column(
-            "group",
-            "Split by",
-            "A column, such as a take, that separates series.",
-            "",
-            "Data",
-            sources=own,
-        ),
-        Choice(
-            "decimal",
-            "Decimal mark",
-            "Needed only when the file is ambiguous.",
-            "auto",
-            "Reading the file",
-            sources=own,
-            options=_DECIMALS,
-        ),
-        Choice(
-            "dayfirst",
-            "Dates",
-            "Whether 03/04 is in March or April.",
-            "auto",
-            "Reading the file",
-            sources=own,
-            options=_DATES,
-        ),
-        Choice(
-            "header",
-            "The first row holds",
-            "Set it if the names are numbers.",
-            "auto",
-            "Reading the file",
-            sources=own,
-            options=_HEADERS,
-        ),
-    )
+        Column("group", "Split by", "A column, such as a take, that separates series.", "", "Data",
+               sources=own),
+        Choice("decimal", "Decimal mark", "Needed only when the file is ambiguous.", "auto",
+               "Reading the file", sources=own, options=_DECIMALS),
+        Choice("dayfirst", "Dates", "Whether 03/04 is in March or April.", "auto",
+               "Reading the file", sources=own, options=_DATES),
+        Choice("header", "The first row holds", "Set it if the names are numbers.", "auto",
+               "Reading the file", sources=own, options=_HEADERS),
+    )  # fmt: skip
 
 
 def start_control(default: str, place: str) -> Choice:
@@ -145,6 +82,7 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
     source = settings["source"]
     if source in (*_MAKERS, "model"):
         return _generated(settings, inputs)
+    frames: list[pd.DataFrame]
     notes: list[str] = []
     if source != "own":
         frames, code = [files.example(source)], [f"data = [workbench.example({source!r})]"]

@@ -46,10 +46,12 @@ class Portrait:
             ),
             "singular": paragraph("None: the fit did not start from subspace identification.")
             if values is None
-            else order.singular_values(values, model.n_x, "N<sub>x</sub>"),
+            else order.singular_values(values, model.n_x, "Nₓ"),
             "spectrum": plots.spectrum(model.spectrum(measured.index).iloc[:, j], measured),
             "residuals": plots.residuals(white.autocorrelation[:, j], white.band, white.p_value),
-            "poles": plots.eigenvalues([("learned", plots.BLUE, model.A)], truth and truth.A),
+            "poles": plots.eigenvalues(
+                [("learned", plots.BLUE, model.A)], truth.A if truth else None
+            ),
             "modes": table(
                 ["period, rows", "damping", "modulus"],
                 (("none" if np.isinf(row[0]) else row[0], *row[1:]) for row in rows),

@@ -4,12 +4,13 @@ import numpy as np
 
 from workbench import lds, oom
 from workbench.labs import catalogue
+from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.session import Session
 
 
 def warm_up() -> None:
-    small = {
+    small: dict[str, Settings] = {
         "em-race": {"T": 500},
         "series": {"T": 500},
         "sequences": {"source": "logistic", "length": 500},

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from workbench._common.arrays import Floats
 from workbench.oom.search import Objective, final_values, orthogonal_search
@@ -32,7 +32,7 @@ class Landscape:
         """lg(J − J_min + 0.1), the scale of the report's Figure 2, cut off on the ridge."""
         return np.log10(np.clip(np.asarray(values) - self.lowest, 0, 300) + 0.1)
 
-    def is_lowest(self, values: ArrayLike) -> Floats:
+    def is_lowest(self, values: ArrayLike) -> NDArray[np.bool_]:
         return np.asarray(values) <= self.lowest + 1e-3 * max(1.0, abs(self.lowest))
 
     @cached_property

@@ -43,7 +43,7 @@ def operators(tau: Floats, labels: Sequence[Hashable]) -> Figure:
     cells |= {"zmin": -reach, "zmax": reach, "hoverongaps": False, "showscale": True}
     cells |= {"colorbar": {"thickness": 7, "outlinewidth": 0, "xpad": 3, "ypad": 0, "nticks": 5}}
     cells |= {"hovertemplate": "%{z:.4f}<extra></extra>"}
-    x = labelled_axis(labels, "τ of each symbol", showline=False, ticks="")
+    x = labelled_axis(map(theme.visible, labels), "τ of each symbol", showline=False, ticks="")
     x["tickvals"] = [(m + 1) * a + (m - 1) / 2 for a in range(n)]
     y = {"visible": False, "autorange": "reversed", "scaleanchor": "x", "fixedrange": True}
     margin = {"l": 2, "r": 40, "t": 8, "b": 34}
@@ -64,7 +64,7 @@ def next_symbol(
     traces = [theme.bars(x, learned[shown], "learned", theme.colour(method))]
     if other is not None:
         traces.append(theme.bars(x, other[1][shown], other[0], GREY))
-    names = labelled_axis([labels[i] for i in shown], "next symbol")
+    names = labelled_axis([theme.visible(labels[i]) for i in shown], "next symbol")
     span = {"range": [0, 1]} if len(labels) <= 10 else {}
     return figure(traces, names, axis("probability", fixedrange=True, **span))
 

@@ -21,17 +21,17 @@ def contour_map(land: Landscape, paths: Paths) -> Figure:
     x, y, z = land.heights
     ground = theme.heatmap(x, y, z, _HEIGHT, _SCALE, type="contour", hoverinfo="skip")
     ground |= {"ncontours": 16, "line": {"color": "rgba(60,70,90,0.3)", "width": 0.5}}
-    ridge = line(*land.ridge.T, "ridge", "#4a5261", "dash", 1.5, hoverinfo="skip")
+    ridge = line(*_xy(land.ridge), "ridge", "#4a5261", "dash", 1.5, hoverinfo="skip")
     routes = [
-        line(*_points(steps).T, theme.name(key), theme.colour(key), meta=COMPARED)
+        line(*_route(steps), theme.name(key), theme.colour(key), meta=COMPARED)
         | {"mode": "lines+markers"}
         for key, steps in reversed(list(paths.items()))
     ]
     heads = [
-        dots(*_points(steps[-1:]).T, "now", theme.colour(key), size=11, showlegend=False)
+        dots(*_route(steps[-1:]), "now", theme.colour(key), size=11, showlegend=False)
         for key, steps in reversed(list(paths.items()))
     ]
-    goal = dots(*land.minimum[:, None], "minimum", theme.ORANGE, "star", 14)
+    goal = dots(*_xy(land.minimum), "minimum", theme.ORANGE, "star", 14)
     return figure([ground, ridge, goal, *routes, *heads], *_plane(land))
 
 
@@ -39,7 +39,7 @@ def surface(land: Landscape, paths: Paths) -> Figure:
     x, y, z = (each[::2] for each in land.heights)
     ground = theme.heatmap(x, y, z[:, ::2], _HEIGHT, _SCALE, type="surface", hoverinfo="skip")
     routes: list[Trace] = [
-        line(*_points(steps).T, theme.name(key), theme.colour(key), width=5)
+        line(*_route(steps), theme.name(key), theme.colour(key), width=5)
         | {"type": "scatter3d", "mode": "lines+markers"}
         | {"marker": {"size": 3}, "z": land.height([step.value for step in steps]) + 0.05}
         for key, steps in paths.items()
@@ -69,7 +69,7 @@ def slice_figure(land: Landscape, point: Floats) -> Figure | None:
     here = float(objective(point))
     low = min([here, *at_roots])
     top = max([here, *at_roots, low + 1])
-    J[J > top + 50 * (top - low)] = np.nan
+    J = np.where(np.isfinite(J), np.minimum(J, top + 50 * (top - low)), np.nan)
     best = np.argsort(at_roots)[:1]
     return figure(
         [
@@ -99,12 +99,17 @@ def basins(land: Landscape, method: str, start: Floats) -> Figure:
     x, y, reached = land.basins[method]
     scale = [[0, theme.faded(theme.GREY, 0.15)], [1, theme.faded(theme.colour(method), 0.6)]]
     cells = theme.heatmap(x, y, reached, "reaches the minimum", scale, zmin=0, zmax=1)
-    here = dots(*start[:, None], f"start; {reached.mean():.0%} succeed", theme.ORANGE, size=9)
+    here = dots(*_xy(start), f"start; {reached.mean():.0%} succeed", theme.ORANGE, size=9)
     return figure([cells | {"hoverinfo": "skip"}, here], *_plane(land))
 
 
-def _points(steps: Sequence[SearchStep]) -> Floats:
-    return np.array([step.point for step in steps])
+def _xy(points: Floats) -> tuple[Floats, Floats]:
+    x, y = points.reshape(-1, 2).T
+    return x, y
+
+
+def _route(steps: Sequence[SearchStep]) -> tuple[Floats, Floats]:
+    return _xy(np.array([step.point for step in steps]))
 
 
 def _plane(land: Landscape) -> list[dict[str, object]]:

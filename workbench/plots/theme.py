@@ -79,7 +79,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
 
 def log_axis(title: str, *values: ArrayLike, **options: Any) -> dict[str, Any]:
     """A logarithmic axis for ``values``, with ticks that suit how many decades they span."""
-    joined = np.concatenate([np.ravel(each) for each in values] or [[]]).astype(float)
+    joined = np.concatenate([np.ravel(each) for each in values]).astype(float)
     decades = np.log10(joined[np.isfinite(joined) & (joined > 0)])
     span = np.ptp(decades) if decades.size else 0.0
     ticks = {"dtick": int(span // 6) + 1} if span > 2 else {"dtick": "D2" if span > 0.7 else None}
@@ -92,7 +92,7 @@ def labelled_axis(
     labels: Iterable[object], title: str = "", most: int = 30, **options: Any
 ) -> dict[str, Any]:
     """An axis of 0, 1, 2, … that shows up to ``most`` of ``labels``, which may look alike."""
-    texts = [literal(text if len(text) < 13 else text[:11] + "…") for text in map(visible, labels)]
+    texts = [literal(text if len(text) < 13 else text[:11] + "…") for text in map(str, labels)]
     every = -(-len(texts) // most)
     ticks = {"tickvals": list(range(0, len(texts), every)), "ticktext": texts[::every]}
     return axis(title, showgrid=False, fixedrange=True, **ticks, **options)

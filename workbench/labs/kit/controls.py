@@ -85,7 +85,7 @@ class Numbers(Number):
         items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
         if not 1 <= len(items) <= self.most:
             raise ValueError(f"{self.key} takes 1 to {self.most} numbers, not {value!r}.")
-        return tuple(sorted({Number.parse(self, item) for item in items}))
+        return tuple(sorted({Number.parse(self, item) for item in items}, key=_auto_last))
 
     def to_link(self, value: Any) -> list[str]:
         return [",".join(map(str, value))]
@@ -140,6 +140,10 @@ class Choices(Choice):
 
     def from_link(self, texts: list[str]) -> Any:
         return self.parse(texts)
+
+
+def _auto_last(value: Any) -> float:
+    return math.inf if value == "auto" else value
 
 
 def seed(place: str) -> Seed:

@@ -19,7 +19,16 @@ from workbench.labs.kit.session import Session
 
 
 class _Widget(anywidget.AnyWidget):
-    _esm = static("dom.js", "links.js", "controls.js", "files.js", "plot.js", "share.js", "lab.js")
+    _esm = static(
+        "dom.js",
+        "links.js",
+        "controls.js",
+        "files.js",
+        "legend.js",
+        "plot.js",
+        "share.js",
+        "lab.js",
+    )
     _css = static("base.css", "lab.css", "panels.css")
     blueprint = traitlets.Dict().tag(sync=True)
 

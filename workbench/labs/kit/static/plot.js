@@ -46,10 +46,12 @@ function buildPanel(panel, controls, send) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
   const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot);
   const html = el("div.wb-html");
+  const legend = el("div.wb-legend");
+  const showLegend = onChange((entries) => legend.replaceChildren(...entries.map(legendItem)));
   const action = panel.action && button(panel.action, () => send({ type: "act", action: panel.key }));
   const node = el("section.wb-card", { "data-panel": panel.key, "data-span": panel.span },
     el("div.wb-row.wb-label", {}, el("h3", {}, panel.title), action, ...controls),
-    el("p.wb-hint", {}, panel.hint), holder, html);
+    el("p.wb-hint", {}, panel.hint), legend, holder, html);
   if (panel.click) {
     holder.classList.add("wb-clickable");
     const [xKey, yKey] = panel.click;
@@ -65,7 +67,7 @@ function buildPanel(panel, controls, send) {
   function take(content) {
     const isFigure = Array.isArray(content);
     parts = isFigure ? content.map((part, i) => part ?? parts?.[i]) : null;
-    holder.hidden = !isFigure;
+    holder.hidden = legend.hidden = !isFigure;
     html.innerHTML = isFigure ? "" : (content ?? "");
     stale = true;
   }
@@ -77,7 +79,9 @@ function buildPanel(panel, controls, send) {
     if (!width || parts.includes(undefined)) return;
     const [layout, ...data] = parts.map((part) => JSON.parse(part));
     if (layout.scene) layout.font.color = getComputedStyle(node).color;
-    await Plotly.react(plot, data, { ...layout, width, height: panel.height }, PLOT_CONFIG);
+    showLegend(legendEntries(layout, data));
+    const fitted = { width, height: panel.height, showlegend: false, margin: { ...layout.margin, t: 6 } };
+    await Plotly.react(plot, data, { ...layout, ...fitted }, PLOT_CONFIG);
   }
 
   const observer = new ResizeObserver(async ([entry]) => {

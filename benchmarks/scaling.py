@@ -1,0 +1,74 @@
+"""Time and memory at ten times the usual input. Each job must read it all, so 10× is its due."""
+
+import io
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
+
+import workbench
+from benchmarks.harness import Row, seconds
+from workbench import lds, oom
+
+Job = Callable[[], object]
+
+
+def _fit_series(n: int) -> Job:
+    y = lds.oscillators(6, 2).sample(n)
+    return partial(lds.fit, y, n_x=6, max_iter=50, tol=0, progress=False)
+
+
+def _smooth(n: int) -> Job:
+    model = lds.oscillators(6, 2)
+    return partial(model.fitted, model.sample(n))
+
+
+def _fit_symbols(n: int) -> Job:
+    return partial(oom.fit, oom.random_hmm(8, 6).sample(n), m=8, progress=False)
+
+
+def _learn_online(n: int) -> Job:
+    source = oom.random_hmm(4, 3)
+    symbols = source.sample(n)
+    return lambda: oom.OnlineEC(source.alphabet, m=4, d=3).extend(symbols)
+
+
+def _read(n: int) -> Job:
+    content = pd.DataFrame(lds.oscillators(2, 3).sample(n), columns=[*"abc"]).to_csv(index=False)
+
+    def read() -> object:
+        file = io.BytesIO(content.encode())
+        file.name = "series.csv"
+        return workbench.read_series(file)
+
+    return read
+
+
+def _peak_megabytes(job: Job) -> float:
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def rows() -> Iterator[Row]:
+    jobs = {
+        "lds.fit": _fit_series,
+        "LDS.fitted": _smooth,
+        "oom.fit": _fit_symbols,
+        "OnlineEC.extend": _learn_online,
+        "read_series": _read,
+    }
+    for name, make in jobs.items():
+        pair = make(100_000), make(1_000_000)
+        for what, unit, measure in (
+            ("time", "s", partial(seconds, repeats=3)),
+            ("memory", "MB", _peak_megabytes),
+        ):
+            usual, large = map(measure, pair)
+            detail = f"{usual:.3g} {unit}, then {large:.3g} {unit}"
+            yield Row(
+                f"{name}, 10⁵ to 10⁶ rows: {what}", large / usual, 12, at_most=True, detail=detail
+            )
