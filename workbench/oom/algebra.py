@@ -24,7 +24,7 @@ def fixed_point(tau: Floats, w0: Floats) -> Floats:
     """The w with τw = w and 1ᵀw = 1; among several, the long-run mean of τᵗw₀."""
     m = len(w0)
     left, sigma, right = np.linalg.svd(np.eye(m) - tau)
-    k = max(1, np.count_nonzero(sigma < 1e-12 * max(1.0, sigma[0])))
+    k = max(1, int(np.sum(sigma < 1e-12 * max(1.0, sigma[0]))))
     conserved, fixed = left[:, -k:].T, right[-k:].T
     w = fixed @ np.linalg.lstsq(conserved @ fixed, conserved @ w0)[0]
     return w / w.sum() if abs(w.sum()) > 0.5 else w0.copy()
@@ -60,7 +60,8 @@ def word_gap(first: Floats, v0: Floats, second: Floats, w0: Floats) -> float:
             factor[:, :k] @ first.transpose(0, 2, 1),
             factor[:, k:] @ second.transpose(0, 2, 1),
         ]
-        factor = np.linalg.qr(np.concatenate(images, axis=2).reshape(-1, k + len(w0)), mode="r")
+        stacked = np.concatenate(images, axis=2).reshape(-1, k + len(w0))
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         p, q = factor[:, :k].sum(axis=1), factor[:, k:].sum(axis=1)
         scale = max(np.linalg.norm(p), np.linalg.norm(q))
         gap = max(gap, float(np.linalg.norm(p - q) / scale))

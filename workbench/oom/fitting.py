@@ -10,9 +10,9 @@ from workbench.oom.holdout import check_learnable
 from workbench.oom.learners.error_control import MINIMIZERS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
-from workbench.oom.selection import Request, explore, largest_size
+from workbench.oom.selection import AUTO_WORDS, Request, explore, largest_size
 from workbench.oom.symbols import encode
-from workbench.oom.trials import HMMS, MOST_WORDS, Trials
+from workbench.oom.trials import HMMS, Trials
 
 METHODS = ("auto", "ec", "robust", "es", "spectral", *HMMS, "markov")
 _LONGEST_WORD = 64
@@ -127,12 +127,15 @@ def iterate(
     return _run(Trials(coded, fixed_floor, whole_number("seed", seed, 0)), request, progress)
 
 
-def working_bytes(n_symbols: int, alphabet_size: int, m: int | Iterable[int] | str = "auto") -> int:
-    """A generous estimate of a fit's peak memory, for any ``m`` that `fit` takes."""
+def working_bytes(
+    n_symbols: int, alphabet_size: int, m: int | Iterable[int] | str = "auto", d: int | str = "auto"
+) -> int:
+    """A generous estimate of a fit's peak memory, for any ``m`` and ``d`` that `fit` takes."""
     sizes = _sizes(m)
     most = max(sizes) if isinstance(sizes, tuple) else largest_size(alphabet_size)
-    counting = 200 * n_symbols
-    factors = 8 * 12 * MOST_WORDS * max(most, 32)
+    words = min(n_symbols, AUTO_WORDS if isinstance(d, str) else alphabet_size**d)
+    counting = 150 * n_symbols
+    factors = 8 * 6 * words * max(most, 48)
     return counting + factors + 8 * 6 * alphabet_size * most**2
 
 

@@ -31,6 +31,7 @@ class MarkovChain(Process):
 
     contexts: Ints
     probabilities: Floats
+    _following: Ints
 
     def __init__(
         self,
@@ -70,7 +71,7 @@ class MarkovChain(Process):
         trace = Trace(np.empty(len(codes)), np.empty((keep, size)))
         _walk(
             self.probabilities, self._following, len(self.alphabet),
-            self._following[0, -1] if self.ends else np.int64(0),
+            int(self._following[0, -1]) if self.ends else 0,
             codes, bounds, np.empty(0) if draws is None else draws,
             trace.chances, trace.distributions,
             np.empty((2, n), np.int64), np.zeros((2, n)), np.empty(size),

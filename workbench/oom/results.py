@@ -69,7 +69,7 @@ class Fit(Summarised):
         Learned from all the data, with the best candidate's settings.
     settings : dict
         ``method``, ``m``, ``d`` and ``floor`` as chosen, and whatever else the method had to
-        choose: ``words``, ``minimizer``, ``weighting`` or ``smoothing``.
+        choose: ``words``, ``minimizer``, ``weighting``, ``shrinkage`` or ``smoothing``.
     candidates : DataFrame
         A row for each model tried, in order: its settings, ``held_out_accuracy``, ``seconds``
         and ``chosen``.

@@ -9,23 +9,29 @@ import numpy as np
 from workbench.oom.counting import NoModel
 from workbench.oom.learners.equation import Learner
 from workbench.oom.results import Candidate
-from workbench.oom.trials import HMMS, Recipe, Trials
+from workbench.oom.trials import HMMS, MOST_WORDS, Recipe, Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
 _ORDERS = 12
 _WEIGHTING = 1 / 3
-_SHRINKAGES = (0.5, 0.0)
+_SHRINKAGE = 0.5
 _COSTLY = 64
 """Above this m, one candidate that does not help ends a search."""
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
+_COSTLY_GAIN = 1e-3
+"""There, to help is to gain this share of the log-likelihood."""
+_SHARPENED = 16
+"""The largest m at which "auto" tries ES, which scores five models for each candidate."""
 _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
 _RULE_MOST = 256
 
 AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
+AUTO_WORDS = 20_000
+"""The automatic d keeps the number of futures below this."""
 
 Climb = Generator[Candidate, None, float]
 
@@ -65,47 +71,71 @@ def size_by_rule(learner: Learner) -> int:
 
 
 def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
-    method = "spectral" if request.method == "auto" else request.method
-    base = Recipe(
-        method,
-        minimizer=request.minimizer if method == "ec" else None,
-        weighting=_WEIGHTING if method == "spectral" else None,
-        shrinkage=_SHRINKAGES[0] if method == "spectral" else None,
-    )
-    if request.d is not None:
-        recipe = replace(base, d=request.d, words=request.words or "fixed")
-        yield from _sizes(trials, recipe, request)
-    else:
-        kinds = ("any",) if method == "spectral" else ("any", "fixed")
-        for words in (request.words,) if request.words else kinds:
+    if request.method not in ("auto", "spectral"):
+        base = Recipe(
+            request.method, minimizer=request.minimizer if request.method == "ec" else None
+        )
+        for words in _kinds(request, "any", "fixed"):
             yield from _lengths(trials, replace(base, words=words), request)
-    if trials.best is None or trials.best.candidate.m > _COSTLY:
+        return
+
+    (words,) = _kinds(request, "any")
+    base = Recipe("spectral", words=words, weighting=_WEIGHTING, shrinkage=_SHRINKAGE)
+    yield from _lengths(trials, base, request)
+    if trials.best is None or _costly(trials):
         return
     found = trials.best.recipe
-    if method == "spectral":
-        yield from _sizes(trials, replace(found, shrinkage=_SHRINKAGES[1]), request)
+    yield from _sizes(trials, replace(found, shrinkage=0.0), request)
     if request.method == "auto":
-        rival = Recipe("ec", found.d, found.words, request.minimizer)
-        yield from trials.attempt(rival, trials.best.candidate.m)
+        yield from _rivals(trials, request)
+
+
+def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try EC and ES at the spectral estimator's m, and at other sizes if one of them wins."""
+    assert trials.best is not None
+    found, m = trials.best.recipe, trials.best.candidate.m
+    yield from trials.attempt(Recipe("ec", found.d, found.words, request.minimizer), m)
+    # ES takes the futures to be exclusive events, which words of one length are.
+    (words,) = _kinds(request, "fixed")
+    if m <= _SHARPENED:
+        yield from _lengths(trials, Recipe("es", words=words), replace(request, m=(m,)))
+    if trials.best.recipe != found:
+        yield from _sizes(trials, trials.best.recipe, request)
+
+
+def _kinds(request: Request, *preferred: str) -> tuple[str, ...]:
+    """The kinds of words to try."""
+    if request.words is not None:
+        return (request.words,)
+    return preferred if request.d is None else ("fixed",)
+
+
+def _costly(trials: Trials) -> bool:
+    return trials.best is not None and trials.best.candidate.m > _COSTLY
 
 
 def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
-    """Lengthen the words until that has twice not helped, or there are no longer ones."""
+    """Try the d asked for, or lengthen the words while that helps and they are not too many."""
+    if request.d is not None:
+        yield from _sizes(trials, replace(base, d=request.d), request)
+        return
     best, misses = -np.inf, 0
     for d in _LENGTHS:
         recipe = replace(base, d=d)
         try:
-            longest = trials.learner(recipe).counts.tree.length.max()
+            counts = trials.learner(recipe).counts
         except NoModel as failure:
             if d == _LENGTHS[0]:
                 trials.failure = failure
+            return
+        if len(counts.rows) > AUTO_WORDS:
             return
         merit = yield from _sizes(trials, recipe, request)
         if np.isfinite(best):
             misses = 0 if merit > best else misses + 1
         best = max(best, merit)
-        costly = trials.best is not None and trials.best.candidate.m > _COSTLY
-        if longest < d or (misses >= (1 if costly else 2) and d >= 4):
+        exhausted = counts.tree.length.max() < d or len(counts.rows) > MOST_WORDS
+        if exhausted or (d >= 4 and misses >= (1 if _costly(trials) else 2)):
             return
 
 
@@ -138,9 +168,10 @@ def _climb(trials: Trials, recipe: Recipe, sizes: Iterable[int], best: float) ->
     misses = 0
     for m in sizes:
         merit = yield from trials.attempt(recipe, m)
-        if merit is not None and merit > best:
-            best, misses = merit, 0
-        elif merit is not None or np.isfinite(best):
+        if merit is not None:
+            needed = -_COSTLY_GAIN * merit if m > _COSTLY else 0.0
+            best, misses = max(best, merit), 0 if merit > best + needed else misses + 1
+        elif np.isfinite(best):
             misses += 1
         if misses >= (1 if m > _COSTLY else 2 if m > 24 or recipe.method in HMMS else 4):
             break

@@ -1,12 +1,14 @@
 """The leading singular triplets of a counting matrix, dense or not."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from workbench._common.arrays import Floats
 
-Matrix = Floats | LinearOperator
+Matrix: TypeAlias = Floats | LinearOperator
 
 RANK_TOLERANCE = 1e-11
 _POWER_STEPS = 3

@@ -11,6 +11,7 @@ from workbench.oom.model import OOM
 from workbench.oom.svd import Matrix, Spectrum
 
 _STARTS_A_DIMENSION = 10
+_FACTOR_ENTRIES = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class Learner:
 
     def triplets(self, m: int) -> tuple[Floats, Floats, Floats]:
         """The ``m`` leading singular triplets of ``matrix``, which must have that rank."""
+        words = max(self.counts.V.shape)
+        if words * m > _FACTOR_ENTRIES:
+            raise NoModel(
+                f"m = {m} over {words:,} words needs too much memory. Use a smaller m or d, or "
+                "words='any', which keeps the most frequent."
+            )
         L, sigma, R = self.spectrum.around(m)
         if len(sigma) < m:
             raise NoModel(
@@ -49,6 +56,7 @@ class Learner:
         return L[:, :m], sigma[:m], R[:, :m]
 
 
+@np.errstate(all="ignore")
 def solve(counts: Counts, P: Floats, Q: Floats | None = None, trust: Floats | None = None) -> OOM:
     """τ_a = (P W_a Qᵀ)(P V Qᵀ)⁻¹, with Qᵀ = (PV)⁺ by default.
 
@@ -63,6 +71,7 @@ def solve(counts: Counts, P: Floats, Q: Floats | None = None, trust: Floats | No
     lean = 0.0 if counts.ends else doubt / (doubt + max(counts.starts - 1, 0))
     w0 = P @ (lean * counts.typical + (1 - lean) * counts.opening)
     try:
+        # Whatever went wrong above ends as NaN or a singular matrix, which are refused here.
         PV = (counts.V.T @ P.T).T
         if Q is None:
             Q = np.linalg.qr(PV.T).Q.T
