@@ -3,13 +3,18 @@
 from workbench.experiments.adaptation import switching
 from workbench.experiments.asos import error_against_k_lim, error_against_length, races
 from workbench.experiments.conditioning import condition_growth, minimizers
+from workbench.experiments.learning_curves import clock, logistic
+from workbench.experiments.magnification import condition_against_error
 from workbench.experiments.searches import random_searches, toy_search
 from workbench.experiments.sweeps import sweep
 
 __all__ = [
+    "clock",
+    "condition_against_error",
     "condition_growth",
     "error_against_k_lim",
     "error_against_length",
+    "logistic",
     "minimizers",
     "races",
     "random_searches",

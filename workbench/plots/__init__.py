@@ -1,1 +1,42 @@
-"""Results as plotly figures."""
+"""Results as plotly figures. Each function returns a ``plotly.graph_objects.Figure``."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workbench.plots._fits import candidates, convergence, race_curves, singular_values
+    from workbench.plots._lds import forecast, residuals, smoothed, spectrum
+    from workbench.plots._oom import search_paths, states
+    from workbench.plots._table import table
+
+__all__ = [
+    "candidates",
+    "convergence",
+    "forecast",
+    "race_curves",
+    "residuals",
+    "search_paths",
+    "singular_values",
+    "smoothed",
+    "spectrum",
+    "states",
+    "table",
+]
+
+_MODULES = {
+    **dict.fromkeys(("candidates", "convergence", "race_curves", "singular_values"), "_fits"),
+    **dict.fromkeys(("forecast", "residuals", "smoothed", "spectrum"), "_lds"),
+    **dict.fromkeys(("search_paths", "states"), "_oom"),
+    "table": "_table",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: the labs need the theme on every page, and never ``graph_objects``."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,113 @@
+"""Public figures of how learning went."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from workbench import lds, oom
+from workbench._common.checks import one_of
+from workbench.plots import order, race, sequences, series, theme
+from workbench.plots._page import DASHES, standalone, wrong_kind
+
+_HISTORY = ("label", "method", "k_lim", "iteration", "seconds", "log_likelihood")
+
+
+def candidates(*fits: oom.Fit) -> go.Figure:
+    """Each method's best held-out description accuracy at each dimension that it tried.
+
+    Parameters
+    ----------
+    *fits : oom.Fit
+        One or more results of `oom.fit`. They are comparable if they had the same data.
+    """
+    _check_all(fits, oom.Fit, "one or more results of oom.fit")
+    tried = pd.concat([fit.candidates for fit in fits], ignore_index=True)
+    drawn = sequences.accuracy(dict(list(tried.groupby("method", sort=False))))
+    return standalone(drawn).update_yaxes(title_text="held-out description accuracy")
+
+
+def convergence(*fits: lds.Fit) -> go.Figure:
+    """The exact log-likelihood against iteration, wherever it was checked.
+
+    Parameters
+    ----------
+    *fits : lds.Fit
+        One or more results of `lds.fit`. They are comparable if they had the same data.
+    """
+    _check_all(fits, lds.Fit, "one or more results of lds.fit")
+    traces = []
+    for i, fit in enumerate(fits):
+        method = fit.settings["method"]
+        scores = fit.history.set_index("iteration")["log_likelihood"].dropna()
+        (trace,) = series.convergence(scores.to_dict(), method)["data"]
+        trace["name"] += f", N<sub>x</sub> = {fit.model.n_x}"
+        trace["line"]["dash"] = DASHES[i % len(DASHES)]
+        traces.append(trace)
+    return standalone(theme.figure(traces, theme.axis("iteration"), theme.axis("log-likelihood")))
+
+
+def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
+    """The singular values of the matrix that relates past to future, with those kept marked.
+
+    Parameters
+    ----------
+    result : lds.Fit or oom.Candidate
+        A result of `lds.fit`, or a candidate that `oom.iterate` yields.
+    """
+    if isinstance(result, lds.Fit):
+        kept, symbol, title = result.model.n_x, "N<sub>x</sub>", "canonical correlation"
+    elif isinstance(result, oom.Candidate):
+        kept, symbol, title = result.m, "m", "singular value"
+    else:
+        raise wrong_kind("a result of lds.fit, or a candidate from oom.iterate", result)
+    if result.singular_values is None or not len(result.singular_values):
+        raise ValueError(
+            "This result has no singular values. Learn an OOM, or an LDS with init='subspace'."
+        )
+    figure = standalone(order.singular_values(result.singular_values, kept, symbol), height=300)
+    return figure.update_traces(marker_size=9, showlegend=True).update_yaxes(title_text=title)
+
+
+def race_curves(result: lds.Race | pd.DataFrame, *, against: str = "seconds") -> go.Figure:
+    """The exact log-likelihood a row of EM, SS-EM and each ASOS lane.
+
+    Parameters
+    ----------
+    result : lds.Race or DataFrame
+        A race, its ``history``, or one race's rows from `experiments.races`.
+    against : {"seconds", "iteration"}
+        The horizontal axis, which is logarithmic.
+    """
+    against = one_of("against", against, ("seconds", "iteration"))
+    history = result.history if isinstance(result, lds.Race) else result
+    if not (isinstance(history, pd.DataFrame) and len(history) and {*_HISTORY} <= {*history}):
+        raise wrong_kind("an lds.Race, or rows of its history", result)
+    if history.duplicated(["label", "iteration"]).any():
+        raise ValueError("These rows hold several races. Select one, by the column 'data'.")
+    lanes: list[Any] = [
+        SimpleNamespace(
+            label=theme.literal(label),
+            method=rows["method"].iloc[0],
+            k_lim=_lag(rows["k_lim"].iloc[0]),
+            scores=rows[["iteration", "seconds", "log_likelihood"]].to_numpy(dtype=float),
+        )
+        for label, rows in history.groupby("label", sort=False)
+    ]
+    return standalone(race.progress(lanes, against))
+
+
+def _lag(k_lim: Any) -> int | str | None:
+    """A lane's k_lim, which a DataFrame has turned into a float or a missing value."""
+    if pd.isna(k_lim):
+        return None
+    return theme.literal(k_lim) if isinstance(k_lim, str) else int(k_lim)
+
+
+def _check_all(fits: tuple[object, ...], kind: type, wanted: str) -> None:
+    if not fits:
+        raise ValueError(f"This figure needs {wanted}.")
+    for fit in fits:
+        if not isinstance(fit, kind):
+            raise wrong_kind(wanted, fit)

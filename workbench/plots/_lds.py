@@ -1,0 +1,134 @@
+"""Public figures of an LDS beside a series. Each shows one channel."""
+
+from collections.abc import Hashable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from workbench._common.arrays import Floats
+from workbench.lds import LDS
+from workbench.lds.periodogram import periodogram
+from workbench.lds.series import as_series, channel_order
+from workbench.plots import series, theme
+from workbench.plots._page import shaded, standalone, wrong_kind
+from workbench.plots.thinning import peaks
+
+_Z_95 = 1.959964
+
+
+def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -> go.Figure:
+    """A series, and the model's estimate of it without noise, given all of it.
+
+    Parameters
+    ----------
+    model : LDS
+    y : array or DataFrame
+        One series. A long one is thinned for drawing, with its peaks kept.
+    channel : label or int
+        A column's name, or else its position.
+    band : bool
+        Add the estimate's 95% band. That takes memory for T × N_x × N_x numbers.
+    """
+    one = _Channel(model, y, channel)
+    fitted = one.of(model.fitted(y))
+    drawn = series.smoothed(one.values, fitted)
+    drawn["data"][1]["line"]["width"] = 2
+    if band:
+        c, rows = model.C[one.in_model], peaks(fitted)
+        reach = _Z_95 * np.sqrt(np.maximum(model.smooth(y).cov[rows] @ c @ c, 0))
+        low, high = fitted[rows] - reach, fitted[rows] + reach
+        drawn["data"].insert(0, shaded(rows, low, high, "95% band", theme.BLUE))
+    return one.along(drawn, one.index)
+
+
+def forecast(
+    model: LDS, y: Any, steps: int, *, actual: Any = None, channel: Hashable = 0
+) -> go.Figure:
+    """The end of a series, and its forecast with a 95% band.
+
+    Parameters
+    ----------
+    model : LDS
+    y : array or DataFrame
+        One series, from whose end the forecast starts.
+    steps : int
+        How many rows to forecast.
+    actual : array or DataFrame, optional
+        The rows that really followed, to draw over the forecast.
+    channel : label or int
+        A column's name, or else its position.
+    """
+    one = _Channel(model, y, channel)
+    ahead = model.forecast(y, steps)
+    data = one.values
+    if actual is not None:
+        later = _Channel(model, actual, 0)
+        data = np.append(data, later.array[:, later.order.index(one.in_model)])
+    curves = (model.fitted(y), ahead.mean, *ahead.interval(0.95))
+    drawn = series.forecast(data, *map(one.of, curves))
+    return one.along(drawn, None if one.index is None else one.index.append(ahead.mean.index))
+
+
+def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
+    """The model's power spectrum over the series' own, by Welch's method.
+
+    The arguments are those of `smoothed`.
+    """
+    one = _Channel(model, y, channel)
+    measured = periodogram(one.values)
+    own = model.spectrum(measured.index).iloc[:, one.in_model]
+    return standalone(series.spectrum(own, measured), height=300)
+
+
+def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
+    """The autocorrelation of the one-step errors, with the band that holds 95% of white noise's.
+
+    The arguments are those of `smoothed`. The p-value is that of all channels together.
+    """
+    one = _Channel(model, y, channel)
+    white = model.whiteness(y)
+    drawn = series.residuals(one.of(white.autocorrelation), white.band, white.p_value)
+    return standalone(drawn, height=300)
+
+
+class _Channel:
+    """One column of one series, with its place in the series and in the model."""
+
+    def __init__(self, model: LDS, y: Any, channel: Hashable) -> None:
+        if not isinstance(model, LDS):
+            raise wrong_kind("an LDS, such as a fit's .model", model)
+        data = as_series(y)
+        if data.several:
+            raise ValueError("A figure shows one series. Pass one of the list, such as y[0].")
+        self.order = np.arange(model.n_y)[channel_order(model.n_y, model.columns, data)].tolist()
+        self.array, self.index = data.arrays[0], data.indexes[0]
+        names = [] if data.columns is None else list(data.columns)
+        if channel in names:
+            self.position = names.index(channel)
+        elif isinstance(channel, Integral) and 0 <= int(channel) < model.n_y:
+            self.position = int(channel)
+        else:
+            known = f"one of {names}, or " if names else ""
+            raise ValueError(
+                f"channel must be {known}a position from 0 to {model.n_y - 1}, not {channel!r}."
+            )
+        self.name = theme.literal(names[self.position]) if names else ""
+        self.in_model = self.order[self.position]
+        self.values = self.of(self.array)
+
+    def of(self, table: Any) -> Floats:
+        return np.asarray(np.asarray(table)[:, self.position], dtype=float)
+
+    def along(self, drawn: theme.Figure, index: pd.Index | None) -> go.Figure:
+        """Name the vertical axis, and put times or positions in place of row numbers."""
+        if isinstance(index, pd.PeriodIndex):
+            index = index.to_timestamp()
+        if index is not None and index.dtype.kind in "iufM" and index.is_monotonic_increasing:
+            for trace in drawn["data"]:
+                trace["x"] = index[trace["x"].astype(int)]
+            usual = "" if index.dtype.kind == "M" else "row"
+            drawn["layout"]["xaxis"]["title"]["text"] = theme.literal(index.name or usual)
+        return standalone(drawn).update_yaxes(title_text=self.name)

@@ -1,0 +1,68 @@
+"""Public figures of an OOM's states and of orthogonal search."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from workbench import oom
+from workbench.oom.landscape import Landscape
+from workbench.oom.symbols import MISSING, encode_one
+from workbench.plots import search, sequences
+from workbench.plots._page import standalone, wrong_kind
+
+_MOST_STATES = 5_000
+_REACH = 50
+
+
+def states(model: oom.OOM | oom.HMM | oom.TransitionHMM, sequence: Any) -> go.Figure:
+    """The model's state after each symbol, on the states' two principal axes.
+
+    The colour is the symbol just read. Far outliers are left out.
+
+    Parameters
+    ----------
+    model : OOM, HMM or TransitionHMM
+    sequence : str, list or array
+        One sequence, of which the first 5,000 symbols are shown.
+    """
+    if isinstance(model, oom.HMM | oom.TransitionHMM):
+        model = model.to_oom()
+    if not isinstance(model, oom.OOM):
+        raise wrong_kind("an OOM or an HMM, such as a fit's .model", model)
+    codes = encode_one(sequence, model.alphabet)[:_MOST_STATES]
+    if not len(codes):
+        raise ValueError("The sequence is empty. Give at least one symbol.")
+    symbols = [None if code == MISSING else model.alphabet[code] for code in codes]
+    figure = standalone(sequences.states(model.states(symbols)[1:], symbols), height=380)
+    figure.update_layout(legend_title_text="last symbol").update_traces(marker_size=8)
+    return figure.update_yaxes(scaleanchor="x")
+
+
+def search_paths(objective: oom.Objective, *, start: ArrayLike) -> go.Figure:
+    """The paths of orthogonal search and gradient descent on a contour map. Paler is lower.
+
+    Parameters
+    ----------
+    objective : Objective
+        In two dimensions, such as `oom.toy_objective`.
+    start : (2,) array_like
+        A point off the ridge.
+    """
+    if not isinstance(objective, oom.Objective):
+        raise wrong_kind("an Objective, such as oom.toy_objective()", objective)
+    if len(objective.r) != 2:
+        raise ValueError(f"A map needs an objective of 2 dimensions, not {len(objective.r)}.")
+    paths = {
+        "os": list(oom.orthogonal_search(objective, start=start, half_steps=True)),
+        "gd": list(oom.gradient_descent(objective, start=start)),
+    }
+    land = Landscape(objective, _REACH)
+    points = np.array([step.point for steps in paths.values() for step in steps])
+    low = np.minimum(land.window[:, 0], points.min(axis=0) - 0.5)
+    high = np.maximum(land.window[:, 1], points.max(axis=0) + 0.5)
+    land.window = np.column_stack([low, high])
+    figure = standalone(search.contour_map(land, paths), height=520)
+    # Equal scales, so that the moves look as orthogonal as they are.
+    return figure.update_xaxes(constrain="domain").update_yaxes(constrain="domain", scaleanchor="x")

@@ -1,0 +1,51 @@
+"""From a lab's compact figure to one that stands alone on a notebook's page."""
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from workbench.plots import theme
+
+PALETTE = (
+    theme.BLUE,
+    theme.ORANGE,
+    theme.GREEN,
+    theme.RED,
+    theme.PINK,
+    theme.SKY,
+    theme.VIOLET,
+    theme.OLIVE,
+)
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+
+# A figure cannot know whether its page is light or dark. This grey reads equally well on both.
+_INK = "#767c86"
+
+
+def standalone(drawn: theme.Figure, height: int = 340) -> go.Figure:
+    figure = go.Figure(drawn["data"], drawn["layout"] | {"template": "none"})
+    figure.update_layout(
+        height=height,
+        font={"size": 13, "color": _INK},
+        margin={"l": 60, "r": 20, "t": 36 if drawn["layout"]["showlegend"] else 16, "b": 48},
+        legend={"itemclick": "toggle", "itemdoubleclick": "toggleothers"},
+        modebar={"bgcolor": "rgba(0,0,0,0)", "color": theme.GREY, "activecolor": theme.SKY},
+        hoverlabel={"namelength": -1},
+        uirevision=None,
+    )
+    titles = {"title": {"font": {"size": 13}, "standoff": 8}}
+    return figure.update_xaxes(titles).update_yaxes(titles)
+
+
+def wrong_kind(wanted: str, given: object) -> ValueError:
+    kind = type(given)
+    family = kind.__module__.removeprefix("workbench.").split(".")[0]
+    name = f"{family}.{kind.__name__}" if family in ("oom", "lds") else kind.__name__
+    return ValueError(f"This figure needs {wanted}, not this {name}.")
+
+
+def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str, tone: str) -> theme.Trace:
+    """The region between two curves."""
+    outline = theme.line([], np.append(low, np.flip(high)), label, tone, width=0, hoverinfo="skip")
+    fill = {"fill": "toself", "fillcolor": theme.faded(tone, 0.16)}
+    return outline | fill | {"x": np.append(x, np.flip(x))}
