@@ -118,7 +118,7 @@ class Trials:
             model = _chain(self.train, recipe)
             m, score = len(model.contexts), holdout.log_likelihood(model, self.held_out)
         elif recipe.method in HMMS:
-            floor = 0.1 / self.data.observed if self.floor is None else self.floor
+            floor = baum_welch.default_floor(self.data) if self.floor is None else self.floor
             model = baum_welch.best_of_restarts(self.train, m, recipe.method == "te-hmm", self.seed)
             model = baum_welch.smoothed(model, floor)
             score = holdout.log_likelihood(model, self.held_out)
@@ -142,7 +142,7 @@ class Trials:
             return _chain(self.data, recipe)
         if recipe.method in HMMS:
             # Smoothing lets EM take up the symbols that only the held-out part has.
-            start = baum_welch.smoothed(chosen.model, 0.1 / self.data.observed)
+            start = baum_welch.smoothed(chosen.model, baum_welch.default_floor(self.data))
             return baum_welch.smoothed(baum_welch.converge(self.data, start).model, chosen.floor)
         learner = self._new_learner(_count(self.data, recipe), recipe)
         return _floored(learner.learn(chosen.m).model, chosen.floor)

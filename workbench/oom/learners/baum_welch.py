@@ -91,6 +91,11 @@ def random_start(data: Coded, m: int, transitions_emit: bool, rng: np.random.Gen
     return HMM(transition, weights[:, :, 0].T, start, alphabet=data.alphabet, ends=data.ends)
 
 
+def default_floor(data: Coded) -> float:
+    """A tenth of the frequency of a symbol that occurs once."""
+    return 0.1 / data.observed
+
+
 def smoothed(model: Hidden, floor: float) -> Hidden:
     """``model`` with ``floor`` added to each symbol's probability in each state, renormalised."""
     m = model.m
