@@ -58,9 +58,17 @@ def test_without_the_token_no_kernel_starts(classroom, token):
 def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
     with ExitStack() as stack:
         pages = [stack.enter_context(offline_page(browser)) for _ in range(10)]
+        # The server meets all ten at once. Their browsers, which share this machine, take turns.
+        scripts, deadline = {}, time.monotonic() + PATIENCE / 1000
         for seed, page in enumerate(pages):
+            page.route("**/voila.js", lambda route, _, page=page: scripts.update({page: route}))
             page.evaluate("url => { location = url }", f"{classroom.url}&lab=online-ec&seed={seed}")
         for page in pages:
+            while page not in scripts:
+                page.wait_for_timeout(100)
+                assert time.monotonic() < deadline, classroom.log.read_text()
+        for page in pages:
+            scripts[page].continue_()
             settle(page)
         kernels = classroom.kernels()
         assert len(kernels) == 10
@@ -84,6 +92,20 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
         print(f"Memory of each visitor's kernel, in MB: {sizes}")
     wait_for(lambda: not classroom.kernels())
     assert "Traceback" not in classroom.log.read_text()
+
+
+def test_a_lab_opens_on_a_computer_too_slow_for_anywidgets_own_patience(classroom, page):
+    page.add_init_script("""{
+        const original = URL.createObjectURL;
+        let stalled = false;
+        URL.createObjectURL = (blob) => {
+            const end = Date.now() + 3000;
+            if (blob.type === "text/javascript" && !stalled) while (Date.now() < end) stalled = true;
+            return original(blob);
+        };
+    }""")
+    visit(page, f"{classroom.url}&lab=orthogonal-search")
+    step(page)
 
 
 def test_a_visitor_cannot_run_code(classroom, page, tmp_path):
