@@ -51,7 +51,7 @@ def minimizers(
     """
     settings = list(product(*_grid(size, dimensions).values()))
     matrices, starts = (6, 5) if size == "quick" else (40, 25)
-    grid = {"settings": [settings], "starts": [starts]}
+    grid: dict[str, Any] = {"settings": [settings], "starts": [starts]}
     table = sweep(_compare, grid, seeds=range(matrices), jobs=jobs, progress=progress)
     return table.drop(columns=list(grid))
 

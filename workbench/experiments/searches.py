@@ -97,7 +97,9 @@ def _random_problem(dimension: int, starts: int, seed: int) -> list[dict[str, An
     next(orthogonal_search(toy_objective()))
 
     began = time.process_time()
-    rows = [{"method": "os", "start": 0} | _finish(orthogonal_search(objective), began)]
+    rows: list[dict[str, Any]] = [
+        {"method": "os", "start": 0} | _finish(orthogonal_search(objective), began)
+    ]
     for start, point in enumerate(points):
         began = time.process_time()
         steps = gradient_descent(objective, start=point)
