@@ -71,7 +71,9 @@ def _iterations(y: np.ndarray, n_x: int, asos_must: float) -> Iterator[Row]:
 def _length_independence() -> Row:
     source = lds.oscillators(20, 1)
     y = source.sample(10**7)
-    steppers = [fitting.stepper(y[:T], init=source, method="asos", k_lim=K_LIM) for T in (10**4, 10**7)]
+    steppers = [
+        fitting.stepper(y[:T], init=source, method="asos", k_lim=K_LIM) for T in (10**4, 10**7)
+    ]
     rounds = [[_iteration_seconds(stepper, 50, 3) for stepper in steppers] for _ in range(5)]
     short, long = np.median(rounds, axis=0)
     detail = f"{1e6 * long:.0f} µs against {1e6 * short:.0f} µs"
@@ -95,7 +97,12 @@ def _time_to_quality(name: str, y: np.ndarray, n_x: int, must: float) -> Row:
         f"{target / len(y):.4f} nats a row in {ours:.3g} s ({needed} iterations, with the start "
         f"and the checks); to its own stop {whole:.3g} s; {peer_detail}"
     )
-    return Row(f"Default lds.fit to 200 EM iterations' level, {name}", 200 * peer / ours, must, detail=detail)
+    return Row(
+        f"Default lds.fit to 200 EM iterations' level, {name}",
+        200 * peer / ours,
+        must,
+        detail=detail,
+    )
 
 
 def rows() -> Iterator[Row]:

@@ -9,7 +9,8 @@ x_0 = 0, with W = [K, (I − KC) mean0], and the terms in x_1 and y_1 vanish int
 Second, (x,x)_k is needed only inside sums over k, which collapse into matrix products. So no lag
 costs N_x³, and an E-step costs O(N_x³ log L + L N_x² N_y).
 
-Stacks over the lag hold transposes: ``xu[k]`` is (x,u)_kᵀ.
+A sequence over k is stored as one matrix, with a block of m = N_y + 1 rows for each lag. The blocks
+are transposed: block k of ``xu`` is (x,u)_kᵀ. A trailing t in a name means a transpose.
 """
 
 import math
@@ -19,33 +20,65 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.lds.doubling import ROUNDS, crossed, energy, power, recur, squares, stein
-from workbench.lds.edges import edges, lag_one_covariance
+from workbench._common.jit import kernel
+from workbench.lds.doubling import crossed, each_transposed, power, squares, stein
+from workbench.lds.edges import covariances
+from workbench.lds.matrices import (
+    add_to,
+    combine,
+    identity,
+    inner,
+    inverse,
+    minus,
+    mul,
+    paired,
+    plus,
+    recur,
+    transposed,
+    zeros,
+)
 from workbench.lds.parameters import Parameters
-from workbench.lds.smoother import smooth_block
+from workbench.lds.smoother import interleaved, smoothed
 from workbench.lds.standardise import Rows
 from workbench.lds.statistics import Statistics
-from workbench.lds.steady import Breakdown, SteadyState, inverse, transposed
+from workbench.lds.steady import Breakdown, SteadyState
 
 _FEEDBACK_ROUNDS = 200
 
 
 class Products(NamedTuple):
-    """All that ASOS reads of the data: ``uu[k]`` = (u,u)_kᵀ, and the two ends of each series.
+    """All that ASOS reads of the data: the blocks (u,u)_kᵀ, and the two ends of each series.
 
-    ``heads`` and ``tails`` have shape (rows, series, channels). A short series' tail is padded
-    with zeros in front.
+    ``heads`` holds the first rows of y and ``tails`` the last of u, interleaved as in `smoother`.
+    Block k of ``u_back`` has each series' u_{T−k} as a column.
     """
 
     uu: Floats
     heads: Floats
     tails: Floats
+    u_back: Floats
     rows: int
+    series: int
+    lags: int
+
+
+class _Filtered(NamedTuple):
+    """Products of the filtered means. Z_k is Σ x_T x_{T−k}ᵀ over the series, X is (x,x)_L."""
+
+    HW: Floats  # blocks (HᵏW)ᵀ
+    Ht_squares: Floats
+    x_T: Floats
+    Z_0: Floats
+    Z_L: Floats
+    X: Floats
+    xu: Floats
+    xx_0: Floats
+    misfit: float  # Σ eᵀS⁻¹e over the innovations
 
 
 def longest_edge(k_lim: int) -> int:
     """The most rows that ASOS filters at either end of a series to find its boundary terms."""
-    return max(2 * k_lim + 1, 200)
+    return max(2 * k_lim + 1, 64)
 
 
 def longest_lag(rows: int) -> int:
@@ -55,142 +88,154 @@ def longest_lag(rows: int) -> int:
 
 def gather(series: Sequence[Rows], yy: Floats) -> Products:
     """Add the ends of ``series`` to their lagged products ``yy``, which run up to k_lim."""
-    lags, n_y = len(yy) - 1, yy.shape[1]
+    n, lags, n_y = len(series), len(yy) - 1, yy.shape[1]
     edge = min(longest_edge(lags), *map(len, series))
-    heads = np.stack([y[:edge] for y in series], axis=1)
+    heads = np.array(interleaved(series, 0, edge), order="C")
     uu = np.zeros((lags + 1, n_y + 1, n_y + 1))
     uu[:, :n_y, :n_y] = yy.swapaxes(1, 2)
-    uu[:, n_y, :n_y] = heads[: lags + 1].sum(axis=1)
-    uu[0, :, n_y] = *uu[0, n_y, :n_y], len(series)
-    tails = np.zeros((lags + edge, len(series), n_y + 1))
+    uu[:, n_y, :n_y] = heads.reshape(edge, n, n_y)[: lags + 1].sum(axis=1)
+    uu[0, :, n_y] = *uu[0, n_y, :n_y], n
+    tails = np.zeros((lags + edge, n, n_y + 1))
     for index, y in enumerate(series):
         kept = min(len(y), len(tails))
         tails[-kept:, index, :n_y] = y[len(y) - kept :]
         tails[-kept, index, n_y] = kept == len(y)
-    return Products(uu, heads, tails, sum(len(y) for y in series))
+    u_back = tails[: -lags - 1 : -1].swapaxes(1, 2).copy().reshape(-1, n)
+    uu, tails = uu.reshape(-1, n_y + 1), tails.reshape(-1, n_y + 1)
+    return Products(uu, heads, tails, u_back, sum(map(len, series)), n, lags)
 
 
-def _times(stack: Floats, M: Floats) -> Floats:
-    """Every matrix of a stack times M, as one product."""
-    return stack.reshape(-1, len(M)).dot(M).reshape(len(stack), -1, M.shape[1])
-
-
-def _paired(a: Floats, b: Floats) -> Floats:
-    """Σ_k a[k]ᵀ b[k], as one product."""
-    return a.reshape(-1, a.shape[2]).T.dot(b.reshape(-1, b.shape[2]))
-
-
-def _solve_last_lag(A: Floats, G: Floats, Ht_squares: Floats, far: Floats, KCA: Floats) -> Floats:
-    """Solve X = A X Hᵀ + far Xᵀ (KCA)ᵀ + G, by feeding the middle term back."""
+@kernel
+def _last_lag(A: Floats, G: Floats, Ht_squares: Floats, Ht_L: Floats, KCA: Floats) -> Floats:
+    """Solve X = A X Hᵀ + H^(2L+1) Xᵀ (KCA)ᵀ + G by feeding the middle term back, or give NaN."""
     A_squares = squares(A, len(Ht_squares))
+    far_t = mul(mul(Ht_L, Ht_L), Ht_squares[0])
     X = term = stein(A_squares, G, Ht_squares)
-    size = energy(X)
+    # An error in X reaches the statistics only through about L powers of H or J.
+    weight, size = min(inner(Ht_L, Ht_L), 1.0), inner(X, X)
     for _ in range(_FEEDBACK_ROUNDS):
-        G = far.dot(KCA.dot(term).T)
-        if energy(G) <= 1e-26 * size:
+        G = transposed(mul(mul(KCA, term), far_t))
+        if weight * inner(G, G) <= 1e-24 * size:
             return X
         term = stein(A_squares, G, Ht_squares)
-        X = X + term
-    raise Breakdown("ASOS's equation for the last lag has no stable solution")
+        X = plus(X, term)
+    return combine(np.nan, X, np.nan, X)
+
+
+@kernel
+def _filter(p: Parameters, ss: SteadyState, data: Products, L: int, edge: int) -> _Filtered:
+    A, (n_y, n_x), n = p.A, p.C.shape, data.series
+    m, Lm = n_y + 1, L * (n_y + 1)
+    uu, mean0 = data.uu[: Lm + m], p.mean0.reshape((1, n_x))
+    CA, C_mean0 = mul(p.C, A), mul(mean0, transposed(p.C))
+    KCA = mul(ss.K, CA)
+    H = minus(A, KCA)
+    Ht = transposed(H)
+    Ht_squares = squares(Ht, len(ss.loop_squares) + 1)
+    Ht_L = power(Ht_squares, L)
+
+    HW, Kt = zeros(Lm + m, n_x), transposed(ss.K)
+    add_to(HW[:n_y], 1.0, Kt)
+    add_to(HW[n_y:m], 1.0, minus(mean0, mul(C_mean0, Kt)))
+    recur(HW, m, H)
+    Wt = HW[:m]
+
+    tail = mul(data.tails[len(data.tails) - (L + edge) * n :], Wt)
+    recur(tail, n, H)
+    x_T = tail[(L + edge - 1) * n :]
+    Z_0, Z_L = paired(x_T, x_T), paired(x_T, tail[(edge - 1) * n : edge * n])
+
+    # Recursions 1 and 2 with X = 0, from (y,x)_{L+1} ≈ CA (X − Z_L).
+    ux_1 = paired(uu[m:], HW[:Lm])
+    yx_1 = ux_1[:n_y]
+    add_to(yx_1, -1.0, mul(mul(CA, Z_L), Ht_L))
+    xu = mul(uu, Wt)
+    add_to(xu[:m], 1.0, mul(ux_1, Ht))
+    add_to(xu[m:], -1.0, mul(data.u_back[:Lm], mul(x_T, Ht)))
+    recur(xu, m, H)
+
+    # Equation 9 at k = L gives X, whose share then joins recursions 1 and 2.
+    X = _last_lag(A, minus(paired(xu[Lm:], Wt), mul(mul(A, Z_L), Ht)), Ht_squares, Ht_L, KCA)
+    XH = mul(X, Ht_L)
+    from_X = mul(CA, XH)
+    add_to(yx_1, 1.0, from_X)
+    share = zeros(Lm + m, n_x)
+    add_to(share[:n_y], 1.0, mul(from_X, Ht))
+    recur(share, m, H)
+    add_to(xu, 1.0, share)
+    xx_0 = plus(XH, paired(xu[:Lm], HW[:Lm]))  # 3
+
+    # e_t = y_t − CA x_{t−1}, and e_1 = y_1 − C mean0.
+    ee = mul(combine(1.0, mul(CA, minus(xx_0, Z_0)), -2.0, yx_1), transposed(CA))
+    for i in range(n_y):
+        for j in range(n_y):
+            ee[i, j] += uu[i, j] + (n * C_mean0[0, i] - 2.0 * uu[n_y, i]) * C_mean0[0, j]
+    return _Filtered(HW, Ht_squares, x_T, Z_0, Z_L, X, xu, xx_0, inner(ss.S_inverse, ee))
+
+
+@kernel
+def _smooth(
+    p: Parameters, ss: SteadyState, data: Products, L: int, f: _Filtered, s_1: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """(s,s)_0, (s,s)_1 and (y,s)_0, from (s,y)_L ≈ (x,y)_L and (s,x)_L ≈ X."""
+    n_y, n_x = p.C.shape
+    m, Lm = n_y + 1, L * (n_y + 1)
+    Jt = mul(inverse(ss.Sigma)[0], mul(p.A, ss.F))
+    J = transposed(Jt)
+    JA = mul(J, p.A)
+    P = minus(identity(n_x), JA)
+    Pt, JAZ = transposed(P), mul(JA, f.Z_0)
+    J_squares = squares(J, len(ss.loop_squares) + 1)
+    J_before = power(J_squares, L - 1)
+
+    # E is recursion 5 from a zero start; recursion 6 unrolls into sums over it.
+    E = plus(mul(f.xu[:Lm], Pt), mul(data.u_back[:Lm], mul(f.x_T, transposed(JA))))
+    recur(E, -m, J)
+    ys_0 = plus(E[:n_y], mul(mul(f.xu[Lm : Lm + n_y], Jt), transposed(J_before)))
+    far = crossed(J_squares, plus(mul(P, f.X), mul(JA, f.Z_L)), f.Ht_squares, L - 1)
+    sx_1 = plus(paired(E[m:], f.HW[: Lm - m]), plus(mul(J_before, f.X), mul(far, f.Ht_squares[0])))
+    sx_0 = plus(plus(mul(J, sx_1), mul(P, f.xx_0)), JAZ)
+
+    first = paired(s_1, s_1)
+    sxP = mul(sx_1, Pt)
+    G = plus(plus(mul(P, transposed(sx_0)), mul(J, sxP)), minus(JAZ, mul(mul(J, first), Jt)))
+    ss_0 = stein(J_squares, G, each_transposed(J_squares))  # 10
+    ss_1 = plus(mul(minus(ss_0, first), Jt), sxP)  # 7
+    return combine(0.5, ss_0, 0.5, transposed(ss_0)), ss_1, ys_0
 
 
 def statistics(p: Parameters, ss: SteadyState, data: Products, L: int) -> Statistics:
-    """The approximate statistics at k_lim = L, which is at most the lag that ``data`` holds."""
-    A, C, K = p.A, p.C, ss.K
-    n_y, n_x = C.shape
-    T, n = data.rows, data.heads.shape[1]
-    edge = min(ss.memory, longest_edge(L), len(data.heads))
-    uu = data.uu[: L + 1]
-
-    CA, C_mean0 = C.dot(A), C.dot(p.mean0)
-    KCA = K.dot(CA)
-    H = A - KCA
-    J = ss.F.dot(A.T).dot(inverse(ss.Sigma)[0])
-    JA = J.dot(A)
-    P = np.eye(n_x) - JA
-    Ht_squares, J_squares = squares(transposed(H), ROUNDS), squares(J, ROUNDS)
-    if len(J_squares) == ROUNDS:
+    """The approximate statistics at k_lim = L, which is at most ``data.lags``."""
+    T, n, (n_y, n_x) = data.rows, data.series, p.C.shape
+    edge = min(ss.memory, longest_edge(L), len(data.heads) // n)
+    y, zero = data.heads[: edge * n], np.zeros((n, n_x))
+    s, r, _ = smoothed(p, ss, y, zero + p.mean0, zero)
+    f = _filter(p, ss, data, L, edge)
+    if not math.isfinite(f.misfit):
+        raise Breakdown("ASOS's equation for the last lag has no stable solution")
+    ss_0, ss_1, ys_0 = _smooth(p, ss, data, L, f, s[:n])
+    if not math.isfinite(ss_0[0, 0]):
         raise Breakdown("the predicted covariance is singular, so the smoother has no gain J")
-    Ht_before = power(Ht_squares, L - 1)
-    Ht_L = Ht_before.dot(H.T)
 
-    HW = np.zeros((L + 1, n_y + 1, n_x))  # (HᵏW)ᵀ
-    HW[0, :n_y] = K.T
-    HW[0, n_y] = p.mean0 - K.dot(C_mean0)
-    recur(HW, H, False)
-    Wt = HW[0]
-
-    tail = _times(data.tails[-(L + edge) :], Wt)
-    recur(tail, H, False)
-    x_T = tail[-1]
-    Z_0, Z_L = x_T.T.dot(x_T), x_T.T.dot(tail[-1 - L])  # x_T x_{T−k}ᵀ
-    u_back = transposed(data.tails[: -L - 1 : -1])  # u_{T−k}, for k < L
-
-    # Recursions 1 and 2 with X = (x,x)_L = 0, where (y,x)_{L+1} ≈ CA (X − Z_L).
-    ux_1 = uu[1:].reshape(-1, n_y + 1).T.dot(HW[:L].reshape(-1, n_x))
-    ux_1[:n_y] -= CA.dot(Z_L).dot(Ht_L)
-    xu = _times(uu, Wt)
-    xu[0] += ux_1.dot(H.T)
-    xu[1:] -= _times(u_back, x_T.dot(H.T))
-    recur(xu, H, False)
-
-    # Equation 9 at k = L gives X, whose share then joins recursions 1 and 2.
-    G = xu[L].T.dot(Wt) - A.dot(Z_L).dot(H.T)
-    X = _solve_last_lag(A, G, Ht_squares, Ht_L.dot(Ht_L).dot(H.T).T, KCA)
-    from_X = CA.dot(X).dot(Ht_L)
-    yx_1 = ux_1[:n_y] + from_X
-    share = np.zeros((L + 1, n_y, n_x))
-    share[0] = from_X.dot(H.T)
-    recur(share, H, False)
-    xu[:, :n_y] += share
-    xx_0 = X.dot(Ht_L) + _paired(xu[:L], HW[:L])  # 3
-
-    # Recursions 5 and 6, from (s,y)_L ≈ (x,y)_L and (s,x)_L ≈ X. E is (s,u) from a zero start.
-    E = _times(xu[:L], P.T) + _times(u_back, x_T.dot(JA.T))
-    recur(E, J, True)
-    J_before = power(J_squares, L - 1)
-    ys_0 = E[0, :n_y] + xu[L, :n_y].dot(J_before.T).dot(J.T)
-    sx_1 = J_before.dot(X) + _paired(E[1:], HW[: L - 1])
-    sx_1 += crossed(J_squares, P.dot(X) + JA.dot(Z_L), Ht_squares, L - 1).dot(H.T)
-    sx_0 = J.dot(sx_1) + P.dot(xx_0) + JA.dot(Z_0)
-
-    # The heads, smoothed from mean0 as above, and from the start that makes the means exact.
-    ends = edges(p, ss, ss.memory)
-    plain, exact = np.empty((2, edge + 1, n, n_x))
-    zero, gain = np.zeros(n_x), 0.0
-    heads = data.heads[:edge]
-    for i in range(n):
-        y = heads[:, i]
-        plain[:, i], r, _ = smooth_block(p, ss, y, p.mean0, zero)
-        shift = ends.B.dot(r)
-        exact[:, i] = smooth_block(p, ss, y, p.mean0 + shift, zero)[0]
-        gain += shift.dot(r)
-    plain, exact = plain[:-1], exact[:-1]
-
-    Js_1 = plain[0].dot(J.T)
-    sxP = sx_1.dot(P.T)
-    G = P.dot(sx_0.T) + JA.dot(Z_0) - Js_1.T.dot(Js_1) + J.dot(sxP)
-    ss_0 = stein(J_squares, G, transposed(J_squares))  # 10
-    ss_1 = ss_0.dot(J.T) - plain[0].T.dot(Js_1) + sxP  # 7
-    ss_0 += _paired(exact, exact) - _paired(plain, plain)
-    ss_1 += _paired(exact[1:], exact[:-1]) - _paired(plain[1:], plain[:-1])
-    ys_0 += _paired(heads, exact - plain)
-
-    # Σ eᵀS⁻¹e, for e_t = y_t − CA x_{t−1} and e_1 = y_1 − C mean0.
-    yy_0 = uu[0, :n_y, :n_y]
-    ee = yy_0 + (CA.dot(xx_0 - Z_0) - 2 * yx_1).dot(CA.T)
-    misfit = np.vdot(ss.S_inverse, ee)
-    misfit += (n * C_mean0 - 2 * uu[0, n_y, :n_y]).dot(ss.S_inverse).dot(C_mean0)
+    # The true prior shifts the start, which moves the head's means by d: see `edges`.
+    V = covariances(p, ss, ss.memory)
+    shifts = np.zeros(s.shape)
+    shifts[:n] = shift = r.dot(V.B)
+    recur(shifts, n, ss.loop)
+    d = shifts.dot(ss.D.T)
+    exact = s + d
+    s_1 = exact[:n]
     constant = n_y * math.log(2 * math.pi) + ss.log_det_S
+    misfit = f.misfit - np.vdot(shift, r)
     return Statistics(
-        xx=0.5 * (ss_0 + ss_0.T) + T * ss.Lambda0 + n * ends.xx,
-        x1x=ss_1 + (T - n) * lag_one_covariance(ss) + n * ends.x1x,
-        yx=ys_0,
-        yy=yy_0,
-        first_mean=exact[0].sum(axis=0),
-        first=exact[0].T.dot(exact[0]) + n * ends.first,
-        last=Z_0 + n * ends.last,
+        xx=ss_0 + d.T.dot(exact) + s.T.dot(d) + T * ss.Lambda0 + n * V.xx,
+        x1x=ss_1 + d[n:].T.dot(exact[:-n]) + s[n:].T.dot(d[:-n]) + (T - n) * V.Lambda1 + n * V.x1x,
+        yx=ys_0 + y.T.dot(d[:-n]),
+        yy=data.uu[:n_y, :n_y],
+        first_mean=s_1.sum(axis=0),
+        first=s_1.T.dot(s_1) + n * V.first,
+        last=f.Z_0 + n * V.last,
         rows=T,
         series=n,
-        log_likelihood=-0.5 * float(T * constant + misfit - gain + n * ends.log_det),
+        log_likelihood=-0.5 * float(T * constant + misfit + n * V.log_det),
     )

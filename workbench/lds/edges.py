@@ -14,57 +14,47 @@ No row costs N_x³, and nothing is cut off, however slowly the covariances conve
 
 from typing import NamedTuple
 
-import numpy as np
-
 from workbench._common.arrays import Floats
 from workbench.lds.doubling import crossed, power, stein
+from workbench.lds.matrices import identity, inverse
 from workbench.lds.parameters import Parameters
-from workbench.lds.steady import SteadyState, inverse
+from workbench.lds.steady import SteadyState
 
 
-class Edges(NamedTuple):
-    """What the two ends of one complete series add to its statistics. No data enter it.
+class Covariances(NamedTuple):
+    """The exact smoothed covariances of a complete series. No data enter them.
 
-    ``xx`` is Σ V_t − TΛ₀, ``x1x`` is Σ V_{t+1,t} − (T − 1)Λ₁, ``first`` and ``last`` are V₁ and
+    Σ V_t = TΛ₀ + ``xx``, and Σ V_{t+1,t} = (T − 1)Λ₁ + ``x1x``. ``first`` and ``last`` are V₁ and
     V_T, and ``log_det`` is ln det(I + ΔN₁).
     """
 
     B: Floats
     log_det: float
+    Lambda1: Floats
     xx: Floats
     x1x: Floats
     first: Floats
     last: Floats
 
 
-def lag_one_covariance(ss: SteadyState) -> Floats:
-    """Λ₁ = Λ₀Jᵀ, in a form that needs no Σ⁻¹."""
-    ahead = ss.loop.dot(ss.Sigma)
-    return ahead - ss.Sigma.dot(ss.N).dot(ahead)
-
-
-def edges(p: Parameters, ss: SteadyState, rows: int) -> Edges:
-    """The edges of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
-    Sigma, G, N = ss.Sigma, ss.loop, ss.N
+def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:
+    """Those of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
+    Sigma, G, N, D = ss.Sigma, ss.loop, ss.N, ss.D
     forward, backward = ss.loop_squares, ss.loop_t_squares
-    identity = np.eye(len(G))
-    D = identity - Sigma.dot(N)
     ends_interact = rows < ss.memory
     N1, D1 = N, D
     if ends_interact:
         G_before = power(forward, rows - 1)
         G_all = G_before.dot(G)
         NG = N.dot(G_all)
-        N1 = N - G_all.T.dot(NG)
-        D1 = identity - Sigma.dot(N1)
+        N1, D1 = N - G_all.T.dot(NG), D + Sigma.dot(G_all.T).dot(NG)
 
     Delta = p.cov0 - Sigma
-    shrink, log_det = inverse(identity + Delta.dot(N1))
+    shrink, log_det = inverse(identity(len(G)) + Delta.dot(N1))
     B = shrink.dot(Delta)
-    first = D1.dot(shrink).dot(p.cov0)
+    first, last = D1.dot(shrink).dot(p.cov0), ss.F
     head = stein(forward, B, backward)
     tail = G.T.dot(stein(backward, N + NG.dot(B).dot(NG.T) if ends_interact else N, forward)).dot(G)
-    last = ss.F
     if ends_interact:
         head = head - G_before.dot(head).dot(G_before.T)
         tail = tail - G_before.T.dot(tail).dot(G_before)
@@ -80,4 +70,4 @@ def edges(p: Parameters, ss: SteadyState, rows: int) -> Edges:
         both = D.dot(mixed).dot(GSigma)
         xx += both + both.T
         x1x += DG.dot(mixed).dot(GSigma) + D.dot(mixed).dot(Sigma).T
-    return Edges(B, log_det, xx, x1x, first, last)
+    return Covariances(B, log_det, D.dot(GSigma), xx, x1x, first, last)

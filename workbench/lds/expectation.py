@@ -151,7 +151,7 @@ class Expectation:
     def _asos(self, p: Parameters, steady: SteadyState, series: list[Rows]) -> Sweep:
         lags, products = self.lags, self._products
         assert lags is not None
-        if products is None or len(products.uu) <= lags or products.heads.shape[1] != len(series):
+        if products is None or products.lags < lags or products.series != len(series):
             products = self._products = yield from self._precompute(series, lags, len(p.A))
         return asos.statistics(p, steady, products, lags)
 

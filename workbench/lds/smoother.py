@@ -1,27 +1,32 @@
-"""The E-step of SS-EM: the steady-state smoother with exact edges, O(N_x² T + N_x³ log T)."""
+"""The E-step of SS-EM: the steady-state smoother with exact edges, O(N_x² T + N_x³ log T).
+
+Series of one length are smoothed together. Their rows are interleaved: with n series, row t of
+series i is at index t·n + i.
+"""
 
 import math
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.lds.doubling import recur
-from workbench.lds.edges import Edges, edges, lag_one_covariance
+from workbench.lds.edges import Covariances, covariances
+from workbench.lds.matrices import recur
 from workbench.lds.parameters import Parameters
 from workbench.lds.standardise import Rows
 from workbench.lds.statistics import Statistics
 from workbench.lds.steady import SteadyState
-from workbench.lds.stepping import drain, in_turn
+from workbench.lds.stepping import Sweep, drain, in_turn
 
 BLOCK = 8192
 
 
-class Means(NamedTuple):
-    """Sums over the smoothed means s of one series.
+class _Means(NamedTuple):
+    """Sums over the smoothed means s.
 
-    ``misfit`` is Σ eᵀS⁻¹e over the innovations, and ``r`` the adjoint Σ⁻¹(s₁ − start).
+    ``misfit`` is Σ eᵀS⁻¹e over the innovations, and ``r`` each series' adjoint Σ⁻¹(s₁ − start).
     """
 
     ss: Floats
@@ -34,88 +39,98 @@ class Means(NamedTuple):
     r: Floats
 
 
+def interleaved(series: Sequence[Rows], start: int, stop: int) -> Floats:
+    """Rows ``start`` to ``stop`` of each series."""
+    if len(series) == 1:
+        return series[0][start:stop]
+    return np.stack([y[start:stop] for y in series], axis=1).reshape(-1, series[0].shape[1])
+
+
 def predicted(p: Parameters, ss: SteadyState, y: Floats, start: Floats) -> Floats:
     """The predicted mean of each row of ``y``, from ``start``, and of the row after them."""
-    a = np.empty((len(y) + 1, len(start)))
-    a[0] = start
-    np.dot(y, p.A.dot(ss.K).T, out=a[1:])
-    recur(a.reshape(len(a), 1, -1), ss.loop, False)
+    a = np.concatenate([start, y.dot(p.A.dot(ss.K).T)])
+    recur(a, len(start), ss.loop)
     return a
 
 
-def smooth_block(
+def smoothed(
     p: Parameters, ss: SteadyState, y: Floats, start: Floats, r_after: Floats
 ) -> tuple[Floats, Floats, float]:
     """Smoothed means of a block and of the row after it, the block's first adjoint, its misfit."""
+    n = len(start)
     a = predicted(p, ss, y, start)
-    e = y - a[:-1].dot(p.C.T)
+    e = y - a[:-n].dot(p.C.T)
     weighted = e.dot(ss.S_inverse)
-    r = np.empty_like(a)
-    r[-1] = r_after
-    np.dot(weighted, p.C, out=r[:-1])
-    recur(r.reshape(len(r), 1, -1), ss.loop_t_squares[0], True)
+    r = np.concatenate([weighted.dot(p.C), r_after])
+    recur(r, -n, ss.loop_t_squares[0])
     a += r.dot(ss.Sigma)
-    return a, r[0], float(np.vdot(e, weighted))
+    return a, r[:n], float(np.vdot(e, weighted))
 
 
 def _means(
-    p: Parameters, ss: SteadyState, y: Rows, rows: int, start: Floats
-) -> Generator[float, None, Means]:
+    p: Parameters, ss: SteadyState, series: Sequence[Rows], rows: int, start: Floats
+) -> Generator[float, None, _Means]:
     """Smooth the first ``rows`` rows. Only each block's first predicted mean is stored."""
+    n, (n_y, n_x) = len(series), p.C.shape
+    step = max(BLOCK // n, 1)
     starts = [start]
-    for stop in range(BLOCK, rows, BLOCK):
-        starts.append(predicted(p, ss, y[stop - BLOCK : stop], starts[-1])[-1].copy())
+    for stop in range(step, rows, step):
+        y = interleaved(series, stop - step, stop)
+        starts.append(predicted(p, ss, y, starts[-1])[-n:].copy())
         yield 0.25 * stop / rows
-    n_y, n_x = p.C.shape
     xx, x1x = np.zeros((n_x, n_x)), np.zeros((n_x, n_x))
     yx, yy = np.zeros((n_y, n_x)), np.zeros((n_y, n_y))
-    r, misfit = np.zeros(n_x), 0.0
+    r, misfit = np.zeros((n, n_x)), 0.0
     for index in reversed(range(len(starts))):
-        block = y[index * BLOCK : min(rows, (index + 1) * BLOCK)]
-        s, r, block_misfit = smooth_block(p, ss, block, starts[index], r)
-        xx += s[:-1].T.dot(s[:-1])
-        yx += block.T.dot(s[:-1])
-        yy += block.T.dot(block)
+        y = interleaved(series, index * step, min(rows, (index + 1) * step))
+        s, r, block_misfit = smoothed(p, ss, y, starts[index], r)
+        xx += s[:-n].T.dot(s[:-n])
+        yx += y.T.dot(s[:-n])
+        yy += y.T.dot(y)
         misfit += block_misfit
         if index == len(starts) - 1:
-            s = s[:-1]
-            last = s[-1]
-        x1x += s[1:].T.dot(s[:-1])
+            s = s[:-n]
+            last = s[-n:]
+        x1x += s[n:].T.dot(s[:-n])
         if index:
-            yield 1.0 - 0.75 * index * BLOCK / rows
-    return Means(xx, x1x, yx, yy, s[0], last, misfit, r)
+            yield 1.0 - 0.75 * index * step / rows
+    return _Means(xx, x1x, yx, yy, s[:n], last, misfit, r)
 
 
-def _series(
-    p: Parameters, ss: SteadyState, ends: Edges, Lambda1: Floats, y: Rows
-) -> Generator[float, None, Statistics]:
-    T = len(y)
-    r = drain(_means(p, ss, y, min(T, ss.memory), p.mean0)).r
-    shift = ends.B.dot(r)
-    m = yield from _means(p, ss, y, T, p.mean0 + shift)
+def _of_one_length(p: Parameters, ss: SteadyState, V: Covariances, series: list[Rows]) -> Sweep:
+    n, T = len(series), len(series[0])
+    start = np.tile(p.mean0, (n, 1))
+    shift = drain(_means(p, ss, series, min(T, ss.memory), start)).r.dot(V.B)
+    m = yield from _means(p, ss, series, T, start + shift)
     # The misfit at the shifted start is that at mean0 less μᵀ(r + m.r); the prior takes back μᵀr.
-    misfit = m.misfit + shift.dot(m.r)
+    misfit = m.misfit + np.vdot(shift, m.r)
     constant = len(p.C) * math.log(2 * math.pi) + ss.log_det_S
     return Statistics(
-        xx=m.ss + T * ss.Lambda0 + ends.xx,
-        x1x=m.s1s + (T - 1) * Lambda1 + ends.x1x,
+        xx=m.ss + n * (T * ss.Lambda0 + V.xx),
+        x1x=m.s1s + n * ((T - 1) * V.Lambda1 + V.x1x),
         yx=m.ys,
         yy=m.yy,
-        first_mean=m.first,
-        first=np.outer(m.first, m.first) + ends.first,
-        last=np.outer(m.last, m.last) + ends.last,
-        rows=T,
-        series=1,
-        log_likelihood=-0.5 * float(T * constant + misfit + ends.log_det),
+        first_mean=m.first.sum(axis=0),
+        first=m.first.T.dot(m.first) + n * V.first,
+        last=m.last.T.dot(m.last) + n * V.last,
+        rows=n * T,
+        series=n,
+        log_likelihood=-0.5 * float(n * (T * constant + V.log_det) + misfit),
     )
 
 
-def sweep(
-    p: Parameters, ss: SteadyState, series: Sequence[Rows]
-) -> Generator[float, None, Statistics]:
-    """The exact statistics of complete series. Yields the fraction done."""
-    Lambda1 = lag_one_covariance(ss)
-    lengths = {min(len(y), ss.memory) for y in series}
-    ends = {length: edges(p, ss, length) for length in lengths}
-    parts = (_series(p, ss, ends[min(len(y), ss.memory)], Lambda1, y) for y in series)
-    return in_turn(parts, [len(y) for y in series])
+def sweep(p: Parameters, ss: SteadyState, series: Sequence[Rows]) -> Sweep:
+    """The exact statistics of complete series."""
+    by_length = defaultdict(list)
+    for y in series:
+        by_length[len(y)].append(y)
+    groups = [same[i : i + 64] for same in by_length.values() for i in range(0, len(same), 64)]
+
+    def parts() -> Generator[Sweep, None, None]:
+        known = 0
+        for group in groups:
+            if (length := min(len(group[0]), ss.memory)) != known:
+                known, V = length, covariances(p, ss, length)
+            yield _of_one_length(p, ss, V, group)
+
+    return in_turn(parts(), [len(group) * len(group[0]) for group in groups])

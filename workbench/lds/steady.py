@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.lds import doubling
+from workbench.lds.doubling import ROUNDS, each_transposed, horizon, riccati, squares, stein
+from workbench.lds.matrices import identity, inverse
 from workbench.lds.parameters import Parameters
 
 # The filter has forgotten its start once the power of its closed loop is this small.
-FORGOTTEN = 1e-10
+FORGOTTEN = 1e-12
 
 
 class Breakdown(ArithmeticError):
@@ -22,7 +23,7 @@ class SteadyState(NamedTuple):
 
     ``Sigma`` is the predicted covariance, ``F`` the filtered one and ``Lambda0`` the smoothed one.
     ``loop`` = A(I − KC) carries one predicted mean to the next, and has the spectrum of H and J.
-    ``N`` is the information that the future holds about a predicted mean: Λ₀ = Σ − ΣNΣ.
+    ``N`` is the information that the future holds about a predicted mean: Λ₀ = DΣ, D = I − ΣN.
     ``memory`` counts the rows after which the filter has forgotten its start.
     """
 
@@ -35,12 +36,13 @@ class SteadyState(NamedTuple):
     loop_squares: Floats
     loop_t_squares: Floats
     N: Floats
+    D: Floats
     Lambda0: Floats
     memory: int
 
     def lags_for(self, tolerance: float) -> int:
         """The number of rows over which the filter's memory decays to ``tolerance``."""
-        return doubling.horizon(self.loop_squares, tolerance)
+        return horizon(self.loop_squares, tolerance)
 
     @property
     def radius(self) -> float:
@@ -48,37 +50,25 @@ class SteadyState(NamedTuple):
         return float(np.abs(np.linalg.eigvals(self.loop)).max())
 
 
-def transposed(stack: Floats) -> Floats:
-    """A matrix, or each of a stack, transposed and laid out for a kernel."""
-    return stack.swapaxes(-1, -2).copy()
-
-
-def inverse(M: Floats) -> tuple[Floats, float]:
-    """M⁻¹ and ln |det M|, without LAPACK's overhead on small matrices."""
-    result = M.copy()
-    return result, doubling.invert(result)
-
-
 def steady_state(p: Parameters) -> SteadyState:
     """Solve for the steady state, or raise ``Breakdown`` if there is no stable one."""
     A, C = p.A, p.C
-    Sigma = doubling.riccati(A, C.T.dot(inverse(p.R)[0]).dot(C), p.Q)
-    Sigma = 0.5 * (Sigma + Sigma.T)
+    Sigma = riccati(A, C.T.dot(inverse(p.R)[0]).dot(C), p.Q)
     CSigma = C.dot(Sigma)
     S_inverse, log_det_S = inverse(CSigma.dot(C.T) + p.R)
     K = CSigma.T.dot(S_inverse)
     loop = A - A.dot(K).dot(C)
-    loop_squares = doubling.squares(loop, doubling.ROUNDS)
-    if len(loop_squares) == doubling.ROUNDS or not math.isfinite(log_det_S):
+    forward = squares(loop, ROUNDS)
+    if len(forward) == ROUNDS or not math.isfinite(log_det_S):
         raise Breakdown(
             "the filter has no stable steady state (R is singular, or a mode that does not "
             "decay is unobserved or free of noise)"
         )
-    loop_t_squares = transposed(loop_squares)
-    N = doubling.stein(loop_t_squares, C.T.dot(S_inverse).dot(C), loop_squares)
+    backward = each_transposed(forward)
+    N = stein(backward, C.T.dot(S_inverse).dot(C), forward)
     F = Sigma - K.dot(CSigma)
-    Lambda0 = Sigma - Sigma.dot(N).dot(Sigma)
-    memory = doubling.horizon(loop_squares, FORGOTTEN) + 1
+    D = identity(len(A)) - Sigma.dot(N)
+    memory = horizon(forward, FORGOTTEN) + 1
     return SteadyState(
-        Sigma, S_inverse, log_det_S, K, F, loop, loop_squares, loop_t_squares, N, Lambda0, memory
+        Sigma, S_inverse, log_det_S, K, F, loop, forward, backward, N, D, D.dot(Sigma), memory
     )
