@@ -22,7 +22,7 @@ _SOURCES: dict[str, tuple[Any, int, int]] = {
     "logistic": (logistic_map, 20, 500),
 }
 # The dimensions, the number of training sequences, and the most EM iterations.
-_CLOCK = {"quick": ((2, 3, 5, 9), 3, 300), "paper": (tuple(range(2, 10)), 20, 5000)}
+_CLOCK = {"quick": ((2, 3, 5, 9), 3, 200), "paper": (tuple(range(2, 10)), 20, 5000)}
 _LOGISTIC = {
     "quick": ((3, 5, 12, 20), 2, 100),
     "paper": ((3, 5, 8, 12, 16, 20, 25, 30, 40, 50, 60), 30, 5000),
@@ -38,7 +38,7 @@ def clock(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto") ->
     Parameters
     ----------
     size : {"quick", "paper"}
-        Four dimensions, 3 training sequences and at most 300 EM iterations; or the report's
+        Four dimensions, 3 training sequences and at most 200 EM iterations; or the report's
         m = 2 to 9 and 20 training sequences.
     jobs, progress
         As for `sweep`.

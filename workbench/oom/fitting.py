@@ -11,6 +11,7 @@ from workbench.oom.learners.error_control import MINIMIZERS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
 from workbench.oom.selection import AUTO_WORDS, Request, explore, largest_size
+from workbench.oom.svd import working_columns
 from workbench.oom.symbols import encode
 from workbench.oom.trials import HMMS, Trials
 
@@ -59,6 +60,7 @@ def fit(
         frequent of up to d. ``"auto"`` means ``"fixed"`` when d is given.
     floor : float or "auto"
         The least probability that an OOM predicts, or that an HMM's state gives a symbol.
+        A Markov chain is smoothed instead.
     alphabet : sequence of labels, optional
         Every symbol that may occur, here or later. By default, those in ``data``.
     ends : bool
@@ -135,7 +137,7 @@ def working_bytes(
     most = max(sizes) if isinstance(sizes, tuple) else largest_size(alphabet_size)
     words = min(n_symbols, AUTO_WORDS if isinstance(d, str) else alphabet_size**d)
     counting = 150 * n_symbols
-    factors = 8 * 6 * words * max(most, 48)
+    factors = 8 * 7 * words * working_columns(most)
     return counting + factors + 8 * 6 * alphabet_size * most**2
 
 

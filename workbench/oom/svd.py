@@ -24,9 +24,9 @@ class Spectrum:
 
     def around(self, k: int) -> tuple[Floats, Floats, Floats]:
         """The leading ``k`` triplets and at least one more, or fewer if the rank is lower."""
-        batch = next((size for size in _BATCHES if size >= k), k)
+        batch = _batch(k)
         if batch not in self._found:
-            self._found[batch] = leading(self._A, batch + 1)
+            self._found[batch] = leading(self._A, batch)
         return self._found[batch]
 
 
@@ -36,7 +36,7 @@ def leading(A: Matrix, k: int) -> tuple[Floats, Floats, Floats]:
     A large matrix is first confined to a subspace found by power steps from a fixed random start
     (Halko, Martinsson & Tropp, 2011), which needs only products with A.
     """
-    width = k + max(10, k // 5)
+    width = _width(k)
     if min(A.shape) <= max(100, 1.5 * width):
         wide = A.shape[0] < A.shape[1]
         dense = (A.T @ np.eye(A.shape[0])).T if wide else A @ np.eye(A.shape[1])
@@ -51,6 +51,19 @@ def leading(A: Matrix, k: int) -> tuple[Floats, Floats, Floats]:
         L = basis @ Lt.T
     r = min(k, np.count_nonzero(sigma > RANK_TOLERANCE * sigma[0]))
     return L[:, :r], sigma[:r], R[:, :r]
+
+
+def working_columns(k: int) -> int:
+    """The width of the factors that `Spectrum.around` works with."""
+    return _width(_batch(k))
+
+
+def _batch(k: int) -> int:
+    return next((size for size in _BATCHES if size >= k), k) + 1
+
+
+def _width(k: int) -> int:
+    return k + max(10, k // 5)
 
 
 def _spread(Y: Floats) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Generator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import frozen
@@ -65,7 +64,8 @@ class Trials:
     def attempt(self, recipe: Recipe, m: int) -> Generator[Candidate, None, float | None]:
         """Yield the candidate, unless it has been tried. Return its merit, or None if it fails.
 
-        The merit is the held-out log-likelihood less ln m, so that a near tie goes to the smaller.
+        The merit is the held-out log-likelihood less a nat for each dimension, or each order of a
+        Markov chain, so that a near tie goes to the smaller model.
         """
         if (recipe, m) in self._merits:
             return self._merits[recipe, m]
@@ -75,7 +75,8 @@ class Trials:
         except NoModel as failure:
             self.failure = NoModel(str(failure))
             return None
-        merit = self._merits[recipe, m] = score - float(np.log(candidate.m))
+        size = candidate.model.order if recipe.method == "markov" else m
+        merit = self._merits[recipe, m] = score - size
         if self.best is None or merit > self.best.merit + 1e-6:
             self.best = Best(recipe, candidate, merit, len(self._rows))
         measured = {"held_out_accuracy": candidate.held_out_accuracy, "seconds": candidate.seconds}
