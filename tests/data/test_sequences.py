@@ -97,6 +97,12 @@ def test_a_single_column_is_read_with_or_without_its_name(above):
     ]
 
 
+def test_a_name_that_could_be_the_first_symbol_is_reported():
+    with pytest.warns(UserWarning, match="header=False"):
+        assert read_symbols(upload("a\nb\nc\nb\n")) == [list("bcb")]
+    assert read("a\nb\nc\nb\n", "s.csv", header=False) == read("a,b,c,b", "s.csv") == [list("abcb")]
+
+
 def test_whole_numbers_are_int_labels_in_any_format():
     npy = written(lambda file: np.save(file, [2.0, 0, np.nan, 2]), "s.npy")
     assert symbols_with_notes(npy)[0] == read("s\n2\n0.0\nNA\n2\n", "s.csv") == [[2, 0, None, 2]]

@@ -86,6 +86,11 @@ def test_missing_values_are_nan_even_in_the_first_row(spelling):
     assert_array_equal(frame, [[NAN, NAN], [1.5, NAN], [NAN, NAN], [2, 3]])
 
 
+def test_a_title_as_wide_as_the_table_is_not_its_header():
+    frame, _ = series_with_notes(upload("My first data\na b c\n1 2 3\n4 6 6\n1 1 1\n", "y.txt"))
+    assert (list(frame), len(frame)) == (["a", "b", "c"], 3)
+
+
 def test_an_empty_row_in_a_table_with_times_is_not_a_step():
     frame, notes = series_with_notes(upload("time,a\n0,1.5\n,\n1,2.5\n"))
     assert frame["a"].to_dict() == {0: 1.5, 1: 2.5}
@@ -130,6 +135,7 @@ def test_bare_pairs_are_two_columns_unless_the_comma_is_decimal():
         (CLEAN.replace("980", "9,80"), "line 3: 3 cells"),
         ("1 2 3\n4 6\n7 8 9\n1 1 1\n", "line 2: 2 cells"),
         ("x\noops\n1.5\n2\nbad\n3\n7\n", "line 5"),
+        (CLEAN.replace("0.5,", '"0.5,'), "line 4"),
         (HEAD, "no rows of data"),
         ("", "is empty"),
         ("\n \n", "is empty"),

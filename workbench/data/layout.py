@@ -23,6 +23,7 @@ _HEAD_COLUMNS = 50
 _CHUNK_CELLS = 200_000
 
 _UNIT = re.compile(r"|[(\[].*[)\]]|[%-]|[°µ]?[A-Za-z]{1,3}[²³]?(/\w{1,3})?")
+_SURE_UNIT = re.compile(r"\W|µ|^([kcm]?[msgV]|K|k?(Hz|Pa|W)|min|sec|bar|deg|rpm|ppm)$")
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
 _ASIDE = re.compile(r"```|(#+|%+|//)( |$)")
 
@@ -35,8 +36,9 @@ def to_table(file: File, rows: Iterator[Row], header: Header, delimiter: str = "
     filled = [row for row in head if any(row[1]) and not row[1][0].startswith("```")]
     if not filled:
         raise Refusal(f"{file.name} is empty.")
-    if len(filled) == 1 and Kind.TEXT not in map(kind, filled[0][1][:_HEAD_COLUMNS]):
+    if len(filled) == 1 and _is_sequence(filled[0][1]):
         filled = head = [(filled[0][0], [cell]) for cell in filled[0][1]]
+        header = False if header == "auto" else header
         notes.append("The file has a single row, which was read as one column.")
     widths = Counter(len(cells) for _, cells in filled[len(filled) // 3 :])
     width = max(widths, key=lambda count: (widths[count], count))
@@ -70,6 +72,12 @@ def check_width(file: File, width: int) -> None:
             f"{file.name} has {width:,} columns, and the limit is {COLUMNS:,}. "
             "Time must run down the rows: transpose the table if it runs across."
         )
+
+
+def _is_sequence(cells: list[str]) -> bool:
+    """Whether a lone row is data. Names would be text, and would not repeat."""
+    cells = list(filter(None, cells[:_HEAD_COLUMNS]))
+    return Kind.TEXT not in map(kind, cells) or len(set(cells)) < len(cells)
 
 
 def _value_columns(rows: list[Row], width: int) -> list[int]:
@@ -150,9 +158,9 @@ def _could_name(cells: list[str], width: int, used: int) -> bool:
 
 
 def _header_rank(row: Row) -> tuple[int, int]:
-    """Names differ from each other, stand below any group names, and above any units."""
+    """Names differ from each other, stand below any title or group names, and above any units."""
     line, cells = row
-    like_units = all(map(_UNIT.fullmatch, cells))
+    like_units = all(map(_UNIT.fullmatch, cells)) and any(map(_SURE_UNIT.search, cells))
     return len(set(filter(None, cells))), -line if like_units else line
 
 
@@ -231,8 +239,8 @@ def _body_end(grid: Cells, valued: list[int]) -> int:
     while end:
         filled = list(filter(None, grid[end - 1].tolist()))
         if filled:
-            label = next((cell for cell in filled if kind(cell) is Kind.TEXT), "")
-            is_footnote = filled == [label] and grid.shape[1] > 1
+            label = filled[0] if kind(filled[0]) is Kind.TEXT else ""
+            is_footnote = filled == [label] and grid.shape[1] > 1 and "\n" not in label
             if not (valued and (is_footnote or _SUMMARY.match(label))):
                 break
             if (grid[:end] == label).sum() > 1:

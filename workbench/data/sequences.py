@@ -143,7 +143,7 @@ def _format_of(file: File, lines: bool) -> str:
     if _PAUTOMAC_START.match(file.text):
         rows = [line.split() for line in file.text[:20_000].strip().split("\n")[1:-1]]
         counted_rows = all(row[0] == str(len(row) - 1) for row in rows if row)
-        if ".pautomac" in file.name.lower() or (rows and counted_rows):
+        if ".pautomac" in file.name.lower() or (len(rows) > (9 if lines else 0) and counted_rows):
             return "pautomac"
     return "text"
 
@@ -249,6 +249,9 @@ def _from_table(
         except ValueError:
             table.notes.append(f"The order of the times in {times[0]!r} could not be checked.")
     labels = _plain_labels(table, name) if bins is None else _binned(table, name, bins)
+    is_doubtful = table.named and len(table.columns) == 1 and not table.is_numeric(name)
+    if is_doubtful and {len(cell) for cell in table.sample(name)} == {len(name)}:
+        table.notes.append(f"{name!r} was read as a name. If it is a symbol, set header=False.")
     missing = labels.count(None)
     if missing == len(labels):
         raise ValueError(f"Column {name!r} of {table.file} holds no symbols.")
