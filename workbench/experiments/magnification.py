@@ -1,4 +1,4 @@
-"""κ₁ against the error that it bounds (Zhao & Jaeger, eq. 2.10). Not one of the report's figures."""
+"""κ₁ against the error that it bounds (Zhao & Jaeger, eq. 2.10). The report has no such figure."""
 
 from itertools import product
 from typing import Any
@@ -85,7 +85,7 @@ def _errors(length: int, pairs: int, seed: int) -> list[dict[str, Any]]:
 
 
 def exact_probabilities(model: OOM, d: int) -> tuple[Floats, Floats]:
-    """V = US (N, N) and W_a = U τ_a S (ℓ, N, N) of eq. 2.2, with the words in alphabetical order."""
+    """V = US (N, N) and W_a = U τ_a S (ℓ, N, N) of eq. 2.2, the words in alphabetical order."""
     words = product(model.operators, repeat=d)
     products = np.array([np.linalg.multi_dot([*word[::-1], np.eye(model.m)]) for word in words])
     U, S = products.sum(axis=1), (products @ model.w0).T

@@ -11,7 +11,8 @@ import plotly.graph_objects as go
 from workbench._common.arrays import Floats
 from workbench.lds import LDS
 from workbench.lds.periodogram import periodogram
-from workbench.lds.series import as_series, channel_order
+from workbench.lds.series import as_series
+from workbench.lds.validation import channel_order
 from workbench.plots import series, theme
 from workbench.plots._page import shaded, standalone, wrong_kind
 from workbench.plots.thinning import peaks
@@ -103,7 +104,7 @@ class _Channel:
         data = as_series(y)
         if data.several:
             raise ValueError("A figure shows one series. Pass one of the list, such as y[0].")
-        self.order = np.arange(model.n_y)[channel_order(model.n_y, model.columns, data)].tolist()
+        self.order = channel_order(model.n_y, model.columns, data)
         self.array, self.index = data.arrays[0], data.indexes[0]
         names = [] if data.columns is None else list(data.columns)
         if channel in names:

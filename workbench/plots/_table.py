@@ -190,4 +190,4 @@ def _axis(title: Hashable, log: bool, traces: list[theme.Trace], side: str) -> d
     values = [trace[side] for trace in traces if side in trace]
     if any(each.dtype.kind != "f" for each in values):
         raise ValueError(f"A logarithmic axis needs numbers. Leave {side!r} out of log.")
-    return theme.log_axis(text, *values)
+    return theme.log_axis(text, [], *values)
