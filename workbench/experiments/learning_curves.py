@@ -104,7 +104,7 @@ def _learn(method: str, m: int, source: str, iterations: int, seed: int) -> dict
         data = encode(training, process.alphabet)
         start = baum_welch.random_start(data, m, method == "te-hmm", np.random.default_rng(seed))
         learned = baum_welch.converge(data, start, iterations).model
-        model = baum_welch.smoothed(learned, baum_welch.default_floor(data))
+        model = baum_welch.smoothed(data, learned, baum_welch.default_floor(data))
     seconds = time.perf_counter() - began
     return {
         "train_accuracy": model.description_accuracy(training),

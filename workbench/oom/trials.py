@@ -121,7 +121,7 @@ class Trials:
         elif recipe.method in HMMS:
             floor = baum_welch.default_floor(self.data) if self.floor is None else self.floor
             model = baum_welch.best_of_restarts(self.train, m, recipe.method == "te-hmm", self.seed)
-            model = baum_welch.smoothed(model, floor)
+            model = baum_welch.smoothed(self.train, model, floor)
             score = holdout.log_likelihood(model, self.held_out)
         else:
             learner = self.learner(recipe)
@@ -143,8 +143,11 @@ class Trials:
             return _chain(self.data, recipe)
         if recipe.method in HMMS:
             # Smoothing lets EM take up the symbols that only the held-out part has.
-            start = baum_welch.smoothed(chosen.model, baum_welch.default_floor(self.data))
-            return baum_welch.smoothed(baum_welch.converge(self.data, start).model, chosen.floor)
+            start = baum_welch.smoothed(
+                self.data, chosen.model, baum_welch.default_floor(self.data)
+            )
+            learned = baum_welch.converge(self.data, start).model
+            return baum_welch.smoothed(self.data, learned, chosen.floor)
         learner = self._new_learner(_count(self.data, recipe), recipe)
         return _floored(learner.learn(chosen.m).model, chosen.floor)
 

@@ -47,3 +47,7 @@ def test_the_likelihood_never_falls(transitions_emit, ends):
     found = [step.log_likelihood for step in islice(baum_welch(data, start), 30)]
     assert found[0] == pytest.approx(start.log_likelihood(sequences))
     assert np.diff(found).min() > -1e-9
+
+
+def test_an_hmm_fitted_to_one_sequence_lets_others_start_elsewhere():
+    assert oom.fit("abc" * 100, m=3, method="hmm").model.probability("bca") > 0.2

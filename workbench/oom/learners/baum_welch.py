@@ -17,6 +17,8 @@ Hidden = HMM | TransitionHMM
 TOLERANCE = 1e-6
 """EM stops once an iteration gains less description accuracy than this (Zhao & Jaeger, §5)."""
 _RESTARTS = 4
+_NEGLIGIBLE = 1e-80
+"""Smaller probabilities become 0, before their products turn subnormal and slow."""
 _WORK = 1e10
 """Symbols × m² × iterations: long data get fewer iterations, down to 100 from 1,000."""
 
@@ -96,11 +98,18 @@ def default_floor(data: Coded) -> float:
     return 0.1 / data.observed
 
 
-def smoothed(model: Hidden, floor: float) -> Hidden:
-    """``model`` with ``floor`` added to each symbol's probability in each state, renormalised."""
+def smoothed(data: Coded, model: Hidden, floor: float) -> Hidden:
+    """``model`` made fit for new data: ``floor`` is added to each state's symbol probabilities.
+
+    EM is sure how sequences start even when it has seen one, so m more are imagined that start
+    in the stationary state.
+    """
     m = model.m
-    scale = 1 + floor * (len(model.alphabet) + model.ends)
-    start = (model.start + floor) / (1 + floor * m)
+    scale = 1 + floor * data.size
+    start = (len(data.bounds) - 1) * model.start + floor
+    if not data.ends:
+        start += m * np.maximum(model.to_oom().stationary_state(), 0)
+    start /= start.sum()
     if isinstance(model, TransitionHMM):
         transition = (model.transition + floor / m) / scale
         return TransitionHMM(transition, start, alphabet=model.alphabet, ends=model.ends)
@@ -120,7 +129,8 @@ def _with_missing(by_symbol: Floats, symbols: int) -> Floats:
 def _normalised(counts: Floats, old: Floats, axis: int | tuple[int, int]) -> Floats:
     """Counts as distributions; a state that was never visited keeps its ``old`` one."""
     totals = counts.sum(axis=axis, keepdims=True)
-    return np.divide(counts, totals, out=old.copy(), where=totals > 0)
+    shares = np.divide(counts, totals, out=old.copy(), where=totals > 0)
+    return np.where(shares < _NEGLIGIBLE, 0.0, shares)
 
 
 @kernel
@@ -135,17 +145,17 @@ def _expect(
     ``moved`` and ``emitted``: times the parameters, these are the expected counts.
     """
     m, shared = len(start), len(moves) == 1
-    log_likelihood = 0.0
+    log_likelihood, chance = 0.0, 1.0
     for s in range(len(bounds) - 1):
         first, n = bounds[s], bounds[s + 1] - bounds[s]
         for i in range(m):
             x[i] = start[i]
-        total = 1.0
+        scale = 1.0
         for t in range(n):
             a = codes[first + t]
             k = 0 if shared else a
             for i in range(m):
-                alphas[t, i] = x[i] / total
+                alphas[t, i] = x[i] * scale
                 x[i] = 0.0
             for i in range(m):
                 weight = alphas[t, i] * emits[a, i]
@@ -154,8 +164,10 @@ def _expect(
             total = 0.0
             for i in range(m):
                 total += x[i]
-            scales[t] = total
-            log_likelihood += np.log(total)
+            scale = scales[t] = 1 / total
+            chance *= total
+            if chance < 1e-50:
+                log_likelihood, chance = log_likelihood + np.log(chance), 1.0
 
         for i in range(m):
             x[i] = 1.0
@@ -163,7 +175,7 @@ def _expect(
             a = codes[first + t]
             k = 0 if shared else a
             for j in range(m):
-                y[j] = x[j] / scales[t]
+                y[j] = x[j] * scales[t]
             # A state-emission HMM's move after the last symbol is no evidence.
             counted = 0.0 if shared and t == n - 1 else 1.0
             for i in range(m):
@@ -177,4 +189,4 @@ def _expect(
         if n > 0:
             for i in range(m):
                 started[i] += start[i] * x[i]
-    return log_likelihood
+    return log_likelihood + np.log(chance)
