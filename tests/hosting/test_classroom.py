@@ -18,6 +18,12 @@ from workbench.labs.kit import player
 
 TOKEN = "for-the-class"
 COMMAND = [*WORKBENCH, "--no-browser", "--port", "0", "--token", TOKEN]
+# Ten spinners, drawn without a graphics card, would take the whole machine.
+NO_SPINNER = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { animation: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +67,7 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
         # The server meets all ten at once. Their browsers, which share this machine, take turns.
         scripts, deadline = {}, time.monotonic() + PATIENCE / 1000
         for seed, page in enumerate(pages):
+            page.add_init_script(NO_SPINNER)
             page.route("**/voila.js", lambda route, _, page=page: scripts.update({page: route}))
             page.evaluate("url => { location = url }", f"{classroom.url}&lab=online-ec&seed={seed}")
         for page in pages:

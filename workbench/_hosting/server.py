@@ -29,6 +29,8 @@ def serve(access: Access, port: int | None, open_browser: bool) -> None:
     """Serve the app until Ctrl-C, then shut down every kernel."""
     sockets = bind(access.host, port)
     use_one_blas_thread()
+    # Tornado warns of Jupyter's own ping settings at every connection.
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)
     server = _Server(access, sockets, config=server_config(access), open_browser=open_browser)
     server.initialize([])
     with compiling_in_background():
