@@ -1,7 +1,7 @@
 """The public figure of any table, such as an experiment's or a sweep's."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -152,7 +152,7 @@ def _curves(
             yield ", ".join(words), tone, style, rows, column
 
 
-def _is_method(value: object) -> bool:
+def _is_method(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and value in theme.METHODS
 
 
