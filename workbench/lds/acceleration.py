@@ -33,7 +33,7 @@ class Squarem:
     α = ‖r‖ / ‖v‖ is held under a bound that grows while proposals succeed. The caller is the
     safeguard: it tells ``judge`` whether a proposal beat the last plain step.
 
-    α is rounded down to a power of two. Unrounded, it feeds rounding errors back into the path,
+    α is rounded down to a power of √2. Unrounded, it feeds rounding errors back into the path,
     and a fit then moves by 1e-3 when the columns are reordered.
     """
 
@@ -61,10 +61,10 @@ class Squarem:
         measured = [d for name, d in differences.items() if name not in _PRIOR]
         rr = sum(np.vdot(r, r) for _, r, _ in measured)
         vv = sum(np.vdot(v, v) for _, _, v in measured)
-        if not math.inf > rr >= 4 * vv > 0:
+        if not math.inf > rr >= 2 * vv > 0:
             self._trail = [p]
             return None
-        self._alpha = alpha = min(2.0 ** math.floor(math.log2(rr / vv) / 2), self._bound)
+        self._alpha = alpha = min(2.0 ** (math.floor(math.log2(rr / vv)) / 2), self._bound)
         self._trail = [p]
         arrays = {name: a + 2 * alpha * r + alpha**2 * v for name, (a, r, v) in differences.items()}
         for name in arrays.keys() & _COVARIANCES:

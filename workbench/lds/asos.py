@@ -78,11 +78,11 @@ class _Filtered(NamedTuple):
 
 def longest_edge(k_lim: int) -> int:
     """The most rows that ASOS filters at either end of a series to find its boundary terms."""
-    return max(2 * k_lim + 1, 64)
+    return max(k_lim + 1, 64)
 
 
 def longest_lag(rows: int) -> int:
-    """The largest k_lim for a series of this length, whose ends must hold 2 k_lim + 1 rows."""
+    """The largest k_lim for a series of this length, which must have 2 k_lim + 1 rows."""
     return (rows - 1) // 2
 
 

@@ -5,11 +5,12 @@ from typing import Literal
 
 from workbench._common.limits import K_LIM, MEGABYTE
 from workbench.lds import asos, exact, smoother
+from workbench.lds.gaps import Gappy
 from workbench.lds.lagged import lagged_products
 from workbench.lds.parameters import Parameters
 from workbench.lds.standardise import Rows, Standardised
 from workbench.lds.steady import Breakdown, SteadyState, steady_state
-from workbench.lds.stepping import Sweep, in_turn
+from workbench.lds.stepping import TEXTBOOK_COST, Sweep, in_turn
 
 METHODS = ("auto", "em", "steady-state", "asos")
 LAG_BYTES = 200 * MEGABYTE
@@ -27,7 +28,7 @@ def bytes_per_lag(n_y: int, n_x: int) -> int:
 class Expectation:
     """The E-step of one method on one data set. ``method="auto"`` chooses afresh each time.
 
-    After a sweep, ``used`` names the method that served the longest series, ``why`` says why that
+    After a sweep, ``used`` names the fastest method that served any series, ``why`` says why that
     was not ASOS (if the choice was automatic), ``lags`` is ASOS's k_lim, and ``steady`` holds the
     steady state, if one was needed.
     """
@@ -36,7 +37,8 @@ class Expectation:
         self.method, self.k_lim = method, k_lim
         pairs = list(zip(data.series, data.gaps, strict=True))
         self._complete = sorted((y for y, gap in pairs if not gap), key=len, reverse=True)
-        self._with_gaps = [y for y, gap in pairs if gap]
+        self._with_gaps = [Gappy(y) for y, gap in pairs if gap]
+        self._full_of_gaps = not (self._complete or any(y.windows(0) for y in self._with_gaps))
         self._n_y = data.n_y
         self._products: asos.Products | None = None
         self._refuse_what_cannot_work()
@@ -88,33 +90,40 @@ class Expectation:
     def sweep(self, p: Parameters, *, fall_back: bool = True) -> Sweep:
         """The statistics at ``p``. Without ``fall_back``, no steady state is a ``Breakdown``."""
         self.lags = self.steady = None
-        textbook, steady, count = self._with_gaps, self._complete, 0
         self.why = "the data have gaps" if self._with_gaps else ""
-        if self.method == "em":
-            textbook, steady = textbook + steady, []
-        elif "steady-state" in self._distrusted:
-            textbook, steady = textbook + steady, []
-            self.why = "the steady state is ill-conditioned"
-        elif steady:
-            try:
-                self.steady = steady_state(p)
-            except Breakdown as error:
-                if self.method != "auto" or not fall_back:
-                    raise
-                textbook, steady, self.why = textbook + steady, [], str(error)
-        parts = [exact.sweep(p, y) for y in textbook]
-        sizes = [20 * len(y) for y in textbook]
-        if self.steady is not None:
-            if self.method != "steady-state":
-                count = self._plan_asos(len(p.A))
+        ss = self.steady = self._steady_state(p, fall_back)
+        parts: list[tuple[Sweep, int]] = []
+        textbook, count = [], 0
+        if ss is None:
+            textbook += self._complete
+        elif self._complete:
+            count = 0 if self.method == "steady-state" else self._plan_asos(len(p.A))
             if count:
-                parts.append(self._asos(p, self.steady, steady[:count]))
-                sizes.append(1)
-            if steady[count:]:
-                parts.append(smoother.sweep(p, self.steady, steady[count:]))
-                sizes.append(sum(map(len, steady[count:])))
-        self.used = "asos" if count else "steady-state" if steady else "em"
-        return parts[0] if len(parts) == 1 else in_turn(parts, sizes)
+                parts.append((self._asos(p, ss, self._complete[:count]), 1))
+            if rest := self._complete[count:]:
+                parts.append((smoother.sweep(p, ss, rest), sum(map(len, rest))))
+        for series in self._with_gaps:
+            if ss is not None and (windows := series.windows(ss.memory)):
+                parts.append((series.sweep(p, ss, windows), 2 * len(series.y)))
+            else:
+                textbook.append(series.y)
+        self.used = "asos" if count else "steady-state" if parts else "em"
+        parts += [(exact.sweep(p, y), TEXTBOOK_COST * len(y)) for y in textbook]
+        return parts[0][0] if len(parts) == 1 else in_turn(*zip(*parts, strict=True))
+
+    def _steady_state(self, p: Parameters, fall_back: bool) -> SteadyState | None:
+        if self.method == "em" or self._full_of_gaps:
+            return None
+        if "steady-state" in self._distrusted:
+            self.why = "the steady state is ill-conditioned"
+            return None
+        try:
+            return steady_state(p)
+        except Breakdown as error:
+            if self.method != "auto" or not (fall_back or self.used == "em"):
+                raise
+            self.why = str(error)
+            return None
 
     def _most_lags(self, n_x: int) -> int:
         return max(min(K_LIM, LAG_BYTES // bytes_per_lag(self._n_y, n_x)), 1)
@@ -129,6 +138,8 @@ class Expectation:
             lags = max(self.lags_wanted(self._tolerance), 2)
             if self.method == "asos":
                 lags = min(lags, asos.longest_lag(longest), self._most_lags(n_x))
+            elif self._tolerance == _AUTOMATIC:
+                lags = min(lags, max(self._most_lags(n_x), self.lags_wanted()))
             # In steps of two, so that the set of series, and so the products, seldom change.
             least_rows = min(longest, 2 << lags.bit_length())
         count = sum(len(y) >= least_rows for y in self._complete)
@@ -143,7 +154,8 @@ class Expectation:
                     count = 0
             if not count:
                 slow = longest > 2_000 and self.k_lim == "auto"
-                self.why = "ρ(H) is too near 1 for ASOS" if slow else "the series is short"
+                cause = "ρ(H) is too near 1 for ASOS" if slow else "the series is short"
+                self.why = self.why or cause
                 return 0
         self.lags = lags
         return count

@@ -80,7 +80,7 @@ class Loop:
     def _has_settled(self, point: _Point) -> bool:
         window = _ACCELERATED_WINDOW if self._options.accelerate else 1
         recent = [row[2] for row in self._history[-window:]] + [point.estimate]
-        least_gain = self._options.tol * self._data.rows
+        least_gain = window * self._options.tol * self._data.rows
         return len(recent) > window and max(recent) - min(recent) < least_gain
 
     def _is_due(self, number: int) -> bool:
@@ -136,6 +136,8 @@ class Loop:
         if expectation.method == "auto" and expectation.used != "asos" and expectation.why:
             name = "textbook EM" if expectation.used == "em" else "the steady-state smoother"
             remarks.append(f"Used {name}, which is exact, because {expectation.why}.")
+        elif expectation.method == "auto" and any(self._data.gaps):
+            remarks.append("The series with gaps were smoothed exactly, not by ASOS.")
         if stop_reason != "failed" and not expectation.adequate:
             remarks.append(stepper.remedy())
         if best.log_likelihood - last.log_likelihood > _DISAGREEMENT * self._data.rows:

@@ -19,7 +19,7 @@ from workbench.lds.subspace import Subspace, random_start
 
 ORDERS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 40)
 _PATIENCE = 3
-_TRIAL_ITERATIONS = 60
+_TRIAL_ITERATIONS, _TEXTBOOK_TRIAL_ITERATIONS = 60, 30
 
 
 class Start(NamedTuple):
@@ -119,5 +119,7 @@ def _short_fit(stepper: Stepper, negligible: float, tick: Callable[[], object]) 
         tick()
         estimates.append(stepper.estimate)
         if estimates[-1] - estimates[-7] < negligible:
+            break
+        if stepper.expectation.used == "em" and stepper.iteration >= _TEXTBOOK_TRIAL_ITERATIONS:
             break
     return estimates[-1]

@@ -6,6 +6,7 @@ from collections.abc import Generator
 
 import numpy as np
 
+from workbench._common.interrupts import interrupt_afterwards
 from workbench.lds import exact
 from workbench.lds.acceleration import Squarem
 from workbench.lds.expectation import Expectation
@@ -84,7 +85,7 @@ class Stepper:
             began = time.perf_counter()
             try:
                 # Overflow is caught by the checks on what comes out.
-                with np.errstate(all="ignore"):
+                with interrupt_afterwards(), np.errstate(all="ignore"):
                     done = next(work, None)
             finally:
                 self.seconds += time.perf_counter() - began

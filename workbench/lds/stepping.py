@@ -8,6 +8,9 @@ from workbench.lds.statistics import Statistics
 _T = TypeVar("_T")
 Sweep = Generator[float, None, Statistics]
 
+# About how many rows the steady-state smoother does while the textbook one does one.
+TEXTBOOK_COST = 20
+
 
 def drain(work: Generator[Any, None, _T]) -> _T:
     """Run a generator to its end, and give what it returns."""

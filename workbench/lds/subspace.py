@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import svd
 
 from workbench._common.arrays import Floats, for_kernel
+from workbench.lds.gaps import bridged
 from workbench.lds.lagged import lagged_products
 from workbench.lds.parameters import Parameters
-from workbench.lds.standardise import Rows, Standardised
+from workbench.lds.standardise import Standardised
 from workbench.lds.stepping import drain
 
 _RIDGE = 1e-8
@@ -22,16 +24,6 @@ def random_start(n_x: int, n_y: int, seed: int) -> Parameters:
     return Parameters(*map(for_kernel, arrays))
 
 
-def _bridged(y: Rows) -> Floats:
-    """A copy with straight lines across the gaps."""
-    filled = y[:].copy()
-    for column in filled.T:
-        seen = ~np.isnan(column)
-        rows = np.flatnonzero(seen)
-        column[~seen] = np.interp(np.flatnonzero(~seen), rows, column[rows]) if len(rows) else 0.0
-    return filled
-
-
 def _stacked(covariances: Floats, a: Sequence[int], b: Sequence[int]) -> Floats:
     """Cov([y_t for t in a], [y_t for t in b]), from the covariances at each lag."""
     both_ways = np.concatenate([covariances[:0:-1].swapaxes(1, 2), covariances])
@@ -41,7 +33,7 @@ def _stacked(covariances: Floats, a: Sequence[int], b: Sequence[int]) -> Floats:
 
 def _whitener(S: Floats) -> Floats:
     values, vectors = np.linalg.eigh(S)
-    return vectors / np.sqrt(values) @ vectors.T
+    return vectors / np.sqrt(np.maximum(values, _RIDGE)) @ vectors.T
 
 
 def _at_least(S: Floats, floor: float) -> Floats:
@@ -68,7 +60,7 @@ class Subspace:
     """
 
     def __init__(self, data: Standardised, largest_n_x: int) -> None:
-        series = [_bridged(y) if gap else y for y, gap in zip(data.series, data.gaps, strict=True)]
+        series = [bridged(y) if gap else y for y, gap in zip(data.series, data.gaps, strict=True)]
         lags = 2 * window(largest_n_x, data.n_y, data.rows)
         self._rows = data.rows
         self._covariances = drain(lagged_products(series, lags)) / data.rows
@@ -83,7 +75,8 @@ class Subspace:
         whiten_past = _whitener(_stacked(covariances, past, past))
         whiten_future = _whitener(_stacked(covariances, future, future))
         cross = whiten_future @ _stacked(covariances, future, past) @ whiten_past
-        _, correlations, Vt = np.linalg.svd(cross)
+        # The default driver can fail to converge where a column repeats another.
+        _, correlations, Vt = svd(cross, lapack_driver="gesvd")
 
         # The state is M times the past, and has unit covariance: regressions need no inverse.
         M = Vt[:n_x] @ whiten_past
