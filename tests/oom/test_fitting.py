@@ -169,17 +169,25 @@ def test_progress_shows_only_when_asked_or_slow(capsys):
     assert "Candidates" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("m", "d"), [("auto", "auto"), (40, 4)])
-def test_the_memory_estimate_covers_the_peak(m, d):
+@pytest.mark.parametrize(
+    ("m", "d", "method"),
+    [
+        ("auto", "auto", "auto"),
+        (40, 4, "spectral"),
+        ("auto", "auto", "markov"),
+        ("auto", 7, "markov"),
+    ],
+)
+def test_the_memory_estimate_covers_the_peak(m, d, method):
     x = oom.random_hmm(8, 12).sample(8000)
-    oom.fit(X)
+    oom.fit(X, m=2, method=method)
     tracemalloc.start()
     try:
-        oom.fit(x, m=m, d=d, progress=False)
+        oom.fit(x, m=m, d=d, method=method, progress=False)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < working_bytes(len(x), 12, m, d)
+    assert peak < working_bytes(len(x), 12, m, d, method)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from workbench._common import limits
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress, progress_bar
 from workbench.oom.holdout import check_learnable
+from workbench.oom.learners import chain
 from workbench.oom.learners.error_control import MINIMIZERS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
@@ -130,13 +131,21 @@ def iterate(
 
 
 def working_bytes(
-    n_symbols: int, alphabet_size: int, m: int | Iterable[int] | str = "auto", d: int | str = "auto"
+    n_symbols: int,
+    alphabet_size: int,
+    m: int | Iterable[int] | str = "auto",
+    d: int | str = "auto",
+    method: str = "auto",
 ) -> int:
-    """A generous estimate of a fit's peak memory, for any ``m`` and ``d`` that `fit` takes."""
+    """A generous estimate of a fit's peak memory, for any settings that `fit` takes."""
+    counting = 150 * n_symbols
+    if method == "markov":
+        levels = [n_symbols] if isinstance(d, str) else [alphabet_size**k for k in range(d + 1)]
+        contexts = sum(min(n_symbols, level) for level in levels)
+        return counting + 8 * 9 * min(chain.ENTRIES, contexts * (alphabet_size + len(levels)))
     sizes = _sizes(m)
     most = max(sizes) if isinstance(sizes, tuple) else largest_size(alphabet_size)
     words = min(n_symbols, AUTO_WORDS if isinstance(d, str) else alphabet_size**d)
-    counting = 150 * n_symbols
     factors = 8 * 7 * words * working_columns(most)
     return counting + factors + 8 * 6 * alphabet_size * most**2
 

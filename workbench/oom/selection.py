@@ -190,5 +190,6 @@ def _orders(trials: Trials, order: int | None) -> Iterator[Candidate]:
                 break
             here = merit
         best, misses = (here, 0) if here > best else (best, misses + 1)
-        if misses >= 3:
+        large = trials.best is not None and trials.best.candidate.m > MOST_WORDS
+        if misses >= (1 if large else 3):
             return

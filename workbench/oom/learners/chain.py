@@ -7,7 +7,8 @@ from workbench.oom.counting import NoModel
 from workbench.oom.markov import MarkovChain
 from workbench.oom.symbols import MISSING, Coded
 
-_ENTRIES = 12_000_000
+ENTRIES = 12_000_000
+"""The most numbers that a chain's tables may hold."""
 
 
 def smoothed_chain(data: Coded, order: int, smoothing: float) -> MarkovChain:
@@ -40,7 +41,7 @@ def smoothed_chain(data: Coded, order: int, smoothing: float) -> MarkovChain:
             grows &= codes[:-1] != len(data.alphabet)
         t = np.flatnonzero(grows)
         found, keys = pd.factorize(context[t] * size + codes[t])
-        if (sum(map(len, tables)) + len(keys)) * (size + order) > _ENTRIES:
+        if (sum(map(len, tables)) + len(keys)) * (size + order) > ENTRIES:
             raise NoModel(f"A chain of order {order} has too many contexts. Use d = {k} or less.")
         suffix = np.empty(len(keys), np.int64)
         suffix[found] = context[t + 1]
