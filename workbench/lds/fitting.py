@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from workbench._common.limits import MEGABYTE
 from workbench._common.progress import Progress, progress_bar
+from workbench._common.threads import one_blas_thread
 from workbench.lds.expectation import LAG_BYTES, bytes_per_lag
 from workbench.lds.kalman import SEGMENT_BYTES
 from workbench.lds.loop import Loop
@@ -90,7 +91,8 @@ def fit(
         progress=progress,
     )
     try:
-        return drain(steps)
+        with one_blas_thread:
+            return drain(steps)
     except KeyboardInterrupt as interrupt:
         # It may have struck between two steps, outside the generator that holds the fit.
         if not hasattr(interrupt, "fit"):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.threads import one_blas_thread
 from workbench.lds.expectation import Expectation
 from workbench.lds.model import LDS
 from workbench.lds.options import Options
@@ -29,7 +30,11 @@ class Start(NamedTuple):
 
 def prepare(y: Any, options: Options, tick: Callable[[], object] = lambda: None) -> Start:
     """Standardise ``y`` and find the start. ``tick`` is called as the search for n_x goes on."""
-    series = as_series(y)
+    with one_blas_thread:
+        return _prepare(as_series(y), options, tick)
+
+
+def _prepare(series: SeriesSet, options: Options, tick: Callable[[], object]) -> Start:
     if max(map(len, series.arrays)) < 3:
         raise ValueError("There are too few rows to learn from. Give a series of 3 rows or more.")
     init, singular_values = options.init, None

@@ -7,6 +7,7 @@ from collections.abc import Generator
 import numpy as np
 
 from workbench._common.interrupts import interrupt_afterwards
+from workbench._common.threads import one_blas_thread
 from workbench.lds import exact
 from workbench.lds.acceleration import Squarem
 from workbench.lds.expectation import Expectation
@@ -73,7 +74,8 @@ class Stepper:
         """The exact log-likelihood of ``p`` or ``parameters``, in the data's units. Not timed."""
         data = self.units.data
         p = self.parameters if p is None else p
-        return sum(exact.log_likelihood(p, y) for y in data.series) + data.log_jacobian
+        with one_blas_thread:
+            return sum(exact.log_likelihood(p, y) for y in data.series) + data.log_jacobian
 
     def step(self) -> Generator[float, None, None]:
         """One iteration, yielding the fraction done whenever it can pause.
@@ -85,7 +87,7 @@ class Stepper:
             began = time.perf_counter()
             try:
                 # Overflow is caught by the checks on what comes out.
-                with interrupt_afterwards(), np.errstate(all="ignore"):
+                with interrupt_afterwards(), one_blas_thread, np.errstate(all="ignore"):
                     done = next(work, None)
             finally:
                 self.seconds += time.perf_counter() - began

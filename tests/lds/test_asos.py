@@ -1,0 +1,138 @@
+"""The fast E-steps, against the slides' recursions and the textbook smoother."""
+
+import functools
+import operator
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.lds import slides
+from workbench import lds
+from workbench.lds import asos, exact, lagged, smoother
+from workbench.lds.gaps import Gappy
+from workbench.lds.steady import steady_state
+from workbench.lds.stepping import drain
+
+SOURCE = lds.oscillators(4, 2, radius=0.95)
+P = SOURCE._parameters._replace(mean0=np.arange(4.0), cov0=3 * np.eye(4))
+
+
+def data(*lengths):
+    """Off centre, so that the model is wrong for them and ASOS's approximations matter."""
+    return [SOURCE.sample(T, seed=seed) + 0.3 for seed, T in enumerate(lengths)]
+
+
+def textbook(p, series):
+    return functools.reduce(operator.add, (exact.statistics(p, y) for y in series))
+
+
+def by_asos(p, series, L, stored=0):
+    products = asos.gather(series, drain(lagged.lagged_products(series, max(L, stored))))
+    return asos.statistics(p, steady_state(p), products, L)
+
+
+def error(ours, expected):
+    """The largest relative error in any statistic."""
+    pairs = zip(vars(ours).values(), vars(expected).values(), strict=True)
+    return max(np.abs(a - b).max() / max(np.abs(b).max(), 1e-3) for a, b in pairs)
+
+
+# Each identity's left side, then the products that its right side reads, with their lags from k.
+IDENTITIES = {
+    1: ("yx", ("yx", 1), ("yy", 0)),
+    2: ("xy", ("xy", -1), ("yy", 0)),
+    3: ("xx", ("xx", 1), ("xy", 0)),
+    4: ("xx", ("xx", -1), ("yx", 0)),
+    5: ("sy", ("sy", 1), ("xy", 0)),
+    6: ("sx", ("sx", 1), ("xx", 0)),
+    7: ("ss", ("ss", -1), ("sx", 0)),
+    8: ("ss", ("ss", 1), ("xs", 0)),
+    9: ("xx", ("xx", 0), ("xy", 0), ("yx", 1)),
+    10: ("ss", ("ss", 0), ("xs", 0), ("sx", 1)),
+}
+
+
+@pytest.mark.parametrize("number", IDENTITIES)
+def test_the_ten_identities_hold(number):
+    (y,) = data(60)
+    series = dict(zip("xsy", (*slides.means(P, y), y), strict=True))
+    left, *reads = IDENTITIES[number]
+
+    def product(pair, k):
+        return slides.lagged(series[pair[0]], series[pair[1]], k)
+
+    for k in (1, 2, 9):
+        right = slides.identities(P, y)[number](k, *(product(pair, k + d) for pair, d in reads))
+        assert_allclose(right, product(left, k), atol=1e-10)
+
+
+@pytest.mark.parametrize("L", [1, 2, 5, 12])
+def test_the_fast_form_equals_the_slides_recursions_even_where_both_are_far_off(L):
+    (y,) = data(400)
+    p = P._replace(cov0=slides.steady(P).Sigma)
+    _, s = slides.means(p, y)
+    ss_0, ss_1, sy_0 = slides.asos(p, y, L)
+    off = by_asos(p, [y], L) - textbook(p, [y])
+    assert np.abs(off.xx).max() > 1e-2
+    assert_allclose(off.xx, ss_0 - s.T @ s, atol=1e-6)
+    assert_allclose(off.x1x, ss_1 - slides.lagged(s, s, 1), atol=1e-6)
+    assert_allclose(off.yx, sy_0.T - y.T @ s, atol=1e-6)
+
+
+@pytest.mark.parametrize("lengths", [(2000,), (900, 230, 900)])
+def test_asos_error_falls_geometrically_in_k_lim_to_1e_10(lengths):
+    series = data(*lengths)
+    expected, radius = textbook(P, series), steady_state(P).radius
+    errors = {L: error(by_asos(P, series, L), expected) for L in (10, 20, 40, 60, 100)}
+    assert all(errors[L] < 2 * L * radius**L for L in (10, 20, 40, 60))
+    assert errors[10] > 1e-4
+    assert errors[100] < 1e-10
+
+
+def test_spare_lags_in_the_products_change_nothing():
+    series = data(700, 500)
+    assert error(by_asos(P, series, 15, stored=200), by_asos(P, series, 15)) < 1e-12
+
+
+@pytest.mark.parametrize("lengths", [(1,), (2,), (7,), (40,), (20_000,), (30, 300, 30, 5, 200)])
+def test_the_steady_state_smoother_is_exact_at_any_length(lengths):
+    series = data(*lengths)
+    assert error(drain(smoother.sweep(P, steady_state(P), series)), textbook(P, series)) < 1e-10
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lds.LDS(1, 1, 1e-8, 1, cov0=1e4),
+        lds.LDS([[1, 1], [0, 1]], [[1, 0]], np.diag([0, 1e-3]), 1),
+        lds.LDS(1.02, 1, 0.1, 1, cov0=0),
+        lds.LDS(0, 1, 1, 1),
+    ],
+    ids=["long memory", "singular Q", "unstable, start known", "no memory"],
+)
+def test_the_edges_stay_exact_for_awkward_models(model):
+    p, series = model._parameters, [np.random.default_rng(0).standard_normal((300, 1)) + 1]
+    assert error(drain(smoother.sweep(p, steady_state(p), series)), textbook(p, series)) < 1e-8
+
+
+def test_many_series_of_one_length_are_smoothed_across_blocks():
+    series = data(*[150] * 70)
+    assert error(drain(smoother.sweep(P, steady_state(P), series)), textbook(P, series)) < 1e-10
+
+
+def test_corrections_around_gaps_give_the_textbook_statistics():
+    (y,) = data(6000)
+    y[[0, 2000, 2100, 5999], 1] = y[4000:4040] = np.nan
+    series, ss = Gappy(y), steady_state(P)
+    windows = series.windows(ss.memory)
+    assert len(windows) == 4
+    assert error(drain(series.sweep(P, ss, windows)), textbook(P, [y])) < 1e-10
+
+
+@pytest.mark.parametrize("lags", [0, 3, 30, 400])
+def test_chunked_lagged_products_equal_their_definition(lags, monkeypatch):
+    monkeypatch.setattr(lagged, "CHUNK_NUMBERS", 700)
+    series = data(3001, 50, 1)
+    expected = [sum(slides.lagged(y, y, k) for y in series if k < len(y)) for k in range(lags + 1)]
+    assert_allclose(drain(lagged.lagged_products(series, lags)), expected, atol=1e-9)

@@ -1,0 +1,229 @@
+"""The EM loop: its results, its checks on itself, and how it stops."""
+
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pykalman import KalmanFilter
+from statsmodels.datasets import nile
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from workbench import lds
+from workbench.lds import asos, fitting, stepper
+from workbench.lds.stepping import drain
+
+METHODS = ["em", "steady-state", "asos"]
+SOURCE = lds.oscillators(4, 2, radius=0.95)
+Y = SOURCE.sample(2000)
+NAMES = ("A", "C", "Q", "R", "mean0", "cov0")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_takes_pykalmans_steps(method):
+    y, start = Y[:300] * [1, 30], lds.random_system(3, 2, radius=0.6)
+    ours = lds.fit(y, init=start, method=method, learn=NAMES, k_lim=140, max_iter=3, tol=0).model
+    theirs = ["transition_matrices", "observation_matrices", "transition_covariance"]
+    theirs += ["observation_covariance", "initial_state_mean", "initial_state_covariance"]
+    given = {key: getattr(start, name).copy() for key, name in zip(theirs, NAMES, strict=True)}
+    peer = KalmanFilter(**given).em(y, n_iter=3, em_vars=theirs)
+    for key, name in zip(theirs, NAMES, strict=True):
+        assert_allclose(getattr(ours, name), getattr(peer, key), rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("method", ["em", "steady-state", "auto"])
+def test_the_nile_variances_are_durbin_and_koopmans(method):
+    flow, start = nile.load().data["volume"], lds.LDS(1, 1, 1e3, 1e4, cov0=1e7)
+    model = lds.fit(flow, init=start, learn=("Q", "R"), method=method, max_iter=400, tol=0).model
+    assert model.R.item() == pytest.approx(15099, rel=1e-3)
+    assert model.Q.item() == pytest.approx(1469.1, rel=1e-3)
+    assert (model.A, model.C, model.cov0, model.offset) == (1, 1, 1e7, 0)
+
+
+def test_the_blood_counts_give_shumway_and_stoffers_estimates(outside_data):
+    y = pd.read_csv(outside_data / "blood.csv").iloc[:, -3:].to_numpy()
+    y, noise = np.vstack([np.full(3, np.nan), y]), np.diag([0.01, 0.01, 1])
+    start = lds.LDS(np.eye(3), np.eye(3), noise, noise, cov0=np.diag([0.1, 0.1, 1]))
+    learn = ("A", "Q", "R", "mean0", "cov0")
+    model = lds.fit(y, init=start, learn=learn, diagonal="R", method="em", max_iter=64, tol=0).model
+    assert_allclose(np.diag(model.A), [0.98396, 0.92656, 0.82048], rtol=0.01)
+    assert_allclose(np.diag(model.Q), [0.013786, 0.002796, 3.33356], rtol=0.01)
+    assert_allclose(model.R, np.diag([0.006940, 0.017078, 0.93898]), rtol=0.01)
+
+
+def test_the_three_methods_end_together_on_the_evaporator(outside_data):
+    y = np.loadtxt(outside_data / "evaporator.dat")[:, 3:]
+    settings = {"n_x": 15, "k_lim": 50, "init": "random", "max_iter": 100, "tol": 0}
+    scores = [lds.fit(y, method=method, **settings).log_likelihood for method in METHODS]
+    assert np.ptp(scores) / len(y) < 1e-3
+
+
+def test_the_default_fit_beats_the_true_model_and_finds_its_modes():
+    y = SOURCE.sample(20_000)
+    result = lds.fit(y)
+    assert result.converged
+    assert result.settings["method"] == "asos"
+    assert result.log_likelihood == pytest.approx(result.model.log_likelihood(y), rel=1e-12)
+    assert result.log_likelihood > SOURCE.log_likelihood(y)
+    found, true = (np.sort_complex(np.linalg.eigvals(m.A)) for m in (result.model, SOURCE))
+    assert_allclose(found, true, atol=0.01)
+
+
+@pytest.mark.parametrize(("n_x", "n_y"), [(1, 1), (3, 2), (6, 1), (6, 3)])
+def test_the_order_is_found_for_nine_seeds_in_ten(n_x, n_y):
+    samples = (lds.oscillators(n_x, n_y, seed=seed).sample(20_000, seed=seed) for seed in range(10))
+    assert sum(lds.fit(y, max_iter=0).model.n_x == n_x for y in samples) >= 9
+
+
+def test_the_subspace_start_is_a_result_in_itself():
+    y = SOURCE.sample(50_000)
+    result = lds.fit(y, n_x=4, max_iter=0)
+    found, true = (np.sort_complex(np.linalg.eigvals(m.A)) for m in (result.model, SOURCE))
+    assert_allclose(found, true, atol=0.01)
+    assert result.singular_values[3] > 10 * result.singular_values[4]
+    assert (len(result.history), result.stop_reason) == (1, "max_iter")
+
+
+def test_acceleration_never_descends_and_outruns_three_times_as_much_plain_em():
+    settings = {"n_x": 4, "init": "random", "method": "steady-state", "tol": 0}
+    fast = lds.fit(Y, accelerate=True, max_iter=60, **settings)
+    plain = lds.fit(Y, max_iter=180, **settings)
+    assert not plain.settings["accelerate"]
+    assert fast.history["estimate"].diff().min() > -1e-8
+    assert fast.log_likelihood > plain.log_likelihood
+
+
+def test_an_automatic_k_lim_grows_with_the_filters_memory():
+    y = lds.LDS(0.999, 1, 1e-3, 1).sample(30_000)
+    start = lds.LDS(0.9, 1, 0.1, 1)
+    early, late = (lds.fit(y, init=start, max_iter=n) for n in (1, 100))
+    assert late.settings["k_lim"] > 4 * early.settings["k_lim"]
+    checked = late.history.dropna()
+    assert_allclose(checked["estimate"] / len(y), checked["log_likelihood"] / len(y), atol=1e-6)
+
+
+def test_a_fixed_k_lim_that_is_too_small_is_named_and_the_best_model_is_kept():
+    y = lds.oscillators(8, 1, radius=0.999).sample(3000)
+    result = lds.fit(y, n_x=4, method="asos", k_lim=2)
+    assert result.stop_reason == "failed"
+    assert "k_lim = 2 is too small" in result.message
+    assert result.log_likelihood == result.history["log_likelihood"].max()
+    assert result.model.log_likelihood(y) == pytest.approx(result.log_likelihood)
+
+
+def test_auto_leaves_an_asos_that_disagrees_with_the_exact_log_likelihood(monkeypatch):
+    honest = asos.statistics
+    monkeypatch.setattr(asos, "statistics", lambda p, ss, data, L: honest(p, ss, data, 1))
+    result = lds.fit(Y, n_x=4)
+    assert result.settings["method"] == "steady-state"
+    assert "ASOS disagreed" in result.message
+    assert result.log_likelihood > SOURCE.log_likelihood(Y)
+
+
+def test_auto_takes_an_exact_method_where_asos_cannot_serve_and_says_why():
+    one_gap, many_gaps = Y.copy(), Y[:300].copy()
+    one_gap[500] = many_gaps[::7] = np.nan
+    level = lds.LDS(1, 1, 1e-9, 1)
+    for y, settings, method, cause in [
+        (one_gap, {"n_x": 4}, "steady-state", "gaps"),
+        (many_gaps, {"n_x": 4}, "em", "gaps"),
+        (Y[:50], {"n_x": 4}, "steady-state", "short"),
+        (level.sample(5000), {"init": level}, "steady-state", "too near 1"),
+        (Y[:, 0], {"init": lds.LDS(1, 1, 0, 1), "learn": "R"}, "em", "no stable steady state"),
+    ]:
+        result = lds.fit(y, max_iter=3, **settings)
+        assert (result.settings["method"], result.settings["k_lim"]) == (method, None)
+        assert cause in result.message
+
+
+def test_the_iteration_limit_is_not_called_convergence():
+    result = lds.fit(Y, n_x=4, max_iter=5)
+    assert (result.stop_reason, result.converged) == ("max_iter", False)
+    assert list(result.history["iteration"]) == [0, 1, 2, 3, 4, 5]
+    assert result.history["seconds"].is_monotonic_increasing
+    assert "max_iter = 5" in repr(result)
+
+
+def test_iterate_yields_the_models_that_fit_passes_through():
+    steps = list(lds.iterate(Y, n_x=4, max_iter=7))
+    for n in (0, 3, 7):
+        shorter = lds.fit(Y, n_x=4, max_iter=n)
+        assert_array_equal(steps[n].model.A, shorter.model.A)
+        assert steps[n].best().log_likelihood == shorter.log_likelihood
+        assert len(steps[n].best().history) == n + 1
+        assert steps[n].estimate == pytest.approx(steps[n].model.log_likelihood(Y), abs=1e-2)
+    assert np.isnan(steps[3].log_likelihood)
+    assert drain(lds.iterate(Y, n_x=4, max_iter=7)).log_likelihood == steps[7].log_likelihood
+
+
+@pytest.mark.parametrize("method", ["em", "steady-state"])
+def test_a_long_iteration_reports_its_progress(method):
+    fractions = list(fitting.stepper(SOURCE.sample(50_000), init=SOURCE, method=method).step())
+    assert len(fractions) > 5
+    assert fractions == sorted(fractions)
+    assert 0 <= fractions[0] < fractions[-1] <= 1
+
+
+def test_ctrl_c_is_raised_again_with_the_best_fit_so_far(monkeypatch):
+    expected, maximise, calls = lds.fit(Y, n_x=4, max_iter=8), stepper.maximise, []
+
+    def interrupted(*arguments, **keywords):
+        calls.append(None)
+        if len(calls) == 11:
+            signal.raise_signal(signal.SIGINT)
+        return maximise(*arguments, **keywords)
+
+    monkeypatch.setattr(stepper, "maximise", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            lds.fit(Y, n_x=4)
+    finally:
+        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert len(calls) == 11
+    assert caught.value.fit.stop_reason == "interrupted"
+    assert_array_equal(caught.value.fit.model.A, expected.model.A)
+
+
+def test_a_fit_uses_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    maximise, seen = stepper.maximise, set()
+    monkeypatch.setattr(
+        stepper, "maximise", lambda *a, **k: seen.update(threads()) or maximise(*a, **k)
+    )
+    with threadpool_limits(2):
+        before = threads()
+        for _ in lds.iterate(Y, n_x=2, max_iter=1):
+            assert threads() == before
+    assert seen <= {1}
+
+
+def test_a_progress_bar_shows_when_asked(capsys):
+    lds.fit(Y, n_x=2, max_iter=2, progress=True)
+    assert "Fitting an LDS" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"n_x": 0}, "n_x"),
+        ({"n_x": 2.5}, "n_x"),
+        ({"k_lim": 10**9}, "k_lim"),
+        ({"method": "ssem"}, "'steady-state'"),
+        ({"init": "pca"}, "'subspace'"),
+        ({"init": SOURCE, "n_x": 3}, "init has 4 states"),
+        ({"init": lds.random_system(2, 3)}, "3 channels"),
+        ({"learn": ("A", "B")}, "learn"),
+        ({"diagonal": ("A",)}, "diagonal"),
+        ({"accelerate": "yes"}, "accelerate"),
+        ({"tol": float("nan")}, "tol"),
+        ({"max_iter": -1}, "max_iter"),
+        ({"method": "asos", "k_lim": 1000}, "too short for ASOS"),
+    ],
+)
+def test_a_bad_argument_is_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        lds.fit(Y, **arguments)
