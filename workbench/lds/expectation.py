@@ -153,7 +153,7 @@ class Expectation:
                 if rows < lags * (4 * count + self._n_y) + 500 or lags > self._most_lags(n_x):
                     count = 0
             if not count:
-                slow = longest > 2_000 and self.k_lim == "auto"
+                slow = longest > 1_000 and lags > 100 and self.k_lim == "auto"
                 cause = "ρ(H) is too near 1 for ASOS" if slow else "the series is short"
                 self.why = self.why or cause
                 return 0

@@ -164,5 +164,5 @@ def working_bytes(rows: int, n_y: int, n_x: int | str, k_lim: int | str = "auto"
     lags = min(LAG_BYTES, per_lag * rows // 2) if isinstance(k_lim, str) else per_lag * k_lim
     copy = 8 * min(rows * n_y, COPIED_CELLS)
     smoother = min(2 * SEGMENT_BYTES, 8 * rows * (n + n_y) ** 2)
-    subspace = 8 * 12 * (window(n, n_y, rows) * n_y) ** 2
+    subspace = 8 * 24 * (window(n, n_y, rows, rows) * n_y) ** 2
     return copy + max(lags, smoother, subspace) + 8 * 200 * n * n + 40 * MEGABYTE

@@ -96,10 +96,10 @@ def _best_order(
 ) -> int:
     """The order with the best BIC after a short fit. The search ends after three that are worse.
 
-    Each state adds 2 N_y parameters that the data can identify.
+    Each state adds 2 N_y parameters that the data can identify, and one to mean0.
     """
     data = units.data
-    penalty = data.n_y * math.log(data.rows)
+    penalty = (data.n_y + 0.5) * math.log(data.rows)
     expectation = Expectation(data, "auto", "auto")
     best, best_score = 0, -math.inf
     for index, n_x in enumerate(orders):
