@@ -8,7 +8,7 @@ from nbclient import NotebookClient
 import workbench
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.kernels import ThisPython
-from workbench.labs.catalogue import LESSONS, PAPERS
+from workbench.labs.catalogue import LABS, LESSONS, PAPERS, blueprint
 
 TITLES = LESSONS | PAPERS
 EVERY = ["app.ipynb", *TITLES]
@@ -71,6 +71,14 @@ def test_a_lesson_opens_with_a_question_and_ends_with_exercises_and_the_way_on(n
     assert prose.count("<details>") == prose.count("</details>") in (2, 3)
     i = order.index(name)
     assert links(cells[-1].source) == [*order[:i][-1:], "app.ipynb", *order[i + 1 : i + 2]]
+
+
+def test_the_presets_that_the_lessons_name_are_in_the_labs():
+    prose = "\n".join(text(name, "markdown") for name in LESSONS)
+    pairs = re.findall(r"presets? \*\*(.+?)\*\*(?: and \*\*(.+?)\*\*)?", prose)
+    named = {name for pair in pairs for name in pair if name}
+    assert named
+    assert named <= {preset.name for key in LABS for preset in blueprint(key).presets}
 
 
 @pytest.mark.parametrize("name", EVERY)
