@@ -16,18 +16,22 @@ def page_config() -> Config:
     config.VoilaConfiguration.allow_template_override = "NO"
     config.VoilaConfiguration.file_allowlist = []
     config.VoilaConfiguration.prelaunch_hook = _prepare
-    config.VoilaConfiguration.page_config_hook = _lighten
+    config.VoilaConfiguration.page_config_hook = _adjust
     # A class that arrives together starts its kernels together.
     config.VoilaExecutor.startup_timeout = 300
     return config
 
 
-def _lighten(page: dict[str, Any], notebook_path: str | None = None, **_: Any) -> dict[str, Any]:
-    """The labs bring their own plotly. Only the lessons need the extension's 5 MB."""
-    if Path(notebook_path or "").name != "app.ipynb":
-        return page
-    kept = [each for each in page["federated_extensions"] if each["name"] != "jupyterlab-plotly"]
-    return page | {"federated_extensions": kept}
+def _adjust(page: dict[str, Any], notebook_path: str | None = None, **_: Any) -> dict[str, Any]:
+    # As an extension, Voila would fetch MathJax from a CDN, though it has one of its own.
+    page = page | {"fullMathjaxUrl": None, "mathjaxConfig": None}
+    # By this the labs know that they are a page of their own, and not a cell in JupyterLab.
+    page["frontend"] = "voila"
+    # The labs bring their own plotly. Only the lessons need the extension's 5 MB.
+    if Path(notebook_path or "").name == "app.ipynb":
+        extensions = page["federated_extensions"]
+        page["federated_extensions"] = [e for e in extensions if e["name"] != "jupyterlab-plotly"]
+    return page
 
 
 def _prepare(request: VoilaHandler, **_: Any) -> None:
