@@ -28,7 +28,8 @@ def accuracy(
         traces.append(held_out | {"mode": "lines+markers"})
     if reference is not None:
         traces.append(line([1, max(sizes)], [reference[1]] * 2, reference[0], GREY, "dot", 1.5))
-    return figure(traces, theme.log_axis("dimension m", sizes), axis("DA"))
+    whole = {"tickvals": list(range(1, max(sizes) + 1))} if max(sizes) < 6 else {}
+    return figure(traces, theme.log_axis("dimension m", sizes) | whole, axis("DA"))
 
 
 def seconds(totals: Mapping[str, float]) -> Figure:

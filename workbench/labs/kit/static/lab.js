@@ -55,12 +55,13 @@ function buildPlayer(blueprint, send) {
 function buildHeader(blueprint, sharing) {
   const target = inVoila() ? null : "_blank";
   const link = (style, name, text) => el(`a.${style}`, { href: notebookUrl(blueprint, name), target }, text);
+  const lesson = !location.pathname.endsWith(blueprint.lesson) && link("wb-lesson", blueprint.lesson, "Lesson");
   return el("header.wb-head", {},
     el("div", {},
       el("div.wb-row", {}, blueprint.app && link("wb-home", "app.ipynb", "Workbench"),
         el(blueprint.app ? "h1" : "h2", {}, blueprint.title)),
       el("p", {}, blueprint.sentence)),
-    el("nav.wb-row", {}, link("wb-lesson", blueprint.lesson, "Lesson"), ...sharing.buttons));
+    el("nav.wb-row", {}, lesson, ...sharing.buttons));
 }
 
 function render({ model, el: host }) {
