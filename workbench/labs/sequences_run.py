@@ -30,10 +30,11 @@ class SequencesRun(Run):
         self.notices += feed.notes
         own_ends = settings["source"] == "own" and settings["ends"]
         self._ends = own_ends or getattr(feed.generator, "ends", False)
-        needed = working_bytes(sum(map(len, feed.sequences)), len(feed.alphabet), settings["m"])
-        remedy = "Choose fewer methods, a smaller m or less data, or call oom.fit in Python."
+        sizes = sum(map(len, feed.sequences)), len(feed.alphabet), settings["m"], settings["d"]
+        *others, most = sorted(working_bytes(*sizes, each) for each in settings["methods"])
+        remedy = "Choose fewer methods, a smaller m or d, or less data; or call oom.fit in Python."
         # One method works at a time. The others hold only their counts and their best model.
-        check_memory(needed + needed // 8 * (len(settings["methods"]) - 1), remedy)
+        check_memory(most + sum(others) // 8, remedy)
         self._lanes = [Lane(feed.sequences, self._options(each)) for each in settings["methods"]]
         self._reference = self._find_reference(inputs)
         self._portrayed: tuple[Any, dict[str, Content]] = (None, {})

@@ -55,7 +55,11 @@ class Landscape:
         # Unequal shifts keep the starts off a ridge that runs through round numbers.
         x, y, points = _grid(self.window + np.array([[0.011], [0.017]]), 41)
         return {
-            method: (x, y, 1.0 * self.is_lowest(final_values(self.objective, points, method)))
+            method: (
+                x,
+                y,
+                self.is_lowest(final_values(self.objective, points, method)).astype(float),
+            )
             for method in ("os", "gd")
         }
 
