@@ -131,3 +131,16 @@ def test_a_memory_map_is_read_in_chunks_and_gives_the_same_fit(tmp_path, monkeyp
     assert peak < 8 * y.size
     assert peak < fitting.working_bytes(len(y), 1, 2)
     assert_allclose(result.model.A, expected.model.A, atol=1e-12)
+
+
+def test_gaps_near_the_ends_of_a_growing_series_leave_the_start_sound():
+    y = np.exp(np.arange(60)[:, None] / 6) + 1e-3 * Y[:60, :2]
+    y[[1, 2, 55, 56, 57], 0] = y[[2, 3, 56, 57], 1] = np.nan
+    start = lds.fit(y, n_x=1, max_iter=0).model
+    assert start.A.item() == pytest.approx(np.exp(1 / 6), abs=0.05)
+
+
+def test_the_steady_state_smoother_keeps_its_precision_when_two_channels_coincide():
+    y, model = Y[:50, [0, 0]], lds.LDS(0.5, [[0.77], [0.77]], 1.8, 3e-9 * np.eye(2), cov0=1e-9)
+    fits = [lds.fit(y, init=model, method=m, max_iter=5, tol=0) for m in ("steady-state", "em")]
+    assert_allclose(fits[0].history["estimate"], fits[1].history["estimate"], rtol=1e-5)

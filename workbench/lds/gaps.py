@@ -22,12 +22,14 @@ from workbench.lds.stepping import TEXTBOOK_COST, Sweep, drain, in_turn
 _GRAIN = 16
 _SCAN_ROWS = _GRAIN << 10
 
+_Reader = Callable[[Rows, int, int], Floats]
+
 
 class _View:
-    """Rows ``start`` to ``stop`` of a series, passed through ``change`` as they are read."""
+    """Rows ``start`` to ``stop`` of a series, as ``read(y, first, last)`` gives them."""
 
-    def __init__(self, y: Rows, change: Callable[[Floats], Floats], start: int, stop: int) -> None:
-        self._y, self._change, self._rows = y, change, range(start, stop)
+    def __init__(self, y: Rows, read: _Reader, start: int, stop: int) -> None:
+        self._y, self._read, self._rows = y, read, range(start, stop)
         self.shape = (stop - start, y.shape[1])
 
     def __len__(self) -> int:
@@ -35,24 +37,32 @@ class _View:
 
     def __getitem__(self, rows: slice) -> Floats:
         wanted = self._rows[rows]
-        return self._change(self._y[wanted.start : wanted.stop])
+        return self._read(self._y, wanted.start, wanted.stop)
 
 
-def _view(y: Rows, change: Callable[[Floats], Floats], start: int, stop: int) -> Rows:
-    return cast(Rows, _View(y, change, start, stop))
+def _view(y: Rows, read: _Reader, start: int, stop: int) -> Rows:
+    return cast(Rows, _View(y, read, start, stop))
 
 
-def _with_zeros(y: Floats) -> Floats:
-    return np.where(np.isnan(y), 0.0, y)
+def _as_it_is(y: Rows, start: int, stop: int) -> Floats:
+    return y[start:stop]
 
 
-def _with_lines(y: Floats) -> Floats:
-    filled = y.copy()
-    for column in filled.T:
-        seen = ~np.isnan(column)
-        rows = np.flatnonzero(seen)
-        column[~seen] = np.interp(np.flatnonzero(~seen), rows, column[rows]) if len(rows) else 0.0
-    return filled
+def _with_zeros(y: Rows, start: int, stop: int) -> Floats:
+    rows = y[start:stop]
+    return np.where(np.isnan(rows), 0.0, rows)
+
+
+def _with_lines(y: Rows, start: int, stop: int) -> Floats:
+    """Lines are drawn within fixed blocks, so that a row is the same in whatever slice reads it."""
+    first = start - start % _SCAN_ROWS
+    filled = y[first : stop + -stop % _SCAN_ROWS].copy()
+    for at in range(0, len(filled), _SCAN_ROWS):
+        for column in filled[at : at + _SCAN_ROWS].T:
+            missing = np.isnan(column)
+            seen, unseen = np.flatnonzero(~missing), np.flatnonzero(missing)
+            column[unseen] = np.interp(unseen, seen, column[seen]) if len(seen) else 0.0
+    return filled[start - first : stop - first]
 
 
 def bridged(y: Rows) -> Rows:
@@ -89,6 +99,6 @@ class Gappy:
         return in_turn(parts, sizes)
 
     def _correction(self, p: Parameters, ss: SteadyState, start: int, stop: int) -> Sweep:
-        with_gaps = yield from exact.sweep(p, _view(self.y, np.asarray, start, stop))
+        with_gaps = yield from exact.sweep(p, _view(self.y, _as_it_is, start, stop))
         filled = _view(self.y, _with_zeros, start, stop)
         return with_gaps - drain(smoother.sweep(p, ss, [filled]))

@@ -74,7 +74,7 @@ def transposed(M: Floats) -> Floats:
 
 
 @kernel
-def _product(out: Floats, A: Floats, first: int, B: Floats) -> None:
+def _product(out: Floats, A: Floats, first: int | np.intp, B: Floats) -> None:
     """out = A[first : first + len(out)] B. The last tile either way overlaps the one before it."""
     rows, columns = out.shape
     height, width = 4 if rows >= 4 else 1, 8 if columns >= 8 else 1
@@ -99,7 +99,7 @@ def _product(out: Floats, A: Floats, first: int, B: Floats) -> None:
 def mul(A: Floats, B: Floats) -> Floats:
     """AB."""
     result = np.empty((len(A), B.shape[1]))
-    _product(result, A, np.int64(0), B)
+    _product(result, A, np.intp(0), B)  # A literal 0 would compile a second version.
     return result
 
 

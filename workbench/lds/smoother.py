@@ -55,22 +55,24 @@ def predicted(p: Parameters, ss: SteadyState, y: Floats, start: Floats) -> Float
 
 def smoothed(
     p: Parameters, ss: SteadyState, y: Floats, start: Floats, r_after: Floats
-) -> tuple[Floats, Floats, float]:
-    """Smoothed means of a block and of the row after it, the block's first adjoint, its misfit."""
+) -> tuple[Floats, Floats, Floats]:
+    """Smoothed means of a block and of the row after it, its first adjoint, its innovations."""
     n = len(start)
     a = predicted(p, ss, y, start)
     e = y - a[:-n].dot(p.C.T)
-    weighted = e.dot(ss.S_inverse)
-    r = np.concatenate([weighted.dot(p.C), r_after])
+    r = np.concatenate([e.dot(ss.S_inverse_C), r_after])
     recur(r, -n, ss.loop_t_squares[0])
     a += r.dot(ss.Sigma)
-    return a, r[:n], float(np.vdot(e, weighted))
+    return a, r[:n], e
 
 
 def _means(
-    p: Parameters, ss: SteadyState, series: Sequence[Rows], rows: int, start: Floats
+    p: Parameters, ss: SteadyState, series: Sequence[Rows], rows: int, start: Floats, skip: int
 ) -> Generator[float, None, _Means]:
-    """Smooth the first ``rows`` rows. Only each block's first predicted mean is stored."""
+    """Smooth the first ``rows`` rows, leaving the first ``skip`` out of the misfit.
+
+    Only each block's first predicted mean is stored.
+    """
     n, (n_y, n_x) = len(series), p.C.shape
     step = max(BLOCK // n, 1)
     starts = [start]
@@ -83,11 +85,12 @@ def _means(
     r, misfit = np.zeros((n, n_x)), 0.0
     for index in reversed(range(len(starts))):
         y = interleaved(series, index * step, min(rows, (index + 1) * step))
-        s, r, block_misfit = smoothed(p, ss, y, starts[index], r)
+        s, r, e = smoothed(p, ss, y, starts[index], r)
         xx += s[:-n].T.dot(s[:-n])
         yx += y.T.dot(s[:-n])
         yy += y.T.dot(y)
-        misfit += block_misfit
+        e = e[max(skip - index * step, 0) * n :]
+        misfit += float(np.vdot(e, e.dot(ss.S_inverse)))
         if index == len(starts) - 1:
             s = s[:-n]
             last = s[-n:]
@@ -100,10 +103,11 @@ def _means(
 def _of_one_length(p: Parameters, ss: SteadyState, V: Covariances, series: list[Rows]) -> Sweep:
     n, T = len(series), len(series[0])
     start = np.tile(p.mean0, (n, 1))
-    shift = drain(_means(p, ss, series, min(T, ss.memory), start)).r.dot(V.B)
-    m = yield from _means(p, ss, series, T, start + shift)
-    # The misfit at the shifted start is that at mean0 less μᵀ(r + m.r); the prior takes back μᵀr.
-    misfit = m.misfit + np.vdot(shift, m.r)
+    head = drain(_means(p, ss, series, min(T, ss.memory), start, 0))
+    shift = head.r.dot(V.B)
+    m = yield from _means(p, ss, series, T, start + shift, ss.memory)
+    # The misfit is that from mean0, less μᵀr. After the head, the shift is forgotten.
+    misfit = head.misfit + m.misfit - np.vdot(shift, head.r)
     constant = len(p.C) * math.log(2 * math.pi) + ss.log_det_S
     return Statistics(
         xx=m.ss + n * (T * ss.Lambda0 + V.xx),

@@ -29,6 +29,7 @@ class SteadyState(NamedTuple):
 
     Sigma: Floats
     S_inverse: Floats
+    S_inverse_C: Floats
     log_det_S: float
     K: Floats
     F: Floats
@@ -55,8 +56,12 @@ def steady_state(p: Parameters) -> SteadyState:
     A, C = p.A, p.C
     Sigma = riccati(A, C.T.dot(inverse(p.R)[0]).dot(C), p.Q)
     CSigma = C.dot(Sigma)
-    S_inverse, log_det_S = inverse(CSigma.dot(C.T) + p.R)
-    K = CSigma.T.dot(S_inverse)
+    S = CSigma.dot(C.T) + p.R
+    S_inverse, log_det_S = inverse(S)
+    # Refined once: where a channel repeats another, S is nearly singular.
+    SC = S_inverse.dot(C)
+    SC += S_inverse.dot(C - S.dot(SC))
+    K = Sigma.dot(SC.T)
     loop = A - A.dot(K).dot(C)
     forward = squares(loop, ROUNDS)
     if len(forward) == ROUNDS or not math.isfinite(log_det_S):
@@ -65,10 +70,11 @@ def steady_state(p: Parameters) -> SteadyState:
             "decay is unobserved or free of noise)"
         )
     backward = each_transposed(forward)
-    N = stein(backward, C.T.dot(S_inverse).dot(C), forward)
+    N = stein(backward, C.T.dot(SC), forward)
     F = Sigma - K.dot(CSigma)
     D = identity(len(A)) - Sigma.dot(N)
     memory = horizon(forward, FORGOTTEN) + 1
+    smoothing = N, D, D.dot(Sigma)
     return SteadyState(
-        Sigma, S_inverse, log_det_S, K, F, loop, forward, backward, N, D, D.dot(Sigma), memory
+        Sigma, S_inverse, SC, log_det_S, K, F, loop, forward, backward, *smoothing, memory
     )
