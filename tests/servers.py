@@ -64,7 +64,14 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
         env = {name: value for name, value in env.items() if value is not None}
         with log.open("w") as output:
             process = subprocess.Popen(
-                command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                command,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                # A shell's background jobs ignore Ctrl-C, and their children would too.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
         def printed_url():

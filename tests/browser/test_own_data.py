@@ -35,7 +35,7 @@ def test_an_uploaded_series_is_fitted_and_its_model_loads(
 def test_uploaded_symbols_are_fitted_and_their_model_loads(
     page, voila, outside_data, tmp_path, name, least
 ):
-    lab = LabPage(page, f"{voila}app.ipynb?lab=sequences&methods=spectral&m=8&d=2")
+    lab = LabPage(page, f"{voila}app.ipynb?lab=sequences&methods=ec&methods=spectral&m=8&d=2")
     model = fitted_to(lab, outside_data / name, tmp_path)
     assert model.description_accuracy(workbench.read_symbols(outside_data / name)) > least
 

@@ -31,7 +31,10 @@ class SequencesRun(Run):
         own_ends = settings["source"] == "own" and settings["ends"]
         self._ends = own_ends or getattr(feed.generator, "ends", False)
         sizes = sum(map(len, feed.sequences)), len(feed.alphabet), settings["m"], settings["d"]
-        *others, most = sorted(working_bytes(*sizes, each) for each in settings["methods"])
+        # Searching long words of one length as well would take minutes, and too much memory.
+        self._words = "any" if settings["d"] == "auto" else "fixed"
+        needs = (working_bytes(*sizes, each, self._words) for each in settings["methods"])
+        *others, most = sorted(needs)
         remedy = "Choose fewer methods, a smaller m or d, or less data; or call oom.fit in Python."
         # One method works at a time. The others hold only their counts and their best model.
         check_memory(most + sum(others) // 8, remedy)
@@ -42,7 +45,8 @@ class SequencesRun(Run):
         self._open()
 
     def _options(self, method: str) -> dict[str, Any]:
-        options = {"method": method} | {key: self.settings[key] for key in ("m", "d", "seed")}
+        options = {"method": method, "words": self._words}
+        options |= {key: self.settings[key] for key in ("m", "d", "seed")}
         options |= {"minimizer": self.settings["minimizer"]} if method in ("auto", "ec") else {}
         options |= {"alphabet": self._feed.alphabet} if self._feed.generator else {}
         return options | ({"ends": True} if self._ends else {})

@@ -14,7 +14,7 @@ from workbench.oom.results import Candidate, Fit
 from workbench.oom.selection import AUTO_WORDS, Request, explore, largest_size
 from workbench.oom.svd import working_columns
 from workbench.oom.symbols import encode
-from workbench.oom.trials import HMMS, Trials
+from workbench.oom.trials import HMMS, MOST_WORDS, Trials
 
 METHODS = ("auto", "ec", "robust", "es", "spectral", *HMMS, "markov")
 _LONGEST_WORD = 64
@@ -136,6 +136,7 @@ def working_bytes(
     m: int | Iterable[int] | str = "auto",
     d: int | str = "auto",
     method: str = "auto",
+    words: str = "auto",
 ) -> int:
     """A generous estimate of a fit's peak memory, for any settings that `fit` takes."""
     counting = 150 * n_symbols
@@ -145,8 +146,9 @@ def working_bytes(
         return counting + 8 * 9 * min(chain.ENTRIES, contexts * (alphabet_size + len(levels)))
     sizes = _sizes(m)
     most = max(sizes) if isinstance(sizes, tuple) else largest_size(alphabet_size)
-    words = min(n_symbols, AUTO_WORDS if isinstance(d, str) else alphabet_size**d)
-    factors = 8 * 7 * words * working_columns(most)
+    fixed = AUTO_WORDS if isinstance(d, str) else alphabet_size**d
+    rows = min(n_symbols, MOST_WORDS if words == "any" else fixed)
+    factors = 8 * 7 * rows * working_columns(most)
     return counting + factors + 8 * 6 * alphabet_size * most**2
 
 
