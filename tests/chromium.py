@@ -22,6 +22,17 @@ def launched():
         browser.close()
 
 
+def leave(tab):
+    """Leaving a page, unlike closing its context, lets Voila end the page's kernel."""
+    if tab.url == "about:blank":
+        return
+    # While Playwright intercepts requests, the page's last one is lost.
+    tab.unroute_all(behavior="ignoreErrors")
+    tab.context.unroute_all(behavior="ignoreErrors")
+    tab.on("dialog", lambda dialog: dialog.accept())
+    tab.goto("about:blank")
+
+
 @contextmanager
 def offline_page(browser):
     """A new visitor's tab. A request to another machine is aborted, and fails the test."""
@@ -37,9 +48,7 @@ def offline_page(browser):
     try:
         yield context.new_page()
     finally:
-        # Leaving a page, unlike closing its context, lets Voila end the page's kernel.
         for tab in context.pages:
-            tab.on("dialog", lambda dialog: dialog.accept())
-            tab.goto("about:blank")
+            leave(tab)
         context.close()
     assert not blocked, f"the page asked other machines for {blocked}"

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.chromium import leave
 from tests.hosting.environments import empty_environment
 from tests.hosting.visits import PATIENCE, alert, shared_link, step, visit
 from tests.servers import JUPYTER_URL, free_port, running, wait_for
@@ -108,7 +109,7 @@ def test_leaving_a_page_ends_its_kernel(binder, page):
     before = set(binder.kernels())
     visit(page, lab(binder, "lab=orthogonal-search"))
     [kernel] = set(binder.kernels()) - before
-    page.goto("about:blank")
+    leave(page)
     wait_for(lambda: kernel not in binder.kernels())
 
 

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from http.client import HTTPConnection
 from uuid import uuid4
 
@@ -10,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from websocket import create_connection
 
-from tests.chromium import offline_page
+from tests.chromium import leave, offline_page
 from tests.hosting.environments import ROOT, output
 from tests.hosting.visits import PATIENCE, alert, press, settle, shared_link, status, step, visit
 from tests.servers import WORKBENCH, running, wait_for
@@ -66,9 +67,13 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
         pages = [stack.enter_context(offline_page(browser)) for _ in range(10)]
         # The server meets all ten at once. Their browsers, which share this machine, take turns.
         scripts, deadline = {}, time.monotonic() + PATIENCE / 1000
+
+        def hold(page, route, _):
+            scripts[page] = route
+
         for seed, page in enumerate(pages):
             page.add_init_script(NO_SPINNER)
-            page.route("**/voila.js", lambda route, _, page=page: scripts.update({page: route}))
+            page.route("**/voila.js", partial(hold, page), times=1)
             page.evaluate("url => { location = url }", f"{classroom.url}&lab=online-ec&seed={seed}")
         for page in pages:
             while page not in scripts:
@@ -77,8 +82,8 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
         for page in pages:
             scripts[page].continue_()
             settle(page)
+        wait_for(lambda: len(classroom.kernels()) == 10)
         kernels = classroom.kernels()
-        assert len(kernels) == 10
 
         untouched = status(pages[0])
         for page in pages[1:]:
@@ -97,17 +102,20 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
         assert [alert(page) for page in pages] == [""] * 10
         sizes = [kernel.memory_full_info().uss // 10**6 for kernel in kernels]
         print(f"Memory of each visitor's kernel, in MB: {sizes}")
-    wait_for(lambda: not classroom.kernels())
+        for page in pages:
+            leave(page)
+        wait_for(lambda: not classroom.kernels())
     assert "Traceback" not in classroom.log.read_text()
 
 
-def test_a_lab_opens_on_a_computer_too_slow_for_anywidgets_own_patience(classroom, page):
+def test_a_lab_opens_on_a_computer_that_stalls_while_it_starts(classroom, page):
     page.add_init_script("""{
         const original = URL.createObjectURL;
-        let stalled = false;
         URL.createObjectURL = (blob) => {
-            const end = Date.now() + 3000;
-            if (blob.type === "text/javascript" && !stalled) while (Date.now() < end) stalled = true;
+            if (blob.type === "text/javascript" && !sessionStorage.stalled) {
+                sessionStorage.stalled = "once";
+                for (const end = Date.now() + 3000; Date.now() < end; );
+            }
             return original(blob);
         };
     }""")
