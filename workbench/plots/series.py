@@ -74,5 +74,5 @@ def eigenvalues(learned: Sequence[tuple[str, str, Floats]], truth: Floats | None
     if truth is not None:
         values = np.linalg.eigvals(truth)
         traces.append(dots(values.real, values.imag, "true", GREY, "circle-open", 12))
-    square = {"range": [-1.15, 1.15], "constrain": "domain", "tickvals": [-1, 0, 1]}
+    square = {"range": [-1.15, 1.15], "tickvals": [-1, 0, 1]}
     return figure(traces, axis("real", **square), axis("imaginary", scaleanchor="x", **square))

@@ -24,6 +24,7 @@ class _Widget(anywidget.AnyWidget):
         "links.js",
         "controls.js",
         "files.js",
+        "fitting.js",
         "legend.js",
         "plot.js",
         "share.js",

@@ -120,7 +120,7 @@ function buildControl(control, hidden, send) {
   };
   const { beside, below, show, needsColumns } = BUILDERS[control.kind](control, id, set);
   const label = el("label", { for: id }, control.symbol && withSubscript(control.symbol), control.name);
-  const node = el("div.wb-control", { "data-key": control.key, title: control.hint },
+  const node = el("div.wb-control", { "data-key": control.key, "data-kind": control.kind, title: control.hint },
     el("div.wb-row.wb-label", {}, label, beside), below, el("p.wb-hint", {}, control.hint));
   // An edit counts as a change even if it was refused, so that the old value comes back.
   const showChanged = onChange(([value, names]) => show(value, names));

@@ -42,6 +42,9 @@ function uniqueId() {
 // The outermost element: closed to MathJax, and to JupyterLab's single-key shortcuts.
 function rootElement(isApp) {
   const root = el("div.wb.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" });
-  root.classList.toggle("wb-app", isApp && inVoila());
+  if (isApp && inVoila()) {
+    root.classList.add("wb-app");
+    document.body.classList.add("wb-page");
+  }
   return root;
 }

@@ -21,10 +21,12 @@ function buildSideBar(blueprint, controls, send) {
   const update = (frame) => {
     preset.value = frame.preset;
     setText(watch, blueprint.presets[frame.preset] ?? "");
-    if (!uploader) return;
-    uploader.update(frame);
-    const needed = ["own", "model"].includes(frame.settings.source);
-    uploader.node.hidden = blueprint.hidden.includes("source") && !needed;
+    if (uploader) {
+      uploader.update(frame);
+      const needed = ["own", "model"].includes(frame.settings.source);
+      uploader.node.hidden = blueprint.hidden.includes("source") && !needed;
+    }
+    for (const group of groups.values()) group.hidden = !group.querySelector(".wb-control:not([hidden])");
   };
   return { node, update };
 }

@@ -6,8 +6,7 @@ function legendEntries(layout, data) {
   if (!layout.showlegend) return [];
   const named = data.filter((trace) => trace.showlegend !== false && !trace.colorscale);
   return named.map(({ type, mode, name, line, marker, fill, fillcolor, opacity }) => {
-    // A name is plotly's markup, in which users' text is escaped.
-    const text = new DOMParser().parseFromString(name, "text/html").body.textContent;
+    const text = plainText(name);
     if (type === "bar" || fill) return { text, shape: "M4 1h12v10H4z", fill: fillcolor ?? marker.color };
     if (mode !== "markers") return { text, shape: "M0 6h20", stroke: line.color, dash: DASHES[line.dash], opacity };
     const [kind, open] = marker.symbol.split(/-(?=open)/);

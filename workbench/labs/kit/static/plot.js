@@ -44,7 +44,8 @@ function onPlotClick(plot, report) {
 
 function buildPanel(panel, controls, send) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
-  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot);
+  const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
+  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, ...axisTitles);
   const html = el("div.wb-html");
   const legend = el("div.wb-legend");
   const showLegend = onChange((entries) => legend.replaceChildren(...entries.map(legendItem)));
@@ -80,8 +81,9 @@ function buildPanel(panel, controls, send) {
     const [layout, ...data] = parts.map((part) => JSON.parse(part));
     if (layout.scene) layout.font.color = getComputedStyle(node).color;
     showLegend(legendEntries(layout, data));
-    const fitted = { width, height: panel.height, showlegend: false, margin: { ...layout.margin, t: 6 } };
-    await Plotly.react(plot, data, { ...layout, ...fitted }, PLOT_CONFIG);
+    const { fitted, titles } = fitLayout(layout, width, panel.height);
+    axisTitles.forEach((title, i) => setText(title, titles[i]));
+    await Plotly.react(plot, data, fitted, PLOT_CONFIG);
   }
 
   const observer = new ResizeObserver(async ([entry]) => {

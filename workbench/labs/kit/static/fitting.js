@@ -1,0 +1,33 @@
+// Fits a figure to its card. Measuring text is most of what plotly spends on a small figure, so
+// margins are estimated here, and the legend and the axes' titles are left to HTML.
+
+const LETTER_PX = 6.5;
+
+// plotly's markup, in which users' text is escaped, as plain text.
+function plainText(markup = "") {
+  return /[<&]/.test(markup) ? new DOMParser().parseFromString(markup, "text/html").body.textContent : markup;
+}
+
+function labelWidth(axis) {
+  return LETTER_PX * Math.max(...axis.ticktext.map((text) => plainText(text).length));
+}
+
+function fitLayout(layout, width, height) {
+  const margin = { ...layout.margin, t: 6 };
+  const fitted = { ...layout, width, height, margin, showlegend: false };
+  if (layout.scene) return { fitted, titles: ["", ""] };
+  const { xaxis, yaxis } = layout;
+  const titles = [xaxis, yaxis].map((axis) => plainText(axis.title?.text));
+  const unmeasured = { title: undefined, automargin: false, tickangle: 0, ticklabeloverflow: "allow" };
+  fitted.xaxis = { ...xaxis, ...unmeasured };
+  fitted.yaxis = { ...yaxis, ...unmeasured };
+  if (yaxis.visible !== false) margin.l = (yaxis.ticktext ? labelWidth(yaxis) + 10 : 40) + (titles[1] ? 14 : 0);
+  margin.r = Math.max(margin.r, 14);
+  const room = width - margin.l - margin.r;
+  if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / 60));
+  else if ((labelWidth(xaxis) + 2) * xaxis.ticktext.length > room) {
+    fitted.xaxis.tickangle = -90;
+    margin.b += labelWidth(xaxis) - 10;
+  }
+  return { fitted, titles };
+}
