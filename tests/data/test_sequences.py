@@ -23,6 +23,12 @@ def test_prose_is_its_characters_however_it_was_saved(encoding, end):
     assert read((PROSE + "\n").replace("\n", end).encode(encoding)) == [list(PROSE)]
 
 
+def test_spaces_that_cannot_be_seen_count_only_when_characters_are_asked_for():
+    text = "to\u00a0be \nor not\n  "
+    assert read(text) == [list("to be\nor not")]
+    assert read(text, unit="characters") == [list(text)]
+
+
 def test_an_accent_stored_apart_is_one_symbol_with_its_letter():
     assert read("Ba\u0308r") == [list("Bär")]
 

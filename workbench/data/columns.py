@@ -1,5 +1,6 @@
 """A table as it was read, before anything is made of its columns."""
 
+import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -201,6 +202,6 @@ def _holding(cells: Cells, sign: str) -> NDArray[np.bool_]:
 
 def _whole(text: str) -> int | None:
     """``7`` and ``7.0`` are whole numbers, and ``007`` is a name."""
-    digits = text.removesuffix(".0")
+    digits = unicodedata.normalize("NFKC", text).removesuffix(".0")
     is_digits = len(digits) < 20 and digits.removeprefix("-").isdecimal()
     return int(digits) if is_digits and str(int(digits)) == digits else None
