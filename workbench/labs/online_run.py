@@ -142,7 +142,7 @@ class OnlineRun(Run):
         if last.reconditioned:
             fall = f"from {last.kappa_before:,.0f} to {last.kappa:,.0f}"
             return f"{counted} κ₁ passed κ, so CbC took it {fall}."
-        return f"{counted} κ₁ = {last.kappa:,.0f}, under its limit of {limit:,.0f}."
+        return f"{counted} κ₁ = {last.kappa:,.0f}, under κ = {limit:,.0f}."
 
     def warnings(self) -> list[str]:
         if not 0 < self._saturated <= self._t:

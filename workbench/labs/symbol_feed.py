@@ -20,7 +20,7 @@ _SOURCES = {
     "logistic": "Logistic map, 10 symbols",
     "switching": "Switching HMM",
     "random": "Random HMM",
-    "english": "English: the US Constitution",
+    "english": "English: US Constitution",
     "typed": "Symbols that you type",
     "own": "Your data",
     "model": "Your saved model",

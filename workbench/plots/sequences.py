@@ -44,9 +44,11 @@ def seconds(totals: Mapping[str, float]) -> Figure:
 
 
 def descent(kappas: Floats) -> Figure:
-    trace = line(np.arange(len(kappas)), kappas, "κ₁", theme.colour("ec"), mode="lines+markers")
+    """κ₁ after each pass, as a share of the first."""
+    label = f"{kappas[0]:.4g} at the start"
+    trace = line(np.arange(len(kappas)), 100 * kappas / kappas[0], label, theme.colour("ec"))
     passes = axis("pass", dtick=max(1, len(kappas) // 4))
-    return figure([trace], passes, theme.log_axis("κ₁", kappas), showlegend=False)
+    return figure([trace | {"mode": "lines+markers"}], passes, axis("% of it", tickformat=".5~g"))
 
 
 def states(trajectory: Floats, symbols: Sequence[Hashable]) -> Figure:

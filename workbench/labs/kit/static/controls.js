@@ -87,7 +87,7 @@ const BUILDERS = {
   Column(control, id, set) {
     const select = selectBox(id, set);
     const show = (value, names = []) => {
-      const options = names.map((name) => new Option(name, name));
+      const options = names.map((name) => new Option(control.view && /^\d+$/.test(name) ? `channel ${name}` : name, name));
       select.replaceChildren(...(control.view ? [] : [new Option("(none)", "")]), ...options);
       select.selectedIndex = Math.max(0, [...select.options].findIndex((o) => o.value === value));
     };

@@ -21,7 +21,7 @@ function fitLayout(layout, width, height) {
   const unmeasured = { title: undefined, automargin: false, tickangle: 0, ticklabeloverflow: "allow" };
   fitted.xaxis = { ...xaxis, ...unmeasured };
   fitted.yaxis = { ...yaxis, ...unmeasured };
-  if (yaxis.visible !== false) margin.l = (yaxis.ticktext ? labelWidth(yaxis) + 10 : 40) + (titles[1] ? 14 : 0);
+  if (yaxis.visible !== false) margin.l = (yaxis.ticktext ? labelWidth(yaxis) + 10 : 46) + (titles[1] ? 14 : 0);
   margin.r = Math.max(margin.r, 14);
   const room = width - margin.l - margin.r;
   if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / 60));
