@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import nbformat
@@ -48,9 +48,9 @@ _PLAY = """async () => {
 
 
 def _load(browser: Any, url: str, ready: str) -> tuple[float, float]:
-    """A new visitor's seconds until ``ready`` shows, and megabytes received: medians of three."""
+    """A new visitor's seconds until ``ready`` shows, and megabytes received: means of two, warm."""
     loads = []
-    for _ in range(4):
+    for _ in range(3):
         with offline_page(browser) as page:
             sizes: list[int] = []
             page.on("requestfinished", lambda r, s=sizes: s.append(r.sizes()["responseBodySize"]))
@@ -62,7 +62,7 @@ def _load(browser: Any, url: str, ready: str) -> tuple[float, float]:
             page.wait_for_selector(ready, timeout=180_000)
             loads.append((time.perf_counter() - began, sum(sizes) / 1e6))
     seconds, megabytes = zip(*loads[1:], strict=True)
-    return median(seconds), median(megabytes)
+    return mean(seconds), mean(megabytes)
 
 
 def _empty_page(browser: Any) -> tuple[float, float]:

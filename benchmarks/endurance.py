@@ -1,7 +1,7 @@
 """Each lab's kernel memory over ten minutes of play. A run that ends is reset and played again."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 
 from benchmarks.harness import Row
@@ -13,16 +13,16 @@ from workbench.labs.catalogue import LABS
 _MINUTES = 10
 
 
-def rows() -> Iterator[Row]:
+def rows(keys: Collection[str] = LABS) -> Iterator[Row]:
     with ExitStack() as stack:
         browser = stack.enter_context(launched())
         server = stack.enter_context(running([*WORKBENCH, "--no-browser", "--port", "0"]))
         labs, kernels = {}, {}
-        for key in LABS:
+        for key in keys:
             page = stack.enter_context(offline_page(browser))
             labs[key] = LabPage(page, f"{server.url}?lab={key}")
             (kernels[key],) = set(server.kernels()) - set(kernels.values())
-        sizes: dict[str, list[float]] = {key: [] for key in LABS}
+        sizes: dict[str, list[float]] = {key: [] for key in keys}
         end = time.monotonic() + 60 * _MINUTES
         while time.monotonic() < end:
             for key, lab in labs.items():

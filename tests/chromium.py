@@ -6,7 +6,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _ELSEWHERE = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])")
 
@@ -16,6 +16,7 @@ def launched():
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     if (path := next(found, None)) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
         yield browser

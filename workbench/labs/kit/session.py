@@ -1,5 +1,6 @@
 """A lab's state: its settings, inputs, run and pin. It knows nothing of the page."""
 
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,6 +35,9 @@ class Session:
         self.inputs.options, self.inputs.preview = {}, ""
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
+        if self.blueprint.models:
+            # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
+            gc.collect()
 
     def restarts(self, changes: Settings) -> bool:
         controls = self.blueprint.by_key
