@@ -45,7 +45,7 @@ class SequencesRun(Run):
         self._open()
 
     def _options(self, method: str) -> dict[str, Any]:
-        options = {"method": method, "words": self._words}
+        options: dict[str, Any] = {"method": method, "words": self._words}
         options |= {key: self.settings[key] for key in ("m", "d", "seed")}
         options |= {"minimizer": self.settings["minimizer"]} if method in ("auto", "ec") else {}
         options |= {"alphabet": self._feed.alphabet} if self._feed.generator else {}

@@ -69,20 +69,3 @@ def solve_upper(L: Floats, B: Floats, X: Floats) -> None:
             weight = L[k, i] * scale
             for j in range(n):
                 X[i, j] -= weight * X[k, j]
-
-
-@kernel
-def add_symmetric(base: Floats, weight: float, M: Floats, out: Floats) -> None:
-    """out = base + weight · (M + Mᵀ) / 2."""
-    half = 0.5 * weight
-    for i in range(len(M)):
-        for j in range(len(M)):
-            out[i, j] = base[i, j] + half * (M[i, j] + M[j, i])
-
-
-@kernel
-def add_scaled(base: Floats, weight: float, M: Floats, out: Floats) -> None:
-    """out = base + weight · M."""
-    for i in range(M.shape[0]):
-        for j in range(M.shape[1]):
-            out[i, j] = base[i, j] + weight * M[i, j]

@@ -132,6 +132,6 @@ def smooth_blocks(
             if covariances:
                 NAF = np.zeros((n, n))
                 backward_covariances(p.A, p.Q, b.covs, b.G, b.B, N, V, NAF)
-                noise_state = -p.Q @ NAF
+                noise_state, V = -p.Q @ NAF, b.covs[0].copy()
             done = 1 - 0.7 * b.rows.start / T
             yield Smoothed(done, b, noise_state)

@@ -12,7 +12,18 @@ from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.jit import kernel
-from workbench.lds.cholesky import add_scaled, add_symmetric, factor, solve_lower, solve_upper
+from workbench.lds.cholesky import factor, solve_lower, solve_upper
+from workbench.lds.matrices import (
+    add_symmetric,
+    add_to,
+    minus,
+    mul,
+    multiply,
+    paired,
+    transpose,
+    transposed,
+    zeros,
+)
 
 # P has converged once its relative change is below ROUNDING, or is below NOISE and has not
 # fallen for PATIENCE rows.
@@ -52,9 +63,10 @@ def forward(
     ``freeze``, rows share a slot while P has converged and the same cells are missing.
     """
     m, n = C.shape
-    CP, Kt, RKt = np.empty((m, n)), np.empty((m, n)), np.empty((m, n))
-    S, L = np.empty((m, m)), np.zeros((m, m))
-    U, W = np.empty((n, n)), np.empty((n, n))
+    At, Ct = transposed(A), transposed(C)
+    CP, Kt, RKt, K = zeros(m, n), zeros(m, n), zeros(m, n), zeros(n, m)
+    S, L = zeros(m, m), zeros(m, m)
+    U, W, none = zeros(n, n), zeros(n, n), zeros(n, n)
     missing = np.zeros(m, np.bool_)
     frozen = False
     k = -1
@@ -69,9 +81,9 @@ def forward(
             if k == len(F):
                 return t, total
             Fk, Gk, Bk = F[k], G[k], B[k]
-            np.dot(C, P, CP)
-            np.dot(CP, C.T, S)
-            add_scaled(R, 1.0, S, S)
+            multiply(C, P, CP)
+            multiply(CP, Ct, S)
+            add_to(S, 1.0, R)
             factor(S, missing, L)
             constant = 0.0
             for i in range(m):
@@ -80,20 +92,20 @@ def forward(
                     constant -= 0.5 * LOG_2PI + math.log(L[i, i])
             solve_lower(L, C, Gk)
             solve_lower(L, CP, Bk)
-            np.dot(Bk.T, Bk, U)
-            add_scaled(P, -1.0, U, W)
+            transpose(Bk, K)
+            multiply(K, Bk, W)
+            add_to(W, -1.0, P)  # −F
             # Joseph's form, as the correction K (C F − R Kᵀ) that is zero but for rounding.
             solve_upper(L, Bk, Kt)
-            np.dot(R, Kt, RKt)
-            np.dot(C, W, CP)
-            add_scaled(CP, -1.0, RKt, RKt)
-            np.dot(Kt.T, RKt, U)
-            add_scaled(W, -1.0, U, U)
-            for i in range(n):
-                for j in range(n):
-                    Fk[i, j] = 0.5 * (U[i, j] + U[j, i])
-            np.dot(A, Fk, U)
-            np.dot(U, A.T, W)
+            multiply(R, Kt, RKt)
+            multiply(C, W, CP)
+            add_to(RKt, 1.0, CP)
+            transpose(Kt, K)
+            multiply(K, RKt, U)
+            add_to(U, -1.0, W)
+            add_symmetric(none, 1.0, U, Fk)
+            multiply(A, Fk, U)
+            multiply(U, At, W)
             if freeze:
                 add_symmetric(Q, 1.0, W, U)
                 frozen = _has_converged(P, U, settling)
@@ -182,53 +194,54 @@ def backward_covariances(
 ) -> None:
     """Turn each row's F into its smoothed covariance in place.
 
-    ``N`` and ``V``, the next row's smoothed covariance, are carried to the block before. ``NAF``
-    gains Σ N A F, for Cov(x_{t+1}, x_t) = A V_t − Q N A F.
+    ``V`` is the smoothed covariance of the row after the block. ``N`` is carried to the block
+    before. ``NAF`` gains Σ N A F, for Cov(x_{t+1}, x_t) = A V_t − Q N A F.
     """
     _, m, n = G.shape
-    NA, Lambda = np.empty((n, n)), np.empty((n, n))
-    U, W, X, L = np.empty((n, n)), np.empty((n, n)), np.empty((n, n)), np.zeros((n, n))
-    D = np.empty((m, n))
-    nothing = np.zeros(n, np.bool_)
+    At, D, Dt = transposed(A), zeros(m, n), zeros(n, m)
+    NA, Lambda, none = zeros(n, n), zeros(n, n), zeros(n, n)
+    U, W, X, L = zeros(n, n), zeros(n, n), zeros(n, n), zeros(n, n)
+    nothing, diagonal = np.zeros(n, np.bool_), np.empty(n)
     for t in range(len(F) - 1, -1, -1):
         Ft, Gt, Bt = F[t], G[t], B[t]
-        np.dot(N, A, NA)
-        np.dot(NA, Ft, U)
-        add_scaled(NAF, 1.0, U, NAF)
-        np.dot(A.T, NA, Lambda)
-        np.dot(Lambda, Ft, U)
-        np.dot(Ft, U, W)
+        multiply(N, A, NA)
+        multiply(NA, Ft, U)
+        add_to(NAF, 1.0, U)
+        multiply(At, NA, Lambda)
+        multiply(At, U, X)
+        multiply(Ft, X, W)
         cancelled = False
+        for j in range(n):
+            diagonal[j] = Lambda[j, j]
         for i in range(n):
             terms = 0.0
             for j in range(n):
-                terms += Ft[i, j] ** 2 * Lambda[j, j]
+                terms += Ft[i, j] ** 2 * diagonal[j]
             cancelled |= Ft[i, i] - W[i, i] < CANCELLED * terms
         if cancelled:
             # As under a vague prior. Rauch, Tung and Striebel's F − J (P − V) Jᵀ keeps the digits.
-            np.dot(A, Ft, U)
-            np.dot(U, A.T, W)
+            multiply(A, Ft, U)
+            multiply(U, At, W)
             add_symmetric(Q, 1.0, W, X)
             factor(X, nothing, L)
             solve_lower(L, U, W)
             solve_upper(L, W, U)
-            add_scaled(X, -1.0, V, X)
-            np.dot(X, U, NA)
-            np.dot(U.T, NA, W)
-        add_symmetric(Ft, -1.0, W, V)
-        add_scaled(V, 0.0, V, Ft)
+            add_to(X, -1.0, V)
+            multiply(transposed(U), mul(X, U), W)
+        add_symmetric(Ft, -1.0, W, Ft)
+        V = Ft
 
         # N = GᵀG + (I − GᵀB) Λ (I − BᵀG), a side at a time.
-        np.dot(Bt, Lambda, D)
-        np.dot(D.T, Gt, U)
-        add_scaled(Lambda, -1.0, U, W)
-        np.dot(Bt, W, D)
-        add_scaled(Gt, -1.0, D, D)
-        np.dot(Gt.T, D, U)
-        add_scaled(W, 1.0, U, U)
-        for i in range(n):
-            for j in range(n):
-                N[i, j] = 0.5 * (U[i, j] + U[j, i])
+        multiply(Bt, Lambda, D)
+        transpose(D, Dt)
+        multiply(Dt, Gt, U)
+        add_to(Lambda, -1.0, U)
+        multiply(Bt, Lambda, D)
+        add_to(D, -1.0, Gt)
+        transpose(Gt, Dt)
+        multiply(Dt, D, U)
+        add_to(Lambda, -1.0, U)
+        add_symmetric(none, 1.0, Lambda, N)
 
 
 @kernel
@@ -241,8 +254,8 @@ def impute(
     ``V`` is empty, ``yx`` and ``yy`` gain the covariances of the rows that were filled.
     """
     m, n = C.shape
-    L, U, M, noise = np.zeros((m, m)), np.empty((m, m)), np.empty((m, m)), np.empty((m, m))
-    D, DV, e = np.empty((m, n)), np.empty((m, n)), np.empty(m)
+    L, U, M, noise = zeros(m, m), zeros(m, m), zeros(m, m), zeros(m, m)
+    D, DV, Dt, e = zeros(m, n), zeros(m, n), zeros(n, m), np.empty(m)
     missing: NDArray[np.bool_] = np.zeros(m, np.bool_)
     for t in range(len(y)):
         gaps, changed = False, False
@@ -261,10 +274,9 @@ def impute(
                 if not missing[i]:
                     for j in range(m):
                         M[j, i] = 1.0 if i == j else 0.0
-            np.dot(M.T, C, D)
-            add_scaled(C, -1.0, D, D)
-            np.dot(M.T, R, U)
-            add_symmetric(R, -1.0, U, noise)
+            D = minus(C, paired(M, C))
+            transpose(D, Dt)
+            add_symmetric(R, -1.0, paired(M, R), noise)
         for i in range(m):
             value = 0.0
             for j in range(n):
@@ -277,8 +289,8 @@ def impute(
                 for j in range(m):
                     y[t, i] += M[j, i] * e[j]
         if len(V):
-            np.dot(D, V[t], DV)
-            add_scaled(yx, 1.0, DV, yx)
-            np.dot(DV, D.T, U)
+            multiply(D, V[t], DV)
+            add_to(yx, 1.0, DV)
+            multiply(DV, Dt, U)
             add_symmetric(yy, 1.0, U, yy)
-            add_scaled(yy, 1.0, noise, yy)
+            add_to(yy, 1.0, noise)

@@ -65,12 +65,27 @@ def minus(A: Floats, B: Floats) -> Floats:
 
 
 @kernel
-def transposed(M: Floats) -> Floats:
-    result = np.empty((M.shape[1], M.shape[0]))
+def transpose(M: Floats, out: Floats) -> None:
+    """out = Mᵀ."""
     for i in range(M.shape[1]):
         for j in range(M.shape[0]):
-            result[i, j] = M[j, i]
+            out[i, j] = M[j, i]
+
+
+@kernel
+def transposed(M: Floats) -> Floats:
+    result = np.empty((M.shape[1], M.shape[0]))
+    transpose(M, result)
     return result
+
+
+@kernel
+def add_symmetric(base: Floats, weight: float, M: Floats, out: Floats) -> None:
+    """out = base + weight · (M + Mᵀ) / 2, for a symmetric base, which may be out itself."""
+    half = 0.5 * weight
+    for i in range(len(M)):
+        for j in range(i + 1):
+            out[i, j] = out[j, i] = base[i, j] + half * (M[i, j] + M[j, i])
 
 
 @kernel
@@ -96,10 +111,16 @@ def _product(out: Floats, A: Floats, first: int | np.intp, B: Floats) -> None:
 
 
 @kernel
+def multiply(A: Floats, B: Floats, out: Floats) -> None:
+    """out = AB."""
+    _product(out, A, np.intp(0), B)  # A literal 0 would compile a second version.
+
+
+@kernel
 def mul(A: Floats, B: Floats) -> Floats:
     """AB."""
     result = np.empty((len(A), B.shape[1]))
-    _product(result, A, np.intp(0), B)  # A literal 0 would compile a second version.
+    multiply(A, B, result)
     return result
 
 

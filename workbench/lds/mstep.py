@@ -6,7 +6,8 @@ import numpy as np
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.jit import kernel
-from workbench.lds.cholesky import add_scaled, add_symmetric, factor, solve_lower, solve_upper
+from workbench.lds.cholesky import factor, solve_lower, solve_upper
+from workbench.lds.matrices import add_symmetric, add_to
 from workbench.lds.parameters import Parameters
 from workbench.lds.statistics import Statistics
 
@@ -110,9 +111,9 @@ def _regress(
     # count · S = vv − M vuᵀ − vu Mᵀ + M uu Mᵀ, which holds for a fixed M too.
     W = np.empty((m, m))
     np.dot(M, uu, E)
-    add_scaled(E, -2.0, vu, E)
+    add_to(E, -2.0, vu)
     np.dot(E, M.T, W)
-    add_scaled(W, 1.0, vv, W)
+    add_to(W, 1.0, vv)
     for i in range(m):
         if not math.isfinite(W[i, i]):
             return M, S, _INDEFINITE
