@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 import nbformat
@@ -13,7 +13,7 @@ import nbformat
 from benchmarks.harness import Row
 from tests.chromium import launched, offline_page
 from tests.lab_page import LabPage
-from tests.servers import WORKBENCH, running
+from tests.servers import WORKBENCH, Server, running, wait_for
 from workbench.labs.catalogue import LABS
 
 _OPTIONS = ["--no-browser", "--port", "0"]
@@ -47,22 +47,29 @@ _PLAY = """async () => {
 }"""
 
 
-def _load(browser: Any, url: str, ready: str) -> tuple[float, float]:
-    """A new visitor's seconds until ``ready`` shows, and megabytes received: means of two, warm."""
-    loads = []
+def _load(browser: Any, server: Server, query: str, ready: str) -> tuple[float, float]:
+    """A new visitor's median seconds until ``ready`` shows, and the megabytes received."""
+
+    def visit(page: Any) -> float:
+        wait_for(lambda: not server.kernels())
+        began = time.perf_counter()
+        page.goto(server.url + query, wait_until="commit")
+        page.wait_for_selector(ready, timeout=180_000)
+        return time.perf_counter() - began
+
+    # Counting bytes slows the page, so it is done on the visit that warms the caches.
+    with offline_page(browser) as page:
+        sizes: list[int] = []
+        page.on("requestfinished", lambda r: sizes.append(r.sizes()["responseBodySize"]))
+        page.on("websocket", lambda w: w.on("framereceived", lambda f: sizes.append(len(f))))
+        visit(page)
+        page.wait_for_timeout(1000)
+        megabytes = sum(sizes) / 1e6
+    times = []
     for _ in range(3):
         with offline_page(browser) as page:
-            sizes: list[int] = []
-            page.on("requestfinished", lambda r, s=sizes: s.append(r.sizes()["responseBodySize"]))
-            page.on(
-                "websocket", lambda w, s=sizes: w.on("framereceived", lambda f: s.append(len(f)))
-            )
-            began = time.perf_counter()
-            page.goto(url, wait_until="commit")
-            page.wait_for_selector(ready, timeout=180_000)
-            loads.append((time.perf_counter() - began, sum(sizes) / 1e6))
-    seconds, megabytes = zip(*loads[1:], strict=True)
-    return mean(seconds), mean(megabytes)
+            times.append(visit(page))
+    return median(times), megabytes
 
 
 def _empty_page(browser: Any) -> tuple[float, float]:
@@ -70,14 +77,15 @@ def _empty_page(browser: Any) -> tuple[float, float]:
         cell = nbformat.v4.new_code_cell("print('ready')")
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), Path(folder, "app.ipynb"))
         with running([sys.executable, "-c", _SERVE_FOLDER, *_OPTIONS], cwd=folder) as server:
-            return _load(browser, server.url, ".jp-OutputArea-output >> text=ready")
+            return _load(browser, server, "", ".jp-OutputArea-output >> text=ready")
 
 
 def _response(browser: Any, url: str, key: str) -> Iterator[Row]:
     with offline_page(browser) as page:
         LabPage(page, url)
-        step = median(page.evaluate(_PRESS, "Step") for _ in range(7))
-    yield Row(f"{key}: Step to redraw", step, 200, "ms", at_most=True)
+        steps = [page.evaluate(_PRESS, "Step") for _ in range(7)]
+    detail = f"the slowest of seven took {max(steps):.0f} ms"
+    yield Row(f"{key}: Step to redraw", median(steps), 200, "ms", at_most=True, detail=detail)
     with offline_page(browser) as page:
         lab = LabPage(page, url + _LONG.get(key, ""))
         rates, pauses = [], []
@@ -100,7 +108,7 @@ def rows() -> Iterator[Row]:
         empty, base = _empty_page(browser)
         for key in LABS:
             url = f"{server.url}?lab={key}"
-            seconds, size = _load(browser, url, ".wb[data-frames]")
+            seconds, size = _load(browser, server, f"?lab={key}", ".wb[data-frames]")
             detail = f"{seconds:.1f} s against {empty:.1f} s"
             yield Row(f"{key}: first plot", seconds / empty, 3, at_most=True, detail=detail)
             detail = f"beyond the empty page's {base:.1f} MB"

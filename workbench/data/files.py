@@ -12,8 +12,6 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO
 
-from bs4 import UnicodeDammit
-
 from workbench._common.limits import MEGABYTE, UNPACKED_BYTES, VALUES
 
 PathOrFile = str | os.PathLike[str] | IO[bytes]
@@ -53,6 +51,8 @@ class File:
     @cached_property
     def text(self) -> str:
         """With composed accents and plain line ends, and without DOS's end mark."""
+        from bs4 import UnicodeDammit  # Slow to import, and a lab opens without it.
+
         text = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise Refusal(

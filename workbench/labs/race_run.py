@@ -20,6 +20,8 @@ from workbench.plots import theme
 from workbench.plots.series import eigenvalues
 
 _SLICE = 0.03
+# A step that ends within this is drawn once, whole.
+_FIRST_SLICE = 0.15
 # Up to this many rows times (N_x + N_y)², a race opens with its first step already taken.
 _QUICK = 5_000_000
 
@@ -76,11 +78,11 @@ class RaceRun(Run):
         return self._leader.model
 
     def step(self) -> Job:
-        self._doing, began = "", time.monotonic()
+        self._doing, due = "", time.monotonic() + _FIRST_SLICE
         for _ in self._race.step():
-            if time.monotonic() - began > _SLICE:
+            if time.monotonic() > due:
                 yield None
-                began = time.monotonic()
+                due = time.monotonic() + _SLICE
 
     def play(self) -> Job:
         self._doing = ""

@@ -94,10 +94,11 @@ class SequencesRun(Run):
         return self.result.model
 
     def step(self) -> Job:
-        for lane in self._lanes:
-            if not lane.finished:
-                self._latest = lane
-                yield from lane.advance()
+        """One candidate. The methods take turns, in an order that does not depend on the clock."""
+        turn = self._lanes.index(self._latest) + (not self._latest.pending)
+        if waiting := [it for it in self._lanes[turn:] + self._lanes[:turn] if not it.finished]:
+            self._latest = waiting[0]
+            yield from self._latest.advance()
 
     def play(self) -> Job:
         while waiting := [lane for lane in self._lanes if not lane.finished]:

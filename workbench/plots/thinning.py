@@ -5,7 +5,7 @@ import numpy as np
 from workbench._common.arrays import Floats, Ints
 
 
-def peaks(values: Floats, most: int = 1200) -> Ints:
+def peaks(values: Floats, most: int = 800) -> Ints:
     """At most ``most`` + 2 positions: both ends, and each stretch's lowest and highest value."""
     n = len(values)
     if n <= most:

@@ -64,14 +64,15 @@ class Page:
             }
         )
         self.widget.on_msg(self._receive)
+        if not session.current:
+            self.player.submit(session.restart)  # While the browser loads its scripts.
 
     def refresh(self) -> None:
-        """Show a change that was made from Python, if a browser is looking."""
-        if self._handled:
-            self.player.submit(lambda: None)
+        """Show a change that was made from Python."""
+        self.player.submit(lambda: None)
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
-        if message["type"] == "drawn":
+        if message["type"] == "taken":
             self.player.acknowledge()
         elif message["type"] == "plotly":
             self.widget.send({"type": "plotly"}, [gzip.compress(plotly_js(), compresslevel=4)])
@@ -146,6 +147,8 @@ class Page:
         self.widget.send({"type": "alert", "alert": sentence})
 
     def _draw(self) -> None:
+        if not self._handled:  # No browser is looking.
+            return
         session, inputs = self._session, self._session.inputs
         frame = {
             "type": "frame",

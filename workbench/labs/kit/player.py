@@ -17,7 +17,7 @@ class Player:
     """Runs commands in order, and between them slices of at most one job.
 
     While a job runs, a frame is drawn only when the page has acknowledged the last one, so
-    frames never queue up and Pause takes effect at once. The thread ends when there is no work.
+    at most one waits and Pause takes effect at once. The thread ends when there is no work.
     """
 
     def __init__(self, draw: Callable[[], None], report: Callable[[str], None]) -> None:

@@ -33,9 +33,10 @@ class Session:
     def restart(self) -> None:
         self.current = False
         self.inputs.options, self.inputs.preview = {}, ""
+        replaces = self.last_run is not None
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
-        if self.blueprint.models:
+        if replaces and self.blueprint.models:
             # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
             gc.collect()
 

@@ -71,10 +71,12 @@ function render({ model, el: host }) {
   const root = rootElement(blueprint.app);
   const view = uniqueId();
   let sent = 0;
+  let paused = 0;
   let alive = true;
   const send = (message, buffers) => {
     root.classList.add("wb-waiting");
     model.send({ ...message, view, number: ++sent }, undefined, buffers);
+    if (message.type === "pause") paused = sent;
   };
 
   const controls = Object.fromEntries(blueprint.controls.map((control) =>
@@ -114,12 +116,14 @@ function render({ model, el: host }) {
     showPreview(frame.preview);
     grid.classList.toggle("wb-stale", !frame.current);
     const Plotly = await library.promise;
+    // The kernel prepares the next frame while this one is drawn.
+    model.send({ type: "taken" });
+    if (frame.handled[view] < paused) return; // The answer to Pause follows, and draws it all.
     try {
       await Promise.all(Object.values(panels).map((panel) => panel.draw(Plotly)));
     } finally {
       root.dataset.frames = ++frames;
       if (upToDate()) root.classList.remove("wb-waiting");
-      model.send({ type: "drawn" });
     }
   }
 
@@ -134,8 +138,8 @@ function render({ model, el: host }) {
   }
 
   model.on("msg:custom", receive);
-  requestPlotly(model, () => alive);
   send({ type: "hello" });
+  requestPlotly(model, () => alive);
 
   return () => {
     alive = false;

@@ -63,6 +63,8 @@ function buildPanel(panel, controls, send) {
   let parts = null;
   let stale = false;
   let width = 0;
+  // plotly reads these at every draw. Left to the browser, each reading lays the page out again.
+  Object.defineProperties(plot, { clientWidth: { get: () => width }, clientHeight: { value: panel.height } });
 
   // `content` is HTML, null, or a figure's parts as JSON, with null for those that are unchanged.
   function take(content) {
