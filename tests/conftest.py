@@ -3,6 +3,20 @@ from pathlib import Path
 
 import pytest
 
+from tests.chromium import launched, offline_page
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with launched() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def page(browser):
+    with offline_page(browser) as tab:
+        yield tab
+
 
 @pytest.fixture(scope="session")
 def outside_data():

@@ -4,6 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
+PATIENCE = 240_000
+
 _FIGURES = """() => Object.fromEntries(
 [...document.querySelectorAll("[data-panel]")].map((card) => {
   const data = card.querySelector(".wb-plot:not([hidden]) .js-plotly-plot")?._fullData;
@@ -19,17 +21,17 @@ class LabPage:
         self.errors = []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         if url:
-            page.goto(url)
+            page.goto(url, timeout=PATIENCE)
             self.settle()
 
     def settle(self):
         """Wait until the page has drawn its answer to the last action."""
-        self.page.wait_for_selector(".wb[data-frames]:not(.wb-waiting)", timeout=180_000)
+        self.page.wait_for_selector(".wb[data-frames]:not(.wb-waiting)", timeout=PATIENCE)
 
     def rest(self):
         """Wait until the job under way has ended."""
         self.settle()
-        self.button("Play").wait_for(timeout=300_000)
+        self.button("Play").wait_for(timeout=PATIENCE)
         self.settle()
 
     def button(self, name):
@@ -38,6 +40,15 @@ class LabPage:
     def press(self, name):
         self.button(name).click()
         self.settle()
+
+    def step(self):
+        """Press Step, see that something happened, and return what the lab says of it."""
+        before = self.text("status")
+        self.press("Step")
+        self.rest()
+        assert self.text("alert") == ""
+        assert self.text("status") != before
+        return self.text("status")
 
     def set(self, key, value):
         control = self.page.locator(f'[data-key="{key}"]')
@@ -51,7 +62,7 @@ class LabPage:
 
     def upload(self, path):
         self.page.locator(".wb input[type=file]").set_input_files(path)
-        expect(self.page.locator(".wb-main")).to_contain_text(path.name, timeout=180_000)
+        expect(self.page.locator(".wb-main")).to_contain_text(path.name, timeout=PATIENCE)
         self.settle()
 
     def download(self, label, folder):

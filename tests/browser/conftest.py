@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.chromium import launched, offline_page
 from tests.servers import JUPYTER_URL, WORKBENCH, free_port, running
 
 
@@ -17,18 +16,6 @@ class JupyterLab:
     url: str
     token: str
     folder: Path
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with launched() as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def page(browser):
-    with offline_page(browser) as tab:
-        yield tab
 
 
 @pytest.fixture(scope="session")

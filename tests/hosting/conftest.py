@@ -1,23 +1,10 @@
-"""These tests install whole environments, so they run only by name: ``pytest tests/hosting``."""
+"""These install whole environments, so they run only by name: ``pytest -n 0 tests/hosting``."""
 
 import shutil
 
 import pytest
 
-from tests.chromium import launched, offline_page
 from tests.hosting.environments import ROOT, output
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with launched() as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def page(browser):
-    with offline_page(browser) as tab:
-        yield tab
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.chromium import leave
 from tests.hosting.environments import empty_environment
-from tests.hosting.visits import PATIENCE, alert, shared_link, step, visit
+from tests.lab_page import PATIENCE, LabPage
 from tests.servers import JUPYTER_URL, free_port, running, wait_for
 from workbench.labs.catalogue import LABS
 
@@ -51,7 +51,7 @@ def launched_at(binder, urlpath):
     return f"{binder.origin}{BASE}{urlpath}{'&' if '?' in urlpath else '?'}token={TOKEN}"
 
 
-def lab(binder, query):
+def app(binder, query):
     return launched_at(binder, f"voila/render/notebooks/app.ipynb?{query}")
 
 
@@ -68,26 +68,28 @@ def test_everything_that_is_installed_is_pinned(image, repository):
 @pytest.mark.parametrize("key", LABS)
 def test_a_lab_runs_from_the_first_page_and_compiles_nothing(image, binder, page, key):
     compiled = image.compiled()
-    page.goto(lab(binder, ""), timeout=PATIENCE)
-    visit(page, page.locator(f"a[href$='lab={key}']").get_attribute("href", timeout=PATIENCE))
-    step(page)
+    page.goto(app(binder, ""), timeout=PATIENCE)
+    link = page.locator(f"a[href$='lab={key}']").get_attribute("href", timeout=PATIENCE)
+    LabPage(page, link).step()
     assert compiled
     assert image.compiled() == compiled
 
 
-def test_an_upload_of_over_10_mb_arrives_whole(binder, page):
+def test_an_upload_of_over_10_mb_arrives_whole_and_compiles_nothing(image, binder, page):
+    compiled = image.compiled()
     file = io.BytesIO()
     np.savetxt(file, np.random.default_rng(0).normal(size=(250_000, 2)), delimiter=",")
     assert file.tell() > 12_000_000
-    visit(page, lab(binder, "lab=series"))
+    lab = LabPage(page, app(binder, "lab=series"))
     upload = {"name": "long.csv", "mimeType": "text/csv", "buffer": file.getvalue()}
     page.locator("input[type=file]").set_input_files(upload)
     expect(page.locator(".wb-preview")).to_contain_text("250,000 rows", timeout=PATIENCE)
-    assert alert(page) == ""
+    lab.step()
+    assert image.compiled() == compiled
 
 
 def test_the_lesson_link_stays_under_the_prefix_and_opens_a_live_lesson(binder, page):
-    visit(page, lab(binder, "lab=orthogonal-search"))
+    LabPage(page, app(binder, "lab=orthogonal-search"))
     page.locator("a.wb-lesson").click(timeout=PATIENCE)
     page.wait_for_url(f"**{BASE}voila/render/notebooks/3-*.ipynb", timeout=PATIENCE)
     page.wait_for_selector("[data-frames]", timeout=PATIENCE)
@@ -95,19 +97,19 @@ def test_the_lesson_link_stays_under_the_prefix_and_opens_a_live_lesson(binder, 
 
 
 def test_a_share_link_launches_a_new_server_and_gives_the_same_run(binder, page):
-    visit(page, lab(binder, "lab=online-ec&m=3&seed=7"))
-    said = [step(page) for _ in range(7)]
-    link = shared_link(page)
+    lab = LabPage(page, app(binder, "lab=online-ec&m=3&seed=7"))
+    said = [lab.step() for _ in range(7)]
+    link = lab.link()
     assert link.startswith("https://binder.invalid/v2/gh/o/r/main?urlpath=voila%2Frender%2F")
     assert TOKEN not in link
-    visit(page, launched_at(binder, parse_qs(urlsplit(link).query)["urlpath"][0]))
+    lab = LabPage(page, launched_at(binder, parse_qs(urlsplit(link).query)["urlpath"][0]))
     assert page.locator("[data-key=seed] input").input_value() == "7"
-    assert [step(page) for _ in said] == said
+    assert [lab.step() for _ in said] == said
 
 
 def test_leaving_a_page_ends_its_kernel(binder, page):
     before = set(binder.kernels())
-    visit(page, lab(binder, "lab=orthogonal-search"))
+    LabPage(page, app(binder, "lab=orthogonal-search"))
     [kernel] = set(binder.kernels()) - before
     leave(page)
     wait_for(lambda: kernel not in binder.kernels())

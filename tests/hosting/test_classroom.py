@@ -13,7 +13,7 @@ from websocket import create_connection
 
 from tests.chromium import leave, offline_page
 from tests.hosting.environments import ROOT, output
-from tests.hosting.visits import PATIENCE, alert, press, settle, shared_link, status, step, visit
+from tests.lab_page import PATIENCE, LabPage
 from tests.servers import WORKBENCH, running, wait_for
 from workbench.labs.kit import player
 
@@ -45,7 +45,7 @@ def fetch(server, path, method="GET", token=TOKEN):
 def open_lab(server, page, query):
     """The process of the kernel behind the page."""
     before = set(server.kernels())
-    visit(page, f"{server.url}&{query}")
+    LabPage(page, f"{server.url}&{query}")
     [kernel] = set(server.kernels()) - before
     return kernel
 
@@ -79,27 +79,28 @@ def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
             while page not in scripts:
                 page.wait_for_timeout(100)
                 assert time.monotonic() < deadline, classroom.log.read_text()
-        for page in pages:
-            scripts[page].continue_()
-            settle(page)
+        labs = [LabPage(page) for page in pages]
+        for lab in labs:
+            scripts[lab.page].continue_()
+            lab.settle()
         wait_for(lambda: len(classroom.kernels()) == 10)
         kernels = classroom.kernels()
 
-        untouched = status(pages[0])
-        for page in pages[1:]:
-            press(page, "+100")
-        assert status(pages[0]) == untouched
-        press(pages[0], "+100")
-        said = [step(page) for page in pages]
+        untouched = labs[0].text("status")
+        for lab in labs[1:]:
+            lab.press("+100")
+        assert labs[0].text("status") == untouched
+        labs[0].press("+100")
+        said = [lab.step() for lab in labs]
         assert len(set(said)) > 1
-        links = [shared_link(page) for page in pages]
+        links = [lab.link() for lab in labs]
         assert all(f"seed={seed}" in link and TOKEN not in link for seed, link in enumerate(links))
 
         # The last visitor's run is the one that they would have had alone.
-        press(pages[-1], "Reset")
-        press(pages[-1], "+100")
-        assert step(pages[-1]) == said[-1]
-        assert [alert(page) for page in pages] == [""] * 10
+        labs[-1].press("Reset")
+        labs[-1].press("+100")
+        assert labs[-1].step() == said[-1]
+        assert [lab.text("alert") for lab in labs] == [""] * 10
         sizes = [kernel.memory_full_info().uss // 10**6 for kernel in kernels]
         print(f"Memory of each visitor's kernel, in MB: {sizes}")
         for page in pages:
@@ -119,12 +120,11 @@ def test_a_lab_opens_on_a_computer_that_stalls_while_it_starts(classroom, page):
             return original(blob);
         };
     }""")
-    visit(page, f"{classroom.url}&lab=orthogonal-search")
-    step(page)
+    LabPage(page, f"{classroom.url}&lab=orthogonal-search").step()
 
 
 def test_a_visitor_cannot_run_code(classroom, page, tmp_path):
-    visit(page, f"{classroom.url}&lab=orthogonal-search")
+    LabPage(page, f"{classroom.url}&lab=orthogonal-search")
     kernel = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     url = f"{classroom.origin.replace('http', 'ws')}/api/kernels/{kernel}/channels?token={TOKEN}"
     trace = tmp_path / "ran"
@@ -171,7 +171,7 @@ def test_a_playing_lab_stops_when_its_tab_dies_without_a_word(classroom, browser
         page.route("**/voila/api/shutdown/*", lambda route: route.abort())
         page.add_init_script("navigator.sendBeacon = () => false")
         kernel = open_lab(classroom, page, "lab=online-ec&speed=200")
-        press(page, "Play")
+        LabPage(page).press("Play")
         expect(page.get_by_role("button", name="Pause")).to_be_visible(timeout=PATIENCE)
         playing = kernel.num_threads()
     wait_for(lambda: kernel.num_threads() < playing, 4 * player.PATIENCE)

@@ -97,7 +97,7 @@ def test_thinning_keeps_a_lone_peak_and_trough():
     values = np.random.default_rng(0).normal(size=750_001)
     values[[123_457, 600_011, 5]] = 50, -50, np.nan
     kept = peaks(values)
-    assert len(kept) <= 1202 and {0, 123_457, 600_011, 750_000} <= set(kept)
+    assert len(kept) <= 802 and {0, 123_457, 600_011, 750_000} <= set(kept)
 
 
 def test_the_datas_spectrum_is_welchs():

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from workbench._common import limits
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress, progress_bar
+from workbench._common.threads import one_blas_thread
 from workbench.oom.holdout import check_learnable
 from workbench.oom.learners import chain
 from workbench.oom.learners.error_control import MINIMIZERS
@@ -153,12 +154,15 @@ def working_bytes(
 
 
 def _run(trials: Trials, request: Request, progress: Progress) -> Generator[Candidate, None, Fit]:
+    candidates = explore(trials, request)
     with progress_bar(progress, "Candidates") as bar:
-        for candidate in explore(trials, request):
+        while True:
+            with one_blas_thread:
+                if (candidate := next(candidates, None)) is None:
+                    return trials.finish()
             bar.set_postfix(method=candidate.method, m=candidate.m, refresh=False)
             bar.update()
             yield candidate
-        return trials.finish()
 
 
 def _is_auto(value: object) -> bool:
