@@ -112,6 +112,37 @@ def test_the_race_runs_and_measures_on_a_bundled_series(page, voila, source):
     assert lab.text("alert") == ""
 
 
+def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
+    lab = LabPage(page, f"{voila}app.ipynb?lab=em-race&T=5000&n_y=1&radius=0.995&k_lim=2")
+    plot = page.locator('[data-panel="iteration"] .js-plotly-plot')
+
+    def view():
+        return plot.evaluate("(plot) => plot._fullLayout.yaxis.range")
+
+    def shows_all():
+        values = plot.evaluate("(plot) => plot._fullData.flatMap((trace) => [...trace.y])")
+        return view()[0] < min(values) and max(values) < view()[1]
+
+    # The short lag diverges, so the figure sets a range of its own.
+    lab.press("Play")
+    page.wait_for_function("(plot) => !plot._fullLayout.yaxis.autorange", arg=plot.element_handle())
+    lab.press("Pause")
+    lab.set("k_lim", 200)
+    lab.set("source", "cycling")
+    assert shows_all()
+
+    whole, area = view(), plot.locator(".nsewdrag").bounding_box()
+    page.mouse.move(area["x"] + 30, area["y"] + 30)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 130, area["y"] + 90, steps=5)
+    page.mouse.up()
+    zoomed = view()
+    lab.step()
+    assert view() == zoomed != whole
+    lab.set("source", "sea-temperature")
+    assert shows_all()
+
+
 def test_pause_interrupts_a_long_em_iteration(page, voila):
     lab = LabPage(page, f"{voila}app.ipynb?lab=em-race&T=750000&n_y=1&n_x=40")
     lab.press("Step")

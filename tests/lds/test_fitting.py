@@ -157,6 +157,14 @@ def test_iterate_yields_the_models_that_fit_passes_through():
     assert drain(lds.iterate(Y, n_x=4, max_iter=7)).log_likelihood == steps[7].log_likelihood
 
 
+def test_a_fit_that_overfits_until_it_breaks_down_says_so():
+    y = lds.oscillators(6, 2).sample(30)
+    result = lds.fit(y, n_x=6, init="random", method="steady-state", max_iter=20_000, tol=0)
+    assert result.stop_reason == "failed"
+    assert "overfits" in result.message
+    assert np.isfinite(result.log_likelihood)
+
+
 @pytest.mark.parametrize("method", ["em", "steady-state"])
 def test_a_long_iteration_reports_its_progress(method):
     fractions = list(fitting.stepper(SOURCE.sample(50_000), init=SOURCE, method=method).step())

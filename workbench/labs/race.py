@@ -59,8 +59,8 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "A short series",
-            "With 300 rows there is little to save: ASOS's fixed costs leave it no faster than "
-            "the others.",
+            "With 300 rows there is little to save, and ASOS is no faster than SS-EM. Played on, "
+            "all three overfit, and those two break down.",
             {"T": 300},
         ),
         Preset(

@@ -63,7 +63,8 @@ BLUEPRINT = Blueprint(
     presets=(
         Preset(
             "English",
-            "As m grows the sample turns into words. Then type “the presi” in the box.",
+            "As m grows the sample turns into words. Type “the presi” in the box. This text "
+            "repeats itself so much that a long Markov chain wins.",
             {"source": "english", "methods": ("spectral", "hmm", "markov")},
         ),
         Preset(

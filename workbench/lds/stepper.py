@@ -142,6 +142,11 @@ class Stepper:
         if expectation.used == "em":
             return "Try a smaller n_x or another start."
         if expectation.lags is None or expectation.steady is None:
+            if np.linalg.eigvalsh(self.parameters.R)[0] < 1000 * FLOOR:
+                return (
+                    "The learned noise has all but vanished, as it does when a model overfits. "
+                    "Use a smaller n_x, more data, or textbook EM."
+                )
             return "Use method='auto', which then takes textbook EM."
         lags, wanted = expectation.lags, expectation.lags_wanted()
         radius = f"ρ(H) = {expectation.steady.radius:.4g}"

@@ -31,7 +31,6 @@ def standalone(drawn: theme.Figure, height: int = 340) -> go.Figure:
         legend={"itemclick": "toggle", "itemdoubleclick": "toggleothers"},
         modebar={"bgcolor": "rgba(0,0,0,0)", "color": theme.GREY, "activecolor": theme.SKY},
         hoverlabel={"namelength": -1},
-        uirevision=None,
     )
     titles = {"title": {"font": {"size": 13}, "standoff": 8}}
     return figure.update_xaxes(titles).update_yaxes(titles)

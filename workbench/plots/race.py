@@ -44,7 +44,8 @@ def progress(
         )
     if truth is not None:
         traces.append(line(ends, [truth] * 2, "true model", GREY, "dash", 1))
-    if not x.size:
+    # First steps differ only by rounding, so they need the start to give the axis a scale.
+    if max(map(len, tables)) < 3:
         traces.append(line(ends, [start] * 2, "start", GREY, "dot", 1))
     # A lane that diverges must not squash the others.
     floor = start - 0.05 * (best - start)
@@ -81,7 +82,7 @@ def error(table: pd.DataFrame) -> Figure:
         line(table["k_lim"], bound, "the bound's slope", GREY, "dash", 1.5),
         line(table["k_lim"], errors, "ASOS", theme.colour("asos"), mode="lines+markers"),
     ]
-    return figure(traces, axis("k<sub>lim</sub>"), log_axis("relative error", errors, bound))
+    return figure(traces, axis("longest lag, k_lim"), log_axis("relative error", errors, bound))
 
 
 def cost(table: pd.DataFrame) -> Figure:

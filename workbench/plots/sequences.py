@@ -46,9 +46,12 @@ def seconds(totals: Mapping[str, float]) -> Figure:
 def descent(kappas: Floats) -> Figure:
     """κ₁ after each pass, as a share of the first."""
     label = f"{kappas[0]:.4g} at the start"
-    trace = line(np.arange(len(kappas)), 100 * kappas / kappas[0], label, theme.colour("ec"))
+    shares = 100 * kappas / kappas[0]
+    trace = line(np.arange(len(kappas)), shares, label, theme.colour("ec"))
     passes = axis("pass", dtick=max(1, len(kappas) // 4))
-    return figure([trace | {"mode": "lines+markers"}], passes, axis("% of it", tickformat=".5~g"))
+    steep = shares.min() < 10
+    up = theme.log_axis("% of it", shares) if steep else axis("% of it", tickformat=".5~g")
+    return figure([trace | {"mode": "lines+markers"}], passes, up)
 
 
 def states(trajectory: Floats, symbols: Sequence[Hashable]) -> Figure:

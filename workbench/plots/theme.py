@@ -118,7 +118,6 @@ def figure(data: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: An
                 "itemclick": False,
                 "itemdoubleclick": False,
             },
-            "uirevision": "kept",
             **layout,
         },
     }

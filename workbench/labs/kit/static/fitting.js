@@ -25,7 +25,7 @@ function fitLayout(layout, width, height) {
   margin.r = Math.max(margin.r, 14);
   const room = width - margin.l - margin.r;
   if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / 60));
-  else if ((labelWidth(xaxis) + 2) * xaxis.ticktext.length > room) {
+  else if (labelWidth(xaxis) > LETTER_PX && (labelWidth(xaxis) + 2) * xaxis.ticktext.length > room) {
     fitted.xaxis.tickangle = -90;
     margin.b += labelWidth(xaxis) - 10;
   }

@@ -100,6 +100,7 @@ function render({ model, el: host }) {
 
   const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
   const showPreview = onChange((html) => (preview.innerHTML = html));
+  const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
   let frames = 0;
 
   async function showFrame(frame) {
@@ -114,6 +115,7 @@ function render({ model, el: host }) {
     setText(alert, frame.alert);
     showNotices(frame.notices);
     showPreview(frame.preview);
+    noteSettings(frame.query + frame.file);
     grid.classList.toggle("wb-stale", !frame.current);
     const Plotly = await library.promise;
     // The kernel prepares the next frame while this one is drawn.

@@ -62,6 +62,8 @@ function buildPanel(panel, controls, send) {
 
   let parts = null;
   let stale = false;
+  let zoomed = false;
+  let revision = 0;
   let width = 0;
   // plotly reads these at every draw. Left to the browser, each reading lays the page out again.
   Object.defineProperties(plot, { clientWidth: { get: () => width }, clientHeight: { value: panel.height } });
@@ -85,7 +87,18 @@ function buildPanel(panel, controls, send) {
     showLegend(legendEntries(layout, data));
     const { fitted, titles } = fitLayout(layout, width, panel.height);
     axisTitles.forEach((title, i) => setText(title, titles[i]));
+    // plotly keeps a view while uirevision stays the same, even one that it chose by itself.
+    fitted.uirevision = zoomed ? revision : ++revision;
+    const fresh = !plot.on;
     await Plotly.react(plot, data, fitted, PLOT_CONFIG);
+    if (!fresh) return;
+    plot.on?.("plotly_relayout", () => (zoomed = true));
+    plot.on?.("plotly_doubleclick", () => setTimeout(() => (unzoom(), draw(Plotly))));
+  }
+
+  function unzoom() {
+    stale ||= zoomed;
+    zoomed = false;
   }
 
   const observer = new ResizeObserver(async ([entry]) => {
@@ -101,5 +114,6 @@ function buildPanel(panel, controls, send) {
     library.Plotly?.purge(plot);
   }
 
-  return { node, take, draw, close };
+  // A click on a map changes a setting, and must not undo the zoom that it was aimed in.
+  return { node, take, draw, close, settingsChanged: () => panel.click || unzoom() };
 }
