@@ -13,7 +13,7 @@ from benchmarks.lds_peer import PeerEM, outside_series
 from workbench import lds
 from workbench._common.limits import MEGABYTE
 
-NATS = " nats a row"
+NATS = "nats a row"
 
 
 def _in_sample(name: str, n_x: int, must: float) -> Row:
@@ -57,7 +57,7 @@ def _orders() -> Row:
             fits = (lds.fit(y, max_iter=0, progress=False) for y in samples)
             found[n_x, n_y] = sum(fit.model.n_x == n_x for fit in fits)
     detail = f"the worst of N_x = 1 to 6 with N_y = 1 and 3; {sum(found.values())} of 120 in all"
-    return Row("Order found, T = 20,000", min(found.values()), 9, " seeds of 10", detail=detail)
+    return Row("Order found, T = 20,000", min(found.values()), 9, "seeds of 10", detail=detail)
 
 
 def _coverage() -> Iterator[Row]:
@@ -89,7 +89,7 @@ def _memory_map() -> Row:
     found, true = (np.sort_complex(np.linalg.eigvals(m.A)) for m in (result.model, source))
     np.testing.assert_allclose(found, true, atol=1e-3)
     detail = f"peak allocation, without the file's pages; {elapsed:.0f} s; {result.message}"
-    return Row("Fit to 10⁸ memory-mapped samples", peak / MEGABYTE, 1000, " MB", True, detail)
+    return Row("Fit to 10⁸ memory-mapped samples", peak / MEGABYTE, 1000, "MB", True, detail)
 
 
 def rows() -> Iterator[Row]:

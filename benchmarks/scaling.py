@@ -64,7 +64,7 @@ def rows() -> Iterator[Row]:
     for name, make in jobs.items():
         pair = make(100_000), make(1_000_000)
         for what, unit, measure in (
-            ("time", "s", partial(seconds, repeats=3)),
+            ("time", "s", seconds),
             ("memory", "MB", _peak_megabytes),
         ):
             usual, large = map(measure, pair)
