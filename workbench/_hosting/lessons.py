@@ -5,7 +5,7 @@ from pathlib import Path
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.access import LOOPBACK, bind
 from workbench._hosting.first_start import compiling_in_background
-from workbench._hosting.kernels import ThisPython, use_one_blas_thread
+from workbench._hosting.kernels import ThisPython, set_kernel_environment
 
 # Left alone, JupyterLab asks the network for news, updates and a list of extensions.
 _OFFLINE = [
@@ -38,7 +38,7 @@ def hand_out(folder: Path, port: int | None, open_browser: bool) -> None:
     for listening in sockets:
         listening.close()
     print(copy_notebooks(folder), flush=True)
-    use_one_blas_thread()
+    set_kernel_environment()
     settings = {
         "ip": LOOPBACK,
         "port": port,

@@ -18,7 +18,7 @@ from voila.tornado.treehandler import TornadoVoilaTreeHandler
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.access import Access, bind
 from workbench._hosting.first_start import compiling_in_background
-from workbench._hosting.kernels import ThisPython, use_one_blas_thread
+from workbench._hosting.kernels import ThisPython, set_kernel_environment
 from workbench._hosting.pages import page_config
 
 _APP = "/voila/render/app.ipynb"
@@ -28,7 +28,7 @@ _DISCONNECTED_SECONDS = 300
 def serve(access: Access, port: int | None, open_browser: bool) -> None:
     """Serve the app until Ctrl-C, then shut down every kernel."""
     sockets = bind(access.host, port)
-    use_one_blas_thread()
+    set_kernel_environment()
     # Tornado warns of Jupyter's own ping settings at every connection.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
     server = _Server(access, sockets, config=server_config(access), open_browser=open_browser)

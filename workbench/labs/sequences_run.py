@@ -20,6 +20,7 @@ from workbench.plots import order, theme
 from workbench.plots import sequences as plots
 from workbench.plots.online import next_symbol
 
+_STATES = 300
 _OPENING_CANDIDATES = 3
 
 
@@ -173,10 +174,10 @@ class SequencesRun(Run):
             states: Content = paragraph("A Markov chain's state is just its last few symbols.")
             if not isinstance(model, oom.MarkovChain):
                 as_oom = model if isinstance(model, oom.OOM) else model.to_oom()
-                parts = [each[:600] for each in self._feed.sequences[:200] if each]
+                parts = [each[:_STATES] for each in self._feed.sequences[:200] if each]
                 paths = (as_oom.states(part)[1:] for part in parts)
-                trajectory = np.array(list(islice(chain.from_iterable(paths), 600)))
-                states = plots.states(trajectory, list(chain(*parts))[:600])
+                trajectory = np.array(list(islice(chain.from_iterable(paths), _STATES)))
+                states = plots.states(trajectory, list(chain(*parts))[:_STATES])
             sample = paragraph(" | ".join(texts)[:400].replace("\n", "↵"), "wb-text")
             self._portrayed = model, {"states": states, "sample": sample}
         return self._portrayed[1]
