@@ -1,8 +1,10 @@
-"""What every benchmark shares: a timer, and the row that it reports."""
+"""What every benchmark shares: a timer, the data, and the row that it reports."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
 
@@ -20,6 +22,12 @@ class Row:
     @property
     def holds(self) -> bool:
         return self.value <= self.must if self.at_most else self.value >= self.must
+
+
+def outside_data() -> Path:
+    if "WORKBENCH_DATA" not in os.environ:
+        raise SystemExit("Set WORKBENCH_DATA to the folder of data sets: see docs/performance.md.")
+    return Path(os.environ["WORKBENCH_DATA"])
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:

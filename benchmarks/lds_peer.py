@@ -1,13 +1,11 @@
 """EM on statsmodels' Kalman smoother, the fastest peer, and the data that both sides are given."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import soundfile
 from statsmodels.tsa.statespace import kalman_smoother
 
+from benchmarks.harness import outside_data
 from workbench.lds import LDS
 
 _NEEDED = (
@@ -19,7 +17,7 @@ _NEEDED = (
 
 def outside_series(name: str) -> np.ndarray:
     """ "evaporator", "motion" or "sound", standardised, from the folder WORKBENCH_DATA."""
-    folder = Path(os.environ["WORKBENCH_DATA"])
+    folder = outside_data()
     if name == "evaporator":
         y = np.loadtxt(folder / "evaporator.dat")[:, 3:]
     elif name == "motion":

@@ -1,16 +1,14 @@
 """`oom.fit` and Baum-Welch beside hmmlearn, on English (``alice29.txt`` in WORKBENCH_DATA)."""
 
-import os
-import re
 import time
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
-from benchmarks.harness import Row, seconds
+from benchmarks.harness import Row, outside_data, seconds
+from tests.oom.published import english
 from workbench import oom
 from workbench.oom.learners.baum_welch import baum_welch, random_start
 from workbench.oom.symbols import encode
@@ -19,15 +17,8 @@ STATES = 20
 ITERATIONS = 100
 
 
-def english() -> tuple[str, str]:
-    """The first 100,000 letters and spaces, and the rest."""
-    text = (Path(os.environ["WORKBENCH_DATA"]) / "alice29.txt").read_text(encoding="latin-1")
-    letters = re.sub("[^a-z]+", " ", text.lower())
-    return letters[:100_000], letters[100_000:]
-
-
 def rows() -> Iterator[Row]:
-    training, testing = english()
+    training, testing = english(outside_data())
     data = encode(training)
     start = random_start(data, STATES, False, np.random.default_rng(0))
 
