@@ -24,3 +24,8 @@ def outside_data():
     if "WORKBENCH_DATA" not in os.environ:
         pytest.skip("WORKBENCH_DATA does not name the folder of outside data sets")
     return Path(os.environ["WORKBENCH_DATA"])
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed files hold the time, and the workers must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
