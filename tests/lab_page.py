@@ -87,6 +87,13 @@ class LabPage:
         return self.page.evaluate(_FIGURES)
 
 
+def visit(page, url):
+    """Open a lab that must start without an alert."""
+    lab = LabPage(page, url)
+    assert lab.text("alert") == ""
+    return lab
+
+
 def in_jupyterlab(page, server, name, *cells):
     """Run a new notebook of these cells, and return the first lab that it shows."""
     empty = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.chromium import leave
 from tests.hosting.environments import empty_environment
-from tests.lab_page import PATIENCE, LabPage
+from tests.lab_page import PATIENCE, visit
 from tests.servers import JUPYTER_URL, free_port, running, wait_for
 from workbench.labs.catalogue import LABS
 
@@ -70,7 +70,7 @@ def test_a_lab_runs_from_the_first_page_and_compiles_nothing(image, binder, page
     compiled = image.compiled()
     page.goto(app(binder, ""), timeout=PATIENCE)
     link = page.locator(f"a[href$='lab={key}']").get_attribute("href", timeout=PATIENCE)
-    LabPage(page, link).step()
+    visit(page, link).step()
     assert compiled
     assert image.compiled() == compiled
 
@@ -80,16 +80,17 @@ def test_an_upload_of_over_10_mb_arrives_whole_and_compiles_nothing(image, binde
     file = io.BytesIO()
     np.savetxt(file, np.random.default_rng(0).normal(size=(250_000, 2)), delimiter=",")
     assert file.tell() > 12_000_000
-    lab = LabPage(page, app(binder, "lab=series"))
+    lab = visit(page, app(binder, "lab=series"))
     upload = {"name": "long.csv", "mimeType": "text/csv", "buffer": file.getvalue()}
     page.locator("input[type=file]").set_input_files(upload)
     expect(page.locator(".wb-preview")).to_contain_text("250,000 rows", timeout=PATIENCE)
+    assert lab.text("alert") == ""
     lab.step()
     assert image.compiled() == compiled
 
 
 def test_the_lesson_link_stays_under_the_prefix_and_opens_a_live_lesson(binder, page):
-    LabPage(page, app(binder, "lab=orthogonal-search"))
+    visit(page, app(binder, "lab=orthogonal-search"))
     page.locator("a.wb-lesson").click(timeout=PATIENCE)
     page.wait_for_url(f"**{BASE}voila/render/notebooks/3-*.ipynb", timeout=PATIENCE)
     page.wait_for_selector("[data-frames]", timeout=PATIENCE)
@@ -97,19 +98,19 @@ def test_the_lesson_link_stays_under_the_prefix_and_opens_a_live_lesson(binder, 
 
 
 def test_a_share_link_launches_a_new_server_and_gives_the_same_run(binder, page):
-    lab = LabPage(page, app(binder, "lab=online-ec&m=3&seed=7"))
+    lab = visit(page, app(binder, "lab=online-ec&m=3&seed=7"))
     said = [lab.step() for _ in range(7)]
     link = lab.link()
     assert link.startswith("https://binder.invalid/v2/gh/o/r/main?urlpath=voila%2Frender%2F")
     assert TOKEN not in link
-    lab = LabPage(page, launched_at(binder, parse_qs(urlsplit(link).query)["urlpath"][0]))
+    lab = visit(page, launched_at(binder, parse_qs(urlsplit(link).query)["urlpath"][0]))
     assert page.locator("[data-key=seed] input").input_value() == "7"
     assert [lab.step() for _ in said] == said
 
 
 def test_leaving_a_page_ends_its_kernel(binder, page):
     before = set(binder.kernels())
-    LabPage(page, app(binder, "lab=orthogonal-search"))
+    visit(page, app(binder, "lab=orthogonal-search"))
     [kernel] = set(binder.kernels()) - before
     leave(page)
     wait_for(lambda: kernel not in binder.kernels())

@@ -13,7 +13,7 @@ from websocket import create_connection
 
 from tests.chromium import leave, offline_page
 from tests.hosting.environments import ROOT, output
-from tests.lab_page import PATIENCE, LabPage
+from tests.lab_page import PATIENCE, LabPage, visit
 from tests.servers import WORKBENCH, running, wait_for
 from workbench.labs.kit import player
 
@@ -45,7 +45,7 @@ def fetch(server, path, method="GET", token=TOKEN):
 def open_lab(server, page, query):
     """The process of the kernel behind the page."""
     before = set(server.kernels())
-    LabPage(page, f"{server.url}&{query}")
+    visit(page, f"{server.url}&{query}")
     [kernel] = set(server.kernels()) - before
     return kernel
 
@@ -120,11 +120,11 @@ def test_a_lab_opens_on_a_computer_that_stalls_while_it_starts(classroom, page):
             return original(blob);
         };
     }""")
-    LabPage(page, f"{classroom.url}&lab=orthogonal-search").step()
+    visit(page, f"{classroom.url}&lab=orthogonal-search").step()
 
 
 def test_a_visitor_cannot_run_code(classroom, page, tmp_path):
-    LabPage(page, f"{classroom.url}&lab=orthogonal-search")
+    visit(page, f"{classroom.url}&lab=orthogonal-search")
     kernel = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     url = f"{classroom.origin.replace('http', 'ws')}/api/kernels/{kernel}/channels?token={TOKEN}"
     trace = tmp_path / "ran"

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from tests.lab_page import LabPage
+from tests.lab_page import visit
 from tests.servers import WORKBENCH, running
 from workbench._hosting.access import Access, bind
 
@@ -44,7 +44,7 @@ def test_without_a_port_the_next_free_one_is_taken():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_leaves_no_process_and_no_traceback(page, stop):
     with running([*WORKBENCH, "--no-browser", "--port", "0"]) as server:
-        LabPage(page, f"{server.url}?lab=online-ec").press("Play")
+        visit(page, f"{server.url}?lab=online-ec").press("Play")
         children = psutil.Process(server.process.pid).children(recursive=True)
         assert server.kernels()
         server.process.send_signal(stop)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.hosting.environments import empty_environment
-from tests.lab_page import PATIENCE, LabPage
+from tests.lab_page import PATIENCE, visit
 from tests.servers import JUPYTER_URL, running, wait_for
 from workbench._common.version import VERSION
 
@@ -45,7 +45,7 @@ def test_the_command_opens_the_app_and_compiles_once(installed, page, tmp_path):
     with running(["workbench", *QUIETLY], cwd=tmp_path, env=installed.variables) as server:
         wait_for(lambda: "kernels are ready" in server.log.read_text(), 600)
         compiled = installed.compiled()
-        LabPage(page, f"{server.url}?lab=online-ec").step()
+        visit(page, f"{server.url}?lab=online-ec").step()
         assert installed.compiled() == compiled != {}
     assert installed.run("python", "-m", "workbench._hosting.first_start") == ""
     assert not list(tmp_path.iterdir())
