@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from tests.oom.published import pautomac_score
 from workbench import experiments, oom
 from workbench.oom import selection
 
@@ -39,8 +40,7 @@ def excess(weighting: float, shrinkage: float, seed: int) -> dict[str, float]:
     with patch.multiple(selection, _WEIGHTING=weighting, _SHRINKAGE=shrinkage):
         model = oom.fit(training, ends=True, alphabet=source.alphabet, progress=False).model
     true, found = (np.array([each.probability(s) for s in testing]) for each in (source, model))
-    true, found = true / true.sum(), found / found.sum()
-    return {"excess": 100 * np.expm1(true @ np.log(true / found))}
+    return {"excess": 100 * (pautomac_score(true, found) / pautomac_score(true, true) - 1)}
 
 
 if __name__ == "__main__":

@@ -21,6 +21,11 @@ def _strings(path):
     return [list(map(int, line.split()[1:])) for line in lines], int(header.split()[1])
 
 
+def pautomac_score(true, found):
+    """The perplexity of the test strings' ``found`` probabilities under their ``true`` ones."""
+    return np.exp(-(true / true.sum()) @ np.log(found / found.sum()))
+
+
 def pautomac_excess(data, problem):
     """The share by which the default fit's score exceeds the best possible."""
     folder = data / "pautomac"
@@ -29,7 +34,7 @@ def pautomac_excess(data, problem):
     true = np.loadtxt(folder / f"{problem}.pautomac_solution.txt", skiprows=1)
     model = oom.fit(training, ends=True, alphabet=range(size), progress=False).model
     found = np.array([model.probability(string) for string in testing])
-    return np.exp(-(true / true.sum()) @ np.log(found / found.sum())) / PAUTOMAC[problem][0] - 1
+    return pautomac_score(true, found) / PAUTOMAC[problem][0] - 1
 
 
 def english(data):
