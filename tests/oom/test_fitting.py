@@ -18,7 +18,7 @@ SOURCE = oom.HMM(
     [0.3, 0.4, 0.3],
 )
 X = SOURCE.sample(600)
-OOM_METHODS = ("auto", "ec", "robust", "es", "spectral")
+OOM_METHODS = ("auto", "ec", "robust", "es", "spectral", "refined")
 CLASSES = {"hmm": oom.HMM, "te-hmm": oom.TransitionHMM, "markov": oom.MarkovChain}
 
 every_method = pytest.mark.parametrize("method", METHODS)

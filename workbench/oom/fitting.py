@@ -17,7 +17,7 @@ from workbench.oom.svd import working_columns
 from workbench.oom.symbols import encode
 from workbench.oom.trials import HMMS, MOST_WORDS, Trials
 
-METHODS = ("auto", "ec", "robust", "es", "spectral", *HMMS, "markov")
+METHODS = ("auto", "ec", "robust", "es", "spectral", "refined", *HMMS, "markov")
 _LONGEST_WORD = 64
 _OPERATOR_ENTRIES = 100_000_000
 
@@ -51,9 +51,10 @@ def fit(
         A Markov chain ignores it.
     d : int or "auto"
         The length of the past and future words, or a Markov chain's order. An HMM ignores it.
-    method : {"auto", "ec", "robust", "es", "spectral", "hmm", "te-hmm", "markov"}
-        The first five give an `OOM`: the best one found, or that of error controlling,
-        Kretzschmar's robust algorithm, efficiency sharpening or the weighted spectral estimator.
+    method : {"auto", "ec", "robust", "es", "spectral", "refined", "hmm", "te-hmm", "markov"}
+        The first six give an `OOM`: the best one found, or that of error controlling,
+        Kretzschmar's robust algorithm, efficiency sharpening, the weighted spectral estimator,
+        or EM started from the spectral estimator's states.
         The others give an `HMM` or `TransitionHMM` by Baum-Welch, and a smoothed `MarkovChain`.
     minimizer : {"direct", "cbc", "pseudo-inverse"}
         How EC lowers κ₁. ``"cbc"`` is the report's CbC+OS, and the last is its eq. 4.17.

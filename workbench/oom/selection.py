@@ -22,8 +22,12 @@ _COSTLY = 64
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _COSTLY_GAIN = 1e-3
 """There, to help is to gain this share of the log-likelihood."""
-_SHARPENED = 16
-"""The largest m at which "auto" tries ES, which scores five models for each candidate."""
+_SMALL = 16
+"""Up to this m, "auto" also tries ES, and refinement with no spare states."""
+_REFINED = 64
+"""The largest m that "auto" refines."""
+_MOST_STATES = 128
+"""The most states that refinement adds up to."""
 _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
 _RULE_MOST = 256
@@ -55,6 +59,8 @@ def explore(trials: Trials, request: Request) -> Iterator[Candidate]:
         yield from _sizes(trials, Recipe(request.method), request)
     else:
         yield from _ooms(trials, request)
+        if request.method in ("auto", "refined"):
+            yield from _refined(trials, request)
 
 
 def largest_size(alphabet_size: int) -> int:
@@ -71,7 +77,7 @@ def size_by_rule(learner: Learner) -> int:
 
 
 def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
-    if request.method not in ("auto", "spectral"):
+    if request.method not in ("auto", "spectral", "refined"):
         base = Recipe(
             request.method, minimizer=request.minimizer if request.method == "ec" else None
         )
@@ -97,10 +103,31 @@ def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
     yield from trials.attempt(Recipe("ec", found.d, found.words, request.minimizer), m)
     # ES takes the futures to be exclusive events, which words of one length are.
     (words,) = _kinds(request, "fixed")
-    if m <= _SHARPENED:
+    if m <= _SMALL:
         yield from _lengths(trials, Recipe("es", words=words), replace(request, m=(m,)))
     if trials.best.recipe != found:
         yield from _sizes(trials, trials.best.recipe, request)
+
+
+def _refined(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Refine the best OOM. If m is free, give EM spare states, and more again if they help."""
+    if trials.best is None:
+        return
+    trials.guide, m = trials.best.candidate, trials.best.candidate.m
+    recipe = Recipe("refined", trials.best.recipe.d, trials.best.recipe.words)
+    if request.method == "refined":
+        trials.best = None
+    elif m > _REFINED or m * trials.data.size > trials.train.observed:
+        # Too slow, or the data have less than one count for each state and symbol.
+        return
+    most = min(_MOST_STATES, largest_size(trials.data.size))
+    if request.m is not None or not _SMALL < m < most:
+        yield from trials.attempt(recipe, m)
+    if request.m is None and m < most:
+        for states in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
+            yield from trials.attempt(recipe, states)
+            if trials.best is None or trials.best.candidate.m != states:
+                return
 
 
 def _kinds(request: Request, *preferred: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import pandas as pd
 from workbench._common.arrays import frozen
 from workbench.oom import holdout
 from workbench.oom.counting import Counts, NoModel, count
-from workbench.oom.learners import baum_welch
+from workbench.oom.learners import baum_welch, refinement
 from workbench.oom.learners.chain import smoothed_chain
 from workbench.oom.learners.equation import Learner
 from workbench.oom.learners.error_control import ErrorControl
@@ -55,6 +55,8 @@ class Trials:
         self.data, self.floor, self.seed = data, floor, seed
         self.train, self.held_out = holdout.split(data, seed)
         self.best: Best | None = None
+        self.guide: Candidate | None = None
+        """The OOM that ``"refined"`` candidates start from."""
         self.failure = NoModel("No setting gave a model.")
         self._merits: dict[tuple[Recipe, int], float | None] = {}
         self._rows: list[dict[str, Any]] = []
@@ -123,6 +125,11 @@ class Trials:
             model = baum_welch.best_of_restarts(self.train, m, recipe.method == "te-hmm", self.seed)
             model = baum_welch.smoothed(self.train, model, floor)
             score = holdout.log_likelihood(model, self.held_out)
+        elif recipe.method == "refined":
+            assert self.guide is not None
+            model = refinement.refine(self.train, self.guide.model, m, self.seed)
+            floor, score = holdout.best_floor(model, self.held_out, self.floor)
+            model, singular_values = _floored(model, floor), self.guide.singular_values
         else:
             learner = self.learner(recipe)
             estimate = learner.learn(m)
@@ -148,6 +155,8 @@ class Trials:
             )
             learned = baum_welch.converge(self.data, start).model
             return baum_welch.smoothed(self.data, learned, chosen.floor)
+        if recipe.method == "refined":
+            return _floored(refinement.resume(self.data, chosen.model), chosen.floor)
         learner = self._new_learner(_count(self.data, recipe), recipe)
         return _floored(learner.learn(chosen.m).model, chosen.floor)
 

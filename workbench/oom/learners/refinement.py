@@ -1,0 +1,132 @@
+"""Refining an OOM by likelihood: its states seed a transition-emission HMM, which EM improves.
+
+The learning equation spreads its noise over all ℓm² entries, and can predict below zero. EM
+finds the entries that are zero and keeps them there, but from a random start it often stalls.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.vq import kmeans, vq
+
+from workbench._common.arrays import Floats, Ints
+from workbench.oom.learners.forward_backward import expect_between_gaps
+from workbench.oom.model import OOM
+from workbench.oom.symbols import MISSING, Coded
+
+_CLUSTERED = 20_000
+_LOOSENING = 0.7
+"""The share of each first move that is random, so that EM can leave the clusters behind."""
+_BATCH = 2000, 8000
+"""Within these limits, a batch has one symbol for every four parameters."""
+_STEPS = 400
+_ROUNDS = 40
+"""Stepwise EM stops after ``_STEPS`` batches or this many rounds of the data."""
+_STEP_SIZE = 0.8
+_PASSES = 3
+_PRIOR = 0.1
+"""The count imagined for each state and symbol, spread evenly over the next states."""
+_SHARED = 3.0
+"""More, for a state and symbol that occur together, spread as the state's other moves are."""
+_BEAM = 1e-4
+
+
+def refine(data: Coded, guide: OOM, m: int, seed: int) -> OOM:
+    """An OOM of dimension ``m`` with no negative entry, by stepwise EM (Liang & Klein, 2009)."""
+    rng = np.random.default_rng(seed)
+    batches = _batches(data, int(np.clip(data.size * m * m // 4, *_BATCH)))
+    starts, moves = _from_clusters(data, guide, m, rng)
+    order = np.concatenate([rng.permutation(len(batches)) for _ in range(_ROUNDS)])
+    for batch in (batches[k] for k in order[:_STEPS]):
+        seen = expect_between_gaps(batch, *_parameters(starts, moves), _BEAM)
+        scale = len(data.codes) / len(batch.codes)
+        starts += _STEP_SIZE * (scale * seen.starts - starts)
+        moves += _STEP_SIZE * (scale * seen.moves - moves)
+    return _settled(data, *_parameters(starts, moves))
+
+
+def resume(data: Coded, refined: OOM) -> OOM:
+    """Carry a refined model over to more data."""
+    return _settled(data, refined.w0, refined.operators.transpose(0, 2, 1))
+
+
+def _settled(data: Coded, start: Floats, transition: Floats) -> OOM:
+    """A few iterations of EM on all the data, which take out the noise of the last batches."""
+    batches = _batches(data, _BATCH[1])
+    for _ in range(_PASSES):
+        starts, moves = np.zeros(start.shape), np.zeros(transition.shape)
+        for batch in batches:
+            seen = expect_between_gaps(batch, start, transition, _BEAM)
+            starts += seen.starts
+            moves += seen.moves
+        start, transition = _parameters(starts, moves)
+    if data.ends:
+        transition[-1] = transition[-1].sum(axis=1, keepdims=True) * start
+    else:
+        # As for any HMM: m more sequences are imagined, that start in a typical state.
+        start = starts + len(start) * moves.sum(axis=(0, 2)) / moves.sum()
+    operators = transition.transpose(0, 2, 1)
+    return OOM(operators, start / start.sum(), alphabet=data.alphabet, ends=data.ends)
+
+
+def _parameters(starts: Floats, moves: Floats) -> tuple[Floats, Floats]:
+    """The M-step: the start and the transitions that these counts and the priors give."""
+    m = len(starts)
+    usual, met = moves.sum(axis=0) + 1 / m, moves.sum(axis=2, keepdims=True)
+    usual /= usual.sum(axis=1, keepdims=True)
+    starts, moves = starts + _PRIOR / m, moves + _PRIOR / m + _SHARED * met / (met + 1) * usual
+    return starts / starts.sum(), moves / moves.sum(axis=(0, 2), keepdims=True)
+
+
+def _batches(data: Coded, size: int) -> list[Coded]:
+    """Runs of whole sequences; only a sequence that is longer than a batch is cut."""
+    long = np.flatnonzero(np.diff(data.bounds) > size)
+    cuts = (np.arange(data.bounds[k], data.bounds[k + 1], size) for k in long)
+    bounds = np.unique(np.concatenate([data.bounds, *cuts]))
+    firsts = np.unique(bounds[:-1] // size, return_index=True)[1]
+    return [_part(data, bounds[a : b + 1]) for a, b in pairwise([*firsts, len(bounds) - 1])]
+
+
+def _part(data: Coded, bounds: Ints) -> Coded:
+    return replace(data, codes=data.codes[bounds[0] : bounds[-1]], bounds=bounds - bounds[0])
+
+
+def _from_clusters(
+    data: Coded, guide: OOM, m: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """First counts: take each cluster of the guide's states to be one hidden state."""
+    head = _part(data, np.unique(np.minimum(data.bounds, _CLUSTERED)))
+    states = guide._run(head.codes, head.bounds, keep=len(head.codes) + 1).states
+    cluster = _clusters(states, m, rng)
+    t = np.flatnonzero(head.codes != MISSING)
+    moves = np.zeros((data.size, m, m))
+    np.add.at(moves, (head.codes[t], cluster[t], cluster[t + 1]), 1)
+    onward = np.zeros(moves.shape)
+    # Symbols draw in the order in which they occur, so their labels play no part.
+    occurring = pd.unique(head.codes[t])
+    onward[occurring] = rng.dirichlet(np.ones(m), (len(occurring), m))
+    onward *= moves.sum(axis=2, keepdims=True)
+    starts = np.bincount(cluster[head.bounds[:-1]], minlength=m)
+    scale = len(data.codes) / len(head.codes)
+    return (
+        scale * ((1 - _LOOSENING) * starts + _LOOSENING * starts.mean()),
+        scale * ((1 - _LOOSENING) * moves + _LOOSENING * onward),
+    )
+
+
+def _clusters(states: Floats, m: int, rng: np.random.Generator) -> Ints:
+    """k-means++ on the directions of the whitened states, which no change of basis alters."""
+    power, axes = np.linalg.eigh(states.T @ states)
+    kept = power > 1e-9 * power[-1]
+    points = states @ (axes[:, kept] / np.sqrt(power[kept]))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    centres: list[Floats] = []
+    gaps = np.full(len(points), 2.0)
+    while len(centres) < m and gaps.any():
+        centres.append(points[rng.choice(len(points), p=gaps / gaps.sum())])
+        gaps = np.minimum(gaps, np.abs(1 - points @ centres[-1]).round(9))
+    if len(centres) == 1:
+        return np.zeros(len(points), np.int64)
+    return vq(points, kmeans(points, np.array(centres), thresh=1e-3)[0])[0]
