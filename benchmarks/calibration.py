@@ -18,7 +18,7 @@ def excess(seed: int, **constants: Any) -> dict[str, float]:
     """The default fit's excess on one automaton, with these constants of the search replaced."""
     source = automaton(seed)
     training = source.sample(20_000, seed=0)
-    with patch.multiple(selection, **{f"_{name.upper()}": x for name, x in constants.items()}):
+    with patch.multiple(selection, **constants):
         model = oom.fit(training, ends=True, alphabet=source.alphabet, progress=False).model
     return {"excess": 100 * excess_score(source, model)}
 
@@ -32,8 +32,7 @@ def means(grid: dict[str, tuple[float, ...]], seeds: range) -> pd.Series:
 
 
 if __name__ == "__main__":
-    print(means({"weighting": (1 / 4, 1 / 3, 1 / 2), "shrinkage": (0.0, 0.5, 1.0)}, range(24)))
+    print(means({"_WEIGHTING": (1 / 4, 1 / 3, 1 / 2), "_SHRINKAGE": (0.0, 0.5, 1.0)}, range(24)))
     print("On other automata; 0 leaves out refinement, or the rivals at small m (ES among them):")
-    print(
-        means({"refined": (0, selection._REFINED), "small": (0, selection._SMALL)}, range(24, 48))
-    )
+    parts = {"AUTO_REFINED": (0, selection.AUTO_REFINED), "_SMALL": (0, selection._SMALL)}
+    print(means(parts, range(24, 48)))

@@ -174,6 +174,8 @@ def test_progress_shows_only_when_asked_or_slow(capsys):
     [
         ("auto", "auto", "auto"),
         (40, 4, "spectral"),
+        (10, 1, "auto"),
+        (60, 2, "refined"),
         ("auto", "auto", "markov"),
         ("auto", 7, "markov"),
     ],

@@ -20,7 +20,7 @@ def warm_up() -> None:
         list(session.run.step())
         session.contents()
     symbols = oom.probability_clock().sample(500)
-    for method in "es", "robust", "hmm", "te-hmm", "markov":
+    for method in "es", "robust", "refined", "hmm", "te-hmm", "markov":
         oom.fit(symbols, method=method, m=2, d=2, progress=False).model.sample(1)
     oom.fit(symbols, method="ec", m=3, d=2, minimizer="cbc", progress=False)
     gappy = lds.oscillators(2, 2).sample(100)

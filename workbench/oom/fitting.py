@@ -5,14 +5,15 @@ from typing import Any, Literal
 
 from workbench._common import limits
 from workbench._common.checks import one_of, whole_number
+from workbench._common.generators import drain
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
 from workbench.oom.holdout import check_learnable
-from workbench.oom.learners import chain
+from workbench.oom.learners import chain, refinement
 from workbench.oom.learners.error_control import MINIMIZERS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
-from workbench.oom.selection import AUTO_WORDS, Request, explore, largest_size
+from workbench.oom.selection import AUTO_REFINED, AUTO_WORDS, Request, explore, largest_size
 from workbench.oom.svd import working_columns
 from workbench.oom.symbols import encode
 from workbench.oom.trials import HMMS, MOST_WORDS, Trials
@@ -87,11 +88,7 @@ def fit(
         data, m=m, d=d, method=method, minimizer=minimizer, words=words, floor=floor,
         alphabet=alphabet, ends=ends, seed=seed, progress=progress,
     )  # fmt: skip
-    while True:
-        try:
-            next(steps)
-        except StopIteration as done:
-            return done.value
+    return drain(steps)
 
 
 def iterate(
@@ -151,6 +148,9 @@ def working_bytes(
     fixed = AUTO_WORDS if isinstance(d, str) else alphabet_size**d
     rows = min(n_symbols, MOST_WORDS if words == "any" else fixed)
     factors = 8 * 7 * rows * working_columns(most)
+    if method in ("auto", "refined"):
+        states = most if method == "refined" else min(most, AUTO_REFINED)
+        factors = max(factors, refinement.working_bytes(n_symbols, states))
     return counting + factors + 8 * 6 * alphabet_size * most**2
 
 

@@ -33,7 +33,8 @@ class Candidate(Summarised):
     seconds : float
         The time to learn and score it. The first with each d also pays for the counting.
     singular_values : (k,) array
-        The leading ones of V, weighted for ``"spectral"``. Empty for HMMs and Markov chains.
+        The leading ones of V, weighted for ``"spectral"``; for ``"refined"``, those of the OOM
+        that it started from. Empty for HMMs and Markov chains.
     kappas : (passes,) array
         κ₁ at the start and after each pass of the minimiser. Empty unless the method is EC.
     """

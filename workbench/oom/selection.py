@@ -24,16 +24,16 @@ _COSTLY_GAIN = 1e-3
 """There, to help is to gain this share of the log-likelihood."""
 _SMALL = 16
 """Up to this m, "auto" also tries ES, and refinement with no spare states."""
-_REFINED = 64
-"""The largest m that "auto" refines."""
 _MOST_STATES = 128
-"""The most states that refinement adds up to."""
+"""Refinement adds spare states up to this many in all."""
 _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
 _RULE_MOST = 256
 
 AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
+AUTO_REFINED = 64
+"""The largest m that "auto" refines."""
 AUTO_WORDS = 20_000
 """The automatic d keeps the number of futures below this."""
 
@@ -117,7 +117,7 @@ def _refined(trials: Trials, request: Request) -> Iterator[Candidate]:
     recipe = Recipe("refined", trials.best.recipe.d, trials.best.recipe.words)
     if request.method == "refined":
         trials.best = None
-    elif m > _REFINED or m * trials.data.size > trials.train.observed:
+    elif m > AUTO_REFINED or m * trials.data.size > trials.train.observed:
         # Too slow, or the data have less than one count for each state and symbol.
         return
     most = min(_MOST_STATES, largest_size(trials.data.size))

@@ -17,16 +17,17 @@ Trace = dict[str, Any]
 # The ``meta`` of a trace that is kept on show when its run is pinned.
 COMPARED = "compared"
 
-# Okabe and Ito's colour-blind-safe palette, with a darker yellow and one more colour.
+# Okabe and Ito's colour-blind-safe palette, with a darker yellow and two more colours.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, GREY = "#cc79a7", "#56b4e9", "#a39b1f", "#8a8f98"
-VIOLET = "#785ef0"
+VIOLET, BROWN = "#785ef0", "#9c6b4e"
 
 # Each method's name and colour, everywhere. Methods that share a colour never share a figure.
 METHODS = {
     "auto": ("Automatic", VIOLET),
     "ec": ("EC", BLUE),
     "spectral": ("Spectral", GREEN),
+    "refined": ("Refined", BROWN),
     "es": ("ES", PINK),
     "robust": ("Robust", SKY),
     "hmm": ("HMM", RED),

@@ -52,6 +52,11 @@ def resume(data: Coded, refined: OOM) -> OOM:
     return _settled(data, refined.w0, refined.operators.transpose(0, 2, 1))
 
 
+def working_bytes(n_symbols: int, m: int) -> int:
+    """A generous estimate of the memory for clustering, which takes the most."""
+    return 8 * 5 * min(n_symbols, _CLUSTERED) * m
+
+
 def _settled(data: Coded, start: Floats, transition: Floats) -> OOM:
     """A few iterations of EM on all the data, which take out the noise of the last batches."""
     batches = _batches(data, _BATCH[1])
