@@ -36,7 +36,10 @@ def progress(
         trace["mode"] = "lines+markers" if len(table) < 6 else "lines"
         traces.append(trace | {"showlegend": True} | ({} if gap else {"meta": COMPARED}))
     x = np.concatenate([trace["x"] for trace in traces])
-    ends = [x.min() / 1.3, x.max() * 1.3] if x.size else [0.01, 1] if column else [1, 10]
+    ends = [x.min() / 1.3, x.max() * 1.3] if x.size else [0.01 if column else 1.0, 1.0]
+    if not column:
+        # A shorter axis would have ticks between whole iterations.
+        ends[1] = max(ends[1], 10)
     across = log_axis("compute time, seconds" if column else "iteration", ends)
     if gap:
         return figure(
