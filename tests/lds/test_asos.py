@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 
 from tests.lds import slides
 from workbench import lds
+from workbench._common.generators import drain
 from workbench.lds import asos, exact, lagged, smoother
 from workbench.lds.gaps import Gappy
 from workbench.lds.steady import steady_state
-from workbench.lds.stepping import drain
 
 SOURCE = lds.oscillators(4, 2, radius=0.95)
 P = SOURCE._parameters._replace(mean0=np.arange(4.0), cov0=3 * np.eye(4))
@@ -24,7 +24,7 @@ def data(*lengths):
 
 
 def textbook(p, series):
-    return functools.reduce(operator.add, (exact.statistics(p, y) for y in series))
+    return functools.reduce(operator.add, (drain(exact.sweep(p, y)) for y in series))
 
 
 def by_asos(p, series, L, stored=0):

@@ -5,6 +5,7 @@ from pykalman import KalmanFilter
 from scipy.stats import multivariate_normal
 from statsmodels.datasets import nile
 
+from workbench._common.generators import drain
 from workbench.lds import exact, kalman
 from workbench.lds.model import LDS
 from workbench.lds.mstep import Indefinite, maximise
@@ -36,7 +37,7 @@ def with_gaps(y, share, seed=0):
 
 
 def em_step(p, y, learn=ALL, diagonal=(), floor=0.0):
-    stats = exact.statistics(p, y)
+    stats = drain(exact.sweep(p, y))
     return maximise(stats, p, learn=frozenset(learn), diagonal=frozenset(diagonal), floor=floor)[0]
 
 
@@ -96,7 +97,7 @@ def test_statistics_equal_those_of_the_joint_gaussian(case, gaps):
         "last": moment(x[-1:], x[-1:]),
         "log_likelihood": total,
     }
-    stats = exact.statistics(p, y)
+    stats = drain(exact.sweep(p, y))
     for name, value in expected.items():
         np.testing.assert_allclose(getattr(stats, name), value, rtol=1e-8, atol=1e-8, err_msg=name)
     assert exact.log_likelihood(p, y) == pytest.approx(total, rel=1e-10)
@@ -118,14 +119,14 @@ def test_em_steps_equal_pykalmans(learn):
 def test_checkpoints_and_blocks_change_nothing(monkeypatch):
     model = general_system(4, 2)
     y = with_gaps(model.sample(500), 0.01)
-    whole, fitted = exact.statistics(model._parameters, y), model.fitted(y)
+    whole, fitted = drain(exact.sweep(model._parameters, y)), model.fitted(y)
     monkeypatch.setattr(kalman, "_BLOCK_OPERATIONS", 300_000)
     monkeypatch.setattr(kalman, "SEGMENT_BYTES", 10_000)
     done = list(exact.sweep(model._parameters, y))
     assert len(done) > 150
     assert done == sorted(done)
     assert done[-1] == 1
-    for name, value in vars(exact.statistics(model._parameters, y)).items():
+    for name, value in vars(drain(exact.sweep(model._parameters, y))).items():
         np.testing.assert_allclose(value, getattr(whole, name), rtol=1e-11)
     np.testing.assert_allclose(model.fitted(y), fitted, atol=1e-11)
 
@@ -136,7 +137,7 @@ def test_freezing_the_gain_keeps_the_log_likelihood_exact():
     y[5000:5050] = y[9000:15_000, 0] = np.nan
     p = model._parameters
     assert sum(len(block.covs) for block in kalman.filter_blocks(p, y)) < 10_000
-    unfrozen = exact.statistics(p, y).log_likelihood
+    unfrozen = drain(exact.sweep(p, y)).log_likelihood
     assert exact.log_likelihood(p, y) == pytest.approx(unfrozen, rel=1e-12)
 
 
@@ -146,7 +147,7 @@ def test_em_climbs_with_missing_cells_and_several_series(diagonal):
     ys = [with_gaps(source.sample(T, seed=T), 0.3, seed=T) for T in (120, 40, 1)]
     p, totals = random_system(2, 3, seed=5)._parameters, []
     for _ in range(60):
-        a, b, c = (exact.statistics(p, y) for y in ys)
+        a, b, c = (drain(exact.sweep(p, y)) for y in ys)
         totals.append((a + b + c).log_likelihood)
         p, _ = maximise(a + b + c, p, learn=ALL, diagonal=frozenset(diagonal), floor=0.0)
     assert np.diff(totals).min() > 0
@@ -178,7 +179,9 @@ def test_the_floor_holds_up_the_noise_of_a_duplicated_channel():
     y = random_system(2, 1).sample(200).repeat(2, axis=1)
     p = random_system(2, 2)._parameters
     for _ in range(60):
-        p, bound = maximise(exact.statistics(p, y), p, learn=ALL, diagonal=frozenset(), floor=1e-6)
+        p, bound = maximise(
+            drain(exact.sweep(p, y)), p, learn=ALL, diagonal=frozenset(), floor=1e-6
+        )
     assert bound
     assert np.linalg.eigvalsh(p.R)[0] == pytest.approx(1e-6)
 
@@ -188,7 +191,7 @@ def test_the_floor_holds_up_the_noise_of_a_duplicated_channel():
 )
 def test_impossible_moments_are_refused(name, factor):
     model = oscillators(2, 2)
-    stats = exact.statistics(model._parameters, model.sample(200))
+    stats = drain(exact.sweep(model._parameters, model.sample(200)))
     broken = type(stats)(**vars(stats) | {name: factor * getattr(stats, name)})
     with pytest.raises(Indefinite):
         maximise(broken, model._parameters, learn=ALL, diagonal=frozenset(), floor=1e-9)

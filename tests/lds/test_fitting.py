@@ -11,8 +11,8 @@ from statsmodels.datasets import nile
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from workbench import lds
+from workbench._common.generators import drain
 from workbench.lds import asos, fitting, stepper
-from workbench.lds.stepping import drain
 
 METHODS = ["em", "steady-state", "asos"]
 SOURCE = lds.oscillators(4, 2, radius=0.95)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.checks import one_of, whole_number
+from workbench._common.generators import drain
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import sweep
 from workbench.lds import diagnostics
@@ -15,7 +16,6 @@ from workbench.lds.fitting import stepper
 from workbench.lds.race import Race
 from workbench.lds.series import as_series
 from workbench.lds.sources import oscillators, random_system
-from workbench.lds.stepping import drain
 
 _SIZES = ("quick", "paper")
 # T, N_y, N_x, and the seconds of the race.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.checks import whole_number
+from workbench._common.generators import drain
 from workbench._common.limits import K_LIM
 from workbench.lds.asos import longest_lag
 from workbench.lds.expectation import LAG_BYTES, Expectation, bytes_per_lag
@@ -22,7 +23,6 @@ from workbench.lds.standardise import COPIED_CELLS, Units
 from workbench.lds.statistics import Statistics
 from workbench.lds.steady import Breakdown
 from workbench.lds.stepper import Failure, Stepper
-from workbench.lds.stepping import drain
 
 _POINTS = 24
 _MOST_LAGS = 2_000

@@ -52,16 +52,6 @@ def sweep(p: Parameters, y: NDArray) -> Generator[float, None, Statistics]:
     )
 
 
-def statistics(p: Parameters, y: NDArray) -> Statistics:
-    """The result of `sweep`."""
-    steps = sweep(p, y)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
-
-
 def log_likelihood(p: Parameters, y: NDArray, offset: Floats | float = 0.0) -> float:
     """The exact log-likelihood of ``y − offset``, in nats; −∞ if the filter overflows."""
     total = sum(block.log_likelihood for block in filter_blocks(p, y, offset))

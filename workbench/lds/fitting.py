@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Iterable
 from typing import Any, Literal
 
+from workbench._common.generators import drain
 from workbench._common.limits import MEGABYTE
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
@@ -17,7 +18,6 @@ from workbench.lds.series import SeriesSet, as_series
 from workbench.lds.standardise import COPIED_CELLS
 from workbench.lds.start import ORDERS, prepare
 from workbench.lds.stepper import Stepper
-from workbench.lds.stepping import drain
 from workbench.lds.subspace import window
 
 

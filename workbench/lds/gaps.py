@@ -12,11 +12,12 @@ from typing import cast
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.generators import drain
 from workbench.lds import exact, smoother
 from workbench.lds.parameters import Parameters
 from workbench.lds.standardise import Rows
 from workbench.lds.steady import SteadyState
-from workbench.lds.stepping import TEXTBOOK_COST, Sweep, drain, in_turn
+from workbench.lds.stepping import TEXTBOOK_COST, Sweep, in_turn
 
 # Gaps are located to within this many rows.
 _GRAIN = 16

@@ -69,6 +69,11 @@ def _floored(name: str, S: Floats, state: int, floor: float, diagonal: frozenset
         raise Indefinite(f"The statistics behind {name} are not positive semi-definite.")
     if name in diagonal:
         return np.diag(np.maximum(np.diag(S), floor))
+    return at_least(S, floor)
+
+
+def at_least(S: Floats, floor: float) -> Floats:
+    """The symmetric ``S`` with its eigenvalues raised to ``floor``."""
     values, vectors = np.linalg.eigh(S)
     root = vectors * np.sqrt(np.maximum(values, floor))
     return root @ root.T

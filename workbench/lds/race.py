@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.checks import whole_number
+from workbench._common.generators import drain
 from workbench._common.summary import Summarised
 from workbench.lds.fitting import stepper
 from workbench.lds.lanes import LABELS, Checkpoint, Lane
@@ -19,7 +20,6 @@ from workbench.lds.model import LDS
 from workbench.lds.options import checked
 from workbench.lds.sources import oscillators
 from workbench.lds.start import prepare
-from workbench.lds.stepping import drain
 
 _SCORING_SHARE = 1 / 3
 

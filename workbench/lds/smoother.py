@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.generators import drain
 from workbench.lds.edges import Covariances, covariances
 from workbench.lds.matrices import recur
 from workbench.lds.parameters import Parameters
 from workbench.lds.standardise import Rows
 from workbench.lds.statistics import Statistics
 from workbench.lds.steady import SteadyState
-from workbench.lds.stepping import Sweep, drain, in_turn
+from workbench.lds.stepping import Sweep, in_turn
 
 BLOCK = 8192
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.generators import drain
 from workbench._common.threads import one_blas_thread
 from workbench.lds.expectation import Expectation
 from workbench.lds.model import LDS
@@ -15,7 +16,6 @@ from workbench.lds.parameters import Parameters
 from workbench.lds.series import SeriesSet, as_series
 from workbench.lds.standardise import Standardised, Units, standardise, state_scale
 from workbench.lds.stepper import Failure, Stepper
-from workbench.lds.stepping import drain
 from workbench.lds.subspace import Subspace, random_start
 
 ORDERS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 40)

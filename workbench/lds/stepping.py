@@ -1,24 +1,13 @@
 """Helpers for E-steps that can be paused: generators that yield the fraction done."""
 
 from collections.abc import Generator, Iterable, Sequence
-from typing import Any, TypeVar
 
 from workbench.lds.statistics import Statistics
 
-_T = TypeVar("_T")
 Sweep = Generator[float, None, Statistics]
 
 # About how many rows the steady-state smoother does while the textbook one does one.
 TEXTBOOK_COST = 20
-
-
-def drain(work: Generator[Any, None, _T]) -> _T:
-    """Run a generator to its end, and give what it returns."""
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            return end.value
 
 
 def in_turn(parts: Iterable[Sweep], sizes: Sequence[int]) -> Sweep:

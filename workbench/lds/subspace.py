@@ -5,11 +5,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import svd
 
 from workbench._common.arrays import Floats, for_kernel
+from workbench._common.generators import drain
 from workbench.lds.gaps import bridged
 from workbench.lds.lagged import lagged_products
+from workbench.lds.mstep import at_least
 from workbench.lds.parameters import Parameters
 from workbench.lds.standardise import Rows, Standardised
-from workbench.lds.stepping import drain
 
 _RIDGE = 1e-8
 
@@ -45,12 +46,6 @@ def _overhanging(y: Rows, span: int) -> Floats:
 def _whitener(S: Floats) -> Floats:
     values, vectors = np.linalg.eigh(S)
     return vectors / np.sqrt(np.maximum(values, _RIDGE)) @ vectors.T
-
-
-def _at_least(S: Floats, floor: float) -> Floats:
-    values, vectors = np.linalg.eigh(S)
-    root = vectors * np.sqrt(np.maximum(values, floor))
-    return root @ root.T
 
 
 def window(n_x: int, n_y: int, rows: int, length: int) -> int:
@@ -105,9 +100,9 @@ class Subspace:
         M = Vt[:n_x] @ whiten_past
         A = M @ Z[next_past, past] @ M.T
         C, C_after = Z[now, past] @ M.T, Z[after, past] @ M.T
-        Q = _at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, _RIDGE)
+        Q = at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, _RIDGE)
         # The state has seen its own row, so R can come out near 0, from where EM barely moves.
         innovation = Z[after, after] - C_after @ C_after.T
-        R = _at_least(Z[now, now] - C @ C.T + 0.05 * innovation, _RIDGE)
+        R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, _RIDGE)
         arrays = A, C, Q, R, np.zeros(n_x), np.eye(n_x)
         return Parameters(*map(for_kernel, arrays)), np.minimum(correlations, 1.0)
