@@ -28,11 +28,13 @@ def means(grid: dict[str, tuple[float, ...]], seeds: range) -> pd.Series:
     if table["error"].notna().any():
         raise SystemExit(table["error"].dropna().iloc[0])
     logs = table.assign(excess=np.log(table["excess"]))
-    return np.exp(logs.groupby(list(grid))["excess"].mean()).round(3)
+    return np.exp(logs.groupby(list(grid))["excess"].mean(skipna=False)).round(4)
 
 
 if __name__ == "__main__":
-    print(means({"_WEIGHTING": (1 / 4, 1 / 3, 1 / 2), "_SHRINKAGE": (0.0, 0.5, 1.0)}, range(24)))
+    print(
+        means({"_WEIGHTING": (1 / 4, 1 / 3, 1 / 2), "_SHRINKAGE": (0.0, 0.5, 1.0)}, range(48, 72))
+    )
     print("On other automata; 0 leaves out refinement, or the rivals at small m (ES among them):")
     parts = {"AUTO_REFINED": (0, selection.AUTO_REFINED), "_SMALL": (0, selection._SMALL)}
-    print(means(parts, range(24, 48)))
+    print(means(parts, range(72, 96)))

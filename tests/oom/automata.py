@@ -35,5 +35,7 @@ def _draw(rng, kind, m, size):
 def excess_score(source, model):
     """The share by which the model's PAutomaC score exceeds the source's, on 1,000 new strings."""
     testing = [list(s) for s in dict.fromkeys(map(tuple, source.sample(5000, seed=1)))][:1000]
+    # The longest strings' probabilities underflow, and weigh nothing.
+    testing = [s for s in testing if source.probability(s) > 1e-100]
     true, found = (np.array([each.probability(s) for s in testing]) for each in (source, model))
     return pautomac_score(true, found) / pautomac_score(true, true) - 1

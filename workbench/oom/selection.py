@@ -24,6 +24,7 @@ _COSTLY_GAIN = 1e-3
 """There, to help is to gain this share of the log-likelihood."""
 _SMALL = 16
 """Up to this m, "auto" also tries ES, and refinement with no spare states."""
+_CHEAP_STATES = 32
 _MOST_STATES = 128
 """Refinement adds spare states up to this many in all."""
 _RULE_LOSS = 1e-3
@@ -32,7 +33,7 @@ _RULE_MOST = 256
 
 AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
-AUTO_REFINED = 64
+AUTO_REFINED = 96
 """The largest m that "auto" refines."""
 AUTO_WORDS = 20_000
 """The automatic d keeps the number of futures below this."""
@@ -110,7 +111,7 @@ def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
 
 
 def _refined(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Refine the best OOM. If m is free, give EM spare states, and more again if they help."""
+    """Refine the best OOM. If m is free, give EM spare states, and more if cheap or helpful."""
     if trials.best is None:
         return
     trials.guide, m = trials.best.candidate, trials.best.candidate.m
@@ -126,7 +127,8 @@ def _refined(trials: Trials, request: Request) -> Iterator[Candidate]:
     if request.m is None and m < most:
         for states in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
             yield from trials.attempt(recipe, states)
-            if trials.best is None or trials.best.candidate.m != states:
+            won = trials.best is not None and trials.best.candidate.m == states
+            if states > _CHEAP_STATES and not won:
                 return
 
 
