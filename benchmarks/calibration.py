@@ -3,6 +3,7 @@
 ``python -m benchmarks.calibration`` prints geometric means of the excess score, in percent.
 """
 
+from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
 
@@ -23,8 +24,13 @@ def excess(seed: int, **constants: Any) -> dict[str, float]:
     return {"excess": 100 * excess_score(source, model)}
 
 
-def means(grid: dict[str, tuple[float, ...]], seeds: range) -> pd.Series:
-    table = experiments.sweep(excess, grid, seeds=seeds, jobs=-1)
+def excess_with(seed: int, weighting: float, shrinkage: float) -> dict[str, float]:
+    """With one spectral estimator, which is also tried without its shrinkage."""
+    return excess(seed, _ESTIMATORS=((weighting, shrinkage), (weighting, 0.0)))
+
+
+def means(score: Callable[..., Any], grid: dict[str, tuple[float, ...]], seeds: range) -> pd.Series:
+    table = experiments.sweep(score, grid, seeds=seeds, jobs=-1)
     if table["error"].notna().any():
         raise SystemExit(table["error"].dropna().iloc[0])
     logs = table.assign(excess=np.log(table["excess"]))
@@ -32,9 +38,8 @@ def means(grid: dict[str, tuple[float, ...]], seeds: range) -> pd.Series:
 
 
 if __name__ == "__main__":
-    print(
-        means({"_WEIGHTING": (1 / 4, 1 / 3, 1 / 2), "_SHRINKAGE": (0.0, 0.5, 1.0)}, range(48, 72))
-    )
+    pairs = {"weighting": (1 / 4, 1 / 3, 1 / 2), "shrinkage": (0.0, 0.5, 1.0)}
+    print(means(excess_with, pairs, range(48, 72)))
     print("On other automata; 0 leaves out refinement, or the rivals at small m (ES among them):")
     parts = {"AUTO_REFINED": (0, selection.AUTO_REFINED), "_SMALL": (0, selection._SMALL)}
-    print(means(parts, range(72, 96)))
+    print(means(excess, parts, range(72, 96)))

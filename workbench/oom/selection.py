@@ -15,8 +15,8 @@ _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
 _ORDERS = 12
-_WEIGHTING = 1 / 3
-_SHRINKAGE = 0.5
+_ESTIMATORS = (1 / 2, 0.0), (1 / 3, 0.5)
+"""The spectral estimator's weighting and shrinkage: the best two in `benchmarks.calibration`."""
 _COSTLY = 64
 """Above this m, one candidate that does not help ends a search."""
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
@@ -87,12 +87,14 @@ def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
         return
 
     (words,) = _kinds(request, "any")
-    base = Recipe("spectral", words=words, weighting=_WEIGHTING, shrinkage=_SHRINKAGE)
+    weighting, shrinkage = _ESTIMATORS[0]
+    base = Recipe("spectral", words=words, weighting=weighting, shrinkage=shrinkage)
     yield from _lengths(trials, base, request)
     if trials.best is None or _costly(trials):
         return
-    found = trials.best.recipe
-    yield from _sizes(trials, replace(found, shrinkage=0.0), request)
+    weighting, shrinkage = _ESTIMATORS[1]
+    second = replace(trials.best.recipe, weighting=weighting, shrinkage=shrinkage)
+    yield from _sizes(trials, second, request)
     if request.method == "auto":
         yield from _rivals(trials, request)
 

@@ -1,5 +1,6 @@
 """Learning one candidate from its recipe, scoring it, and remembering the best."""
 
+import math
 import time
 from collections.abc import Generator
 from dataclasses import asdict, dataclass
@@ -66,8 +67,7 @@ class Trials:
     def attempt(self, recipe: Recipe, m: int) -> Generator[Candidate, None, float | None]:
         """Yield the candidate, unless it has been tried. Return its merit, or None if it fails.
 
-        The merit is the held-out log-likelihood less a nat for each dimension, or each order of a
-        Markov chain, so that a near tie goes to the smaller model.
+        The merit is the held-out log-likelihood less a penalty for size.
         """
         if (recipe, m) in self._merits:
             return self._merits[recipe, m]
@@ -77,8 +77,7 @@ class Trials:
         except NoModel as failure:
             self.failure = NoModel(str(failure))
             return None
-        size = candidate.model.order if recipe.method == "markov" else m
-        merit = self._merits[recipe, m] = score - size
+        merit = self._merits[recipe, m] = score - self._penalty(candidate)
         if self.best is None or merit > self.best.merit + 1e-6:
             self.best = Best(recipe, candidate, merit, len(self._rows))
         measured = {"held_out_accuracy": candidate.held_out_accuracy, "seconds": candidate.seconds}
@@ -112,6 +111,16 @@ class Trials:
         for name in "held_out_accuracy", "seconds":
             table[name] = table.pop(name)
         return Fit(model, settings, table.assign(chosen=table.index == self.best.row))
+
+    def _penalty(self, candidate: Candidate) -> float:
+        """A nat for each order or dimension, so that a near tie goes to the smaller model.
+
+        That alone lets a spare dimension win by chance however long the data are, so a second
+        term grows with them. It is logarithmic in m, and so hardly holds a large model back.
+        """
+        if candidate.method == "markov":
+            return float(candidate.model.order)
+        return candidate.m + math.log(candidate.m) * math.log1p(self.held_out.observed / 1000)
 
     def _candidate(self, recipe: Recipe, m: int) -> tuple[Candidate, float]:
         began = time.perf_counter()
