@@ -70,6 +70,17 @@ def test_a_sequence_that_is_cut_into_batches_gives_the_sources_predictions():
     )
 
 
+def test_a_few_symbols_left_over_from_the_batches_do_no_harm():
+    source = oom.random_hmm(8, 12)
+    x, test = source.sample(8003), source.sample(10_000, seed=1)
+    even, odd = (
+        source.log_likelihood(test)
+        - refine(encode(part), source.to_oom(), 8, 0).log_likelihood(test)
+        for part in (x[:8000], x)
+    )
+    assert odd < 1.25 * even
+
+
 def test_the_settings_of_a_refined_fit_can_be_asked_for():
     x = oom.random_hmm(8, 12).sample(20_000)
     chosen = oom.fit(x).settings

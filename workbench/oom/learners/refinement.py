@@ -39,11 +39,14 @@ def refine(data: Coded, guide: OOM, m: int, seed: int) -> OOM:
     batches = _batches(data, int(np.clip(data.size * m * m // 4, *_BATCH)))
     starts, moves = _from_clusters(data, guide, m, rng)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(_ROUNDS)])
+    longest = max(len(batch.codes) for batch in batches)
     for batch in (batches[k] for k in order[:_STEPS]):
         seen = expect_between_gaps(batch, *_parameters(starts, moves), _BEAM)
         scale = len(data.codes) / len(batch.codes)
-        starts += _STEP_SIZE * (scale * seen.starts - starts)
-        moves += _STEP_SIZE * (scale * seen.moves - moves)
+        # A few symbols left over must not outweigh all that went before.
+        step = _STEP_SIZE * min(1, 2 * len(batch.codes) / longest)
+        starts += step * (scale * seen.starts - starts)
+        moves += step * (scale * seen.moves - moves)
     return _settled(data, *_parameters(starts, moves))
 
 
