@@ -9,8 +9,9 @@ from benchmarks.harness import Row, seconds
 from benchmarks.lds_peer import PeerEM, outside_series
 from workbench import lds
 from workbench._common.generators import drain
-from workbench.lds import asos, fitting
-from workbench.lds.stepper import Stepper
+from workbench.lds import fitting
+from workbench.lds.em.stepper import Stepper
+from workbench.lds.estep import asos
 
 K_LIM = 50
 # statsmodels stores several covariances for each row, so a longer run is scaled up from this.

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from workbench.data.tables import to_csv
+from workbench.data.downloads import to_csv
 
 
 def cells(frame):

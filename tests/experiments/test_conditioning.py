@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from workbench import experiments
-from workbench.experiments.conditioning import random_counts
+from workbench.experiments.kappa_growth import random_counts
 
 
 def test_random_counts_sum_to_one_and_have_rank_m_without_noise():

@@ -11,7 +11,7 @@ from workbench import oom
 from workbench.labs.kit import exports
 from workbench.labs.kit.frames import to_json
 from workbench.labs.kit.inputs import Upload
-from workbench.lds.periodogram import periodogram
+from workbench.lds.inference.periodogram import periodogram
 from workbench.plots.thinning import peaks
 
 

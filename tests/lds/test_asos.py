@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from tests.lds import slides
 from workbench import lds
 from workbench._common.generators import drain
-from workbench.lds import asos, exact, lagged, smoother
-from workbench.lds.gaps import Gappy
-from workbench.lds.steady import steady_state
+from workbench.lds.estep import asos, exact, lagged, smoother
+from workbench.lds.estep.gaps import Gappy
+from workbench.lds.estep.steady import steady_state
 
 SOURCE = lds.oscillators(4, 2, radius=0.95)
 P = SOURCE._parameters._replace(mean0=np.arange(4.0), cov0=3 * np.eye(4))

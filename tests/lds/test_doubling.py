@@ -6,8 +6,8 @@ from scipy.linalg import solve_discrete_are
 
 from tests.lds import slides
 from workbench import lds
-from workbench.lds import doubling, matrices
-from workbench.lds.steady import Breakdown, steady_state
+from workbench.lds._linalg import doubling, matrices
+from workbench.lds.estep.steady import Breakdown, steady_state
 
 
 def stable(n, radius, seed):

@@ -6,9 +6,10 @@ from scipy.stats import multivariate_normal
 from statsmodels.datasets import nile
 
 from workbench._common.generators import drain
-from workbench.lds import exact, kalman
+from workbench.lds.em.mstep import Indefinite, maximise
+from workbench.lds.estep import exact
+from workbench.lds.inference import kalman
 from workbench.lds.model import LDS
-from workbench.lds.mstep import Indefinite, maximise
 from workbench.lds.parameters import Parameters
 from workbench.lds.sources import oscillators, random_system
 
@@ -100,7 +101,7 @@ def test_statistics_equal_those_of_the_joint_gaussian(case, gaps):
     stats = drain(exact.sweep(p, y))
     for name, value in expected.items():
         np.testing.assert_allclose(getattr(stats, name), value, rtol=1e-8, atol=1e-8, err_msg=name)
-    assert exact.log_likelihood(p, y) == pytest.approx(total, rel=1e-10)
+    assert kalman.log_likelihood(p, y) == pytest.approx(total, rel=1e-10)
 
 
 @pytest.mark.parametrize("learn", [ALL, {"Q", "R", "cov0"}, {"A", "R", "mean0"}])
@@ -138,7 +139,7 @@ def test_freezing_the_gain_keeps_the_log_likelihood_exact():
     p = model._parameters
     assert sum(len(block.covs) for block in kalman.filter_blocks(p, y)) < 10_000
     unfrozen = drain(exact.sweep(p, y)).log_likelihood
-    assert exact.log_likelihood(p, y) == pytest.approx(unfrozen, rel=1e-12)
+    assert kalman.log_likelihood(p, y) == pytest.approx(unfrozen, rel=1e-12)
 
 
 @pytest.mark.parametrize("diagonal", [(), ("Q", "R")])

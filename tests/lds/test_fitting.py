@@ -12,7 +12,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from workbench import lds
 from workbench._common.generators import drain
-from workbench.lds import asos, fitting, stepper
+from workbench.lds import fitting
+from workbench.lds.em import stepper
+from workbench.lds.estep import asos
 
 METHODS = ["em", "steady-state", "asos"]
 SOURCE = lds.oscillators(4, 2, radius=0.95)

@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench import lds
-from workbench.lds import fitting, standardise
+from workbench.lds import fitting
+from workbench.lds import units as standardise
 
 pytestmark = pytest.mark.filterwarnings("error")
 

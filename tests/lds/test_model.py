@@ -10,7 +10,7 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
 
 from workbench.lds.model import LDS
-from workbench.lds.series import as_series
+from workbench.lds.observations import as_series
 from workbench.lds.sources import oscillators, random_system
 
 R = np.array([[0.5, 0.3], [0.3, 0.4]])

@@ -4,9 +4,10 @@ import time
 import numpy as np
 import pytest
 
-from workbench.lds import fit, kalman, oscillators
-from workbench.lds.diagnostics import cost_against_length, error_against_k_lim
-from workbench.lds.race import Race
+from workbench.lds import fit, oscillators
+from workbench.lds.inference import kalman
+from workbench.lds.race.contest import Race
+from workbench.lds.race.tradeoffs import cost_against_length, error_against_k_lim
 
 SOURCE = oscillators(4, 2, radius=0.9)
 Y = 5 + SOURCE.sample(1500) * [1, 100]

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from workbench.oom.counting import Counts
-from workbench.oom.words import Words
+from workbench.oom.counts.counting import Counts
+from workbench.oom.counts.words import Words
 
 
 def words(size, *lengths):

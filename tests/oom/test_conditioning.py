@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import minimize
 
-from workbench.oom import conditioning, conditioning_kernels
-from workbench.oom.conditioning import column_by_column, condition_indicator, pseudo_inverse
+from workbench.oom.ec import conditioning, conditioning_kernels
+from workbench.oom.ec.conditioning import column_by_column, condition_indicator, pseudo_inverse
 
 
 def problem(m, futures, pasts, seed=0):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from workbench import oom
-from workbench.oom.counting import NoModel, count
-from workbench.oom.svd import leading
+from workbench.oom.counts.counting import NoModel, count
+from workbench.oom.counts.svd import leading
 from workbench.oom.symbols import encode
 
 SOURCE = oom.random_hmm(3, 3)

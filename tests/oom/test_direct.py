@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from workbench import oom
-from workbench.oom.conditioning import column_by_column, condition_indicator
-from workbench.oom.counting import count
-from workbench.oom.direct import centred, direct
-from workbench.oom.svd import leading
+from workbench.oom.counts.counting import count
+from workbench.oom.counts.svd import leading
+from workbench.oom.ec.conditioning import column_by_column, condition_indicator
+from workbench.oom.ec.direct import centred, direct
 from workbench.oom.symbols import encode
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from workbench import oom
-from workbench.oom.counting import count
+from workbench.oom.counts.counting import count
 from workbench.oom.fitting import METHODS, working_bytes
-from workbench.oom.holdout import split
+from workbench.oom.scoring.holdout import split
 from workbench.oom.symbols import encode
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench import oom
 from workbench.oom import OnlineEC
-from workbench.oom.online import working_bytes
-from workbench.oom.tracking import predictive_accuracy
+from workbench.oom.online.learner import working_bytes
+from workbench.oom.scoring.tracking import predictive_accuracy
 
 SWITCHING, CLOCK = oom.switching_hmm(), oom.probability_clock()
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from workbench.oom import Objective, gradient_descent, orthogonal_search, toy_objective
-from workbench.oom.search import final_values, slice_along_r
+from workbench.oom.ec.search import final_values, slice_along_r
 
 GLOBAL, LOCAL = ((-4.118716, 0.534645), -6.763616), ((-1.583770, 2.879957), -5.546726)
 TOY = {"alpha": 1, "beta": 1, "G": [[4, 2], [2, 2]], "r": [1, 1], "u": [3.5, -2], "v": [3, 2]}

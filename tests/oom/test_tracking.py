@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from workbench import oom
-from workbench.oom.tracking import predictive_accuracy, source_accuracy
+from workbench.oom.scoring.tracking import predictive_accuracy, source_accuracy
 
 SOURCE = oom.switching_hmm(switch=30)
 TESTS = [SOURCE.sample(60, seed=seed) for seed in range(5)]

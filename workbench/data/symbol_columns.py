@@ -8,8 +8,8 @@ import numpy as np
 
 from workbench._common.checks import whole_number
 from workbench._common.limits import ALPHABET
-from workbench.data.columns import Key, Table, counted, listing
-from workbench.data.times import spacing_notes, time_columns, time_index
+from workbench.data.tables.columns import Key, Table, counted, listing
+from workbench.data.tables.times import spacing_notes, time_columns, time_index
 
 Sequences = list[list[Any]]
 

@@ -1,8 +1,8 @@
 """The papers' experiments, and sweeps of your own. Each returns a DataFrame."""
 
 from workbench.experiments.adaptation import switching
-from workbench.experiments.asos import error_against_k_lim, error_against_length, races
-from workbench.experiments.conditioning import condition_growth, minimizers
+from workbench.experiments.asos_slides import error_against_k_lim, error_against_length, races
+from workbench.experiments.kappa_growth import condition_growth, minimizers
 from workbench.experiments.learning_curves import clock, logistic
 from workbench.experiments.magnification import condition_against_error
 from workbench.experiments.searches import random_searches, toy_search

@@ -7,9 +7,9 @@ import pandas as pd
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import sweep
-from workbench.oom.online import OnlineEC
+from workbench.oom.online.learner import OnlineEC
+from workbench.oom.scoring.tracking import predictive_accuracy, source_accuracy
 from workbench.oom.sources import switching_hmm
-from workbench.oom.tracking import predictive_accuracy, source_accuracy
 
 _LENGTH = 2000
 # The test sequences, and the symbols between two scores.

@@ -11,7 +11,7 @@ from workbench._common.arrays import Floats
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import sweep
-from workbench.oom.conditioning import column_by_column, condition_indicator
+from workbench.oom.ec.conditioning import column_by_column, condition_indicator
 from workbench.oom.model import OOM
 from workbench.oom.sources import probability_clock
 from workbench.oom.symbols import encode_one

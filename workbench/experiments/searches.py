@@ -11,7 +11,7 @@ from workbench._common.checks import one_of
 from workbench._common.progress import Progress
 from workbench.experiments._dimensions import chosen
 from workbench.experiments.sweeps import sweep
-from workbench.oom.search import (
+from workbench.oom.ec.search import (
     Objective,
     SearchStep,
     gradient_descent,

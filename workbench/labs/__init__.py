@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workbench.labs.em_race.lab import RaceLab
     from workbench.labs.home import app
-    from workbench.labs.online_ec import OnlineECLab
-    from workbench.labs.race import RaceLab
-    from workbench.labs.search import SearchLab
-    from workbench.labs.sequences import SequencesLab
-    from workbench.labs.series import SeriesLab
+    from workbench.labs.online_ec.lab import OnlineECLab
+    from workbench.labs.orthogonal_search.lab import SearchLab
+    from workbench.labs.sequences.lab import SequencesLab
+    from workbench.labs.series.lab import SeriesLab
 
 __all__ = ["OnlineECLab", "RaceLab", "SearchLab", "SequencesLab", "SeriesLab", "app"]
 
 _MODULES = {
-    "OnlineECLab": "online_ec",
-    "RaceLab": "race",
-    "SearchLab": "search",
-    "SequencesLab": "sequences",
-    "SeriesLab": "series",
+    "OnlineECLab": "online_ec.lab",
+    "RaceLab": "em_race.lab",
+    "SearchLab": "orthogonal_search.lab",
+    "SequencesLab": "sequences.lab",
+    "SeriesLab": "series.lab",
     "app": "home",
 }
 

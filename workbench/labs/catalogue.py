@@ -6,11 +6,11 @@ from workbench.labs.kit.blueprint import Blueprint
 
 # Each lab's module is imported only when that lab is opened.
 LABS = {
-    "online-ec": "online_ec",
-    "orthogonal-search": "search",
-    "em-race": "race",
-    "sequences": "sequences",
-    "series": "series",
+    "online-ec": "online_ec.lab",
+    "orthogonal-search": "orthogonal_search.lab",
+    "em-race": "em_race.lab",
+    "sequences": "sequences.lab",
+    "series": "series.lab",
 }
 
 LESSONS = {

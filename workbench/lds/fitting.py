@@ -8,17 +8,17 @@ from workbench._common.generators import drain
 from workbench._common.limits import MEGABYTE
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
-from workbench.lds.expectation import LAG_BYTES, bytes_per_lag
-from workbench.lds.kalman import SEGMENT_BYTES
-from workbench.lds.loop import Loop
+from workbench.lds.em.loop import Loop
+from workbench.lds.em.options import Options, checked
+from workbench.lds.em.records import Fit, Iteration
+from workbench.lds.em.stepper import Stepper
+from workbench.lds.estep.expectation import LAG_BYTES, bytes_per_lag
+from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
-from workbench.lds.options import Options, checked
-from workbench.lds.records import Fit, Iteration
-from workbench.lds.series import SeriesSet, as_series
-from workbench.lds.standardise import COPIED_CELLS
-from workbench.lds.start import ORDERS, prepare
-from workbench.lds.stepper import Stepper
-from workbench.lds.subspace import window
+from workbench.lds.observations import SeriesSet, as_series
+from workbench.lds.start.preparation import ORDERS, prepare
+from workbench.lds.start.subspace import window
+from workbench.lds.units import COPIED_CELLS
 
 
 def fit(

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
-from workbench.lds import exact, inference, sampling, spectral
-from workbench.lds.inference import Problem
+from workbench.lds.inference import estimates, frequency, kalman, sampling
+from workbench.lds.inference.estimates import Problem
+from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import Forecast, States, Whiteness, continued, labelled
-from workbench.lds.series import SeriesSet, as_series
 from workbench.lds.validation import channel_order, column_names, covariance, real_array, shaped
 
 
@@ -110,7 +110,7 @@ class LDS(Summarised):
 
     def log_likelihood(self, y: Any) -> float:
         """The exact log-likelihood of the observed cells, in nats, summed."""
-        return sum(exact.log_likelihood(*problem) for problem in self._problems(as_series(y)))
+        return sum(kalman.log_likelihood(*problem) for problem in self._problems(as_series(y)))
 
     def aic(self, y: Any) -> float:
         """2k − 2 log-likelihood. Lower is better.
@@ -142,7 +142,7 @@ class LDS(Summarised):
         series = as_series(y)
 
         def one(problem: Problem, index: pd.Index | None) -> Forecast:
-            mean, cov = inference.forecast(problem, steps)
+            mean, cov = estimates.forecast(problem, steps)
             future = None if index is None else continued(index, steps)
             return Forecast(labelled(mean, future, series.columns), cov)
 
@@ -150,15 +150,15 @@ class LDS(Summarised):
 
     def fitted(self, y: Any) -> Any:
         """The smoothed observations, C E[x_t | y] + offset: the series without its noise."""
-        return self._tables(y, inference.fitted)
+        return self._tables(y, estimates.fitted)
 
     def fill(self, y: Any) -> Any:
         """A copy of ``y`` in which each missing cell holds its expectation, given all the rest."""
-        return self._tables(y, inference.filled)
+        return self._tables(y, estimates.filled)
 
     def innovations(self, y: Any, *, standardised: bool = False) -> Any:
         """The one-step prediction errors, in the data's units or in standard deviations."""
-        return self._tables(y, partial(inference.innovations, standardised=standardised))
+        return self._tables(y, partial(estimates.innovations, standardised=standardised))
 
     def whiteness(self, y: Any, lags: int | None = None) -> Whiteness:
         """Test the innovations for correlation: ``.autocorrelation``, ``.band``, ``.p_value``.
@@ -170,7 +170,7 @@ class LDS(Summarised):
         if lags is None:
             lags = min(max(longest // 5, 1), 20)
         lags = whole_number("lags", lags, 1, max(longest - 1, 1))
-        values, band, p_value = inference.whiteness(self._problems(series), lags)
+        values, band, p_value = estimates.whiteness(self._problems(series), lags)
         index = None if series.columns is None else pd.RangeIndex(1, lags + 1, name="lag")
         return Whiteness(labelled(values, index, series.columns), float(band), p_value)
 
@@ -183,7 +183,9 @@ class LDS(Summarised):
         if frequencies is None:
             frequencies = np.arange(1, 513) / 1024
         index = pd.Index(real_array("frequencies", frequencies).ravel(), name="frequency")
-        return pd.DataFrame(spectral.power(self._parameters, index.to_numpy()), index, self.columns)
+        return pd.DataFrame(
+            frequency.power(self._parameters, index.to_numpy()), index, self.columns
+        )
 
     def modes(self) -> pd.DataFrame:
         """A's ``eigenvalue``, ``frequency`` (cycles a row), ``period`` (rows) and ``damping``.
@@ -191,7 +193,7 @@ class LDS(Summarised):
         A conjugate pair is one row, and the slowest to decay comes first. ``damping`` is the
         damping ratio: 0 rings for ever, 1 decays without oscillating, and below 0 grows.
         """
-        return spectral.modes(self.A)
+        return frequency.modes(self.A)
 
     @property
     def _free_parameters(self) -> int:
@@ -216,8 +218,8 @@ class LDS(Summarised):
         def one(problem: Problem, index: pd.Index | None) -> States:
             # A copy, since the caller may edit the series before reading the covariances.
             problem = problem._replace(y=np.array(problem.y))
-            mean = labelled(inference.state_means(problem, smoothed), index, names)
-            return States(mean, partial(inference.state_covariances, problem, smoothed))
+            mean = labelled(estimates.state_means(problem, smoothed), index, names)
+            return States(mean, partial(estimates.state_covariances, problem, smoothed))
 
         return self._each(as_series(y), one)
 

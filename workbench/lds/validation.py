@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, frozen
-from workbench.lds.series import SeriesSet
+from workbench.lds.observations import SeriesSet
 
 
 def real_array(name: str, values: ArrayLike) -> Floats:

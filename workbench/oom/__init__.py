@@ -1,12 +1,13 @@
 """Observable operator models: learn, score and sample processes over symbols."""
 
+from workbench._common.moved import keep_old_names
+from workbench.oom.ec.search import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.fitting import fit, iterate
 from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.markov import MarkovChain
 from workbench.oom.model import OOM
-from workbench.oom.online import OnlineEC
+from workbench.oom.online.learner import OnlineEC
 from workbench.oom.results import Candidate, Fit
-from workbench.oom.search import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.sources import logistic_map, probability_clock, random_hmm, switching_hmm
 from workbench.oom.symbols import END
 
@@ -30,3 +31,11 @@ __all__ = [
     "switching_hmm",
     "toy_objective",
 ]
+
+keep_old_names(
+    __name__,
+    online_counts="online.running_counts",
+    online_records="online.records",
+    search="ec.search",
+    search_objective="ec.objective",
+)

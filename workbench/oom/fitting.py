@@ -8,15 +8,15 @@ from workbench._common.checks import one_of, whole_number
 from workbench._common.generators import drain
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
-from workbench.oom.holdout import check_learnable
+from workbench.oom.counts.svd import working_columns
 from workbench.oom.learners import chain, refinement
 from workbench.oom.learners.error_control import MINIMIZERS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
-from workbench.oom.selection import AUTO_REFINED, AUTO_WORDS, Request, explore, largest_size
-from workbench.oom.svd import working_columns
+from workbench.oom.scoring.holdout import check_learnable
+from workbench.oom.selection.climb import AUTO_REFINED, AUTO_WORDS, Request, explore, largest_size
+from workbench.oom.selection.trials import HMMS, MOST_WORDS, Trials
 from workbench.oom.symbols import encode
-from workbench.oom.trials import HMMS, MOST_WORDS, Trials
 
 METHODS = ("auto", "ec", "robust", "es", "spectral", "refined", *HMMS, "markov")
 _LONGEST_WORD = 64

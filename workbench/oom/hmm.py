@@ -6,9 +6,9 @@ from functools import cached_property
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
+from workbench.oom.core.process import Process, Trace
+from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.model import OOM
-from workbench.oom.parameters import check_distributions, finite
-from workbench.oom.process import Process, Trace
 from workbench.oom.symbols import as_alphabet
 
 

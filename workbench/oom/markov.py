@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.jit import kernel
-from workbench.oom.parameters import check_distributions, finite
-from workbench.oom.process import Process, Trace
+from workbench.oom.core.process import Process, Trace
+from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.symbols import as_alphabet
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
-from workbench.oom import algebra
-from workbench.oom.filtering import NEGATIVE_MASS, Filter, Filtered
-from workbench.oom.parameters import check_unit_sums, finite
-from workbench.oom.process import Process, whole
+from workbench.oom.core import algebra
+from workbench.oom.core.filtering import NEGATIVE_MASS, Filter, Filtered
+from workbench.oom.core.process import Process, whole
+from workbench.oom.core.validation import check_unit_sums, finite
 from workbench.oom.symbols import as_alphabet, encode, encode_one
 
 

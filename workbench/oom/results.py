@@ -8,8 +8,8 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
-from workbench.oom.holdout import log_likelihood
-from workbench.oom.process import accuracy
+from workbench.oom.core.process import accuracy
+from workbench.oom.scoring.holdout import log_likelihood
 from workbench.oom.symbols import Coded
 
 

@@ -11,10 +11,10 @@ from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import whole_number
 from workbench._common.jit import kernel
 from workbench._common.summary import Summarised
-from workbench.oom.algebra import fixed_point
+from workbench.oom.core.algebra import fixed_point
+from workbench.oom.core.process import Process, Trace, whole
 from workbench.oom.hmm import HMM
 from workbench.oom.model import OOM
-from workbench.oom.process import Process, Trace, whole
 from workbench.oom.symbols import Alphabet, as_alphabet
 
 

@@ -8,8 +8,12 @@ import plotly.graph_objects as go
 
 from workbench import lds, oom
 from workbench._common.checks import one_of
-from workbench.plots import order, race, sequences, series, theme
+from workbench.plots import theme
 from workbench.plots._page import DASHES, standalone, wrong_kind
+from workbench.plots.panels import order_panels as order
+from workbench.plots.panels import race_panels as race
+from workbench.plots.panels import sequence_panels as sequences
+from workbench.plots.panels import series_panels as series
 
 _HISTORY = ("label", "method", "k_lim", "iteration", "seconds", "log_likelihood")
 

@@ -10,11 +10,12 @@ import plotly.graph_objects as go
 
 from workbench._common.arrays import Floats
 from workbench.lds import LDS
-from workbench.lds.periodogram import periodogram
-from workbench.lds.series import as_series
+from workbench.lds.inference.periodogram import periodogram
+from workbench.lds.observations import as_series
 from workbench.lds.validation import channel_order
-from workbench.plots import series, theme
+from workbench.plots import theme
 from workbench.plots._page import shaded, standalone, wrong_kind
+from workbench.plots.panels import series_panels as series
 from workbench.plots.thinning import peaks
 
 _Z_95 = 1.959964

@@ -7,10 +7,11 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from workbench import oom
-from workbench.oom.landscape import Landscape
+from workbench.oom.ec.landscape import Landscape
 from workbench.oom.symbols import MISSING, encode_one
-from workbench.plots import search, sequences
 from workbench.plots._page import standalone, wrong_kind
+from workbench.plots.panels import search_panels as search
+from workbench.plots.panels import sequence_panels as sequences
 
 _MOST_STATES = 5_000
 _REACH = 50

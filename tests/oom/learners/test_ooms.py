@@ -5,7 +5,7 @@ import pytest
 
 from tests.oom.brute_force import exact_counts, probability, words
 from workbench import oom
-from workbench.oom.counting import count
+from workbench.oom.counts.counting import count
 from workbench.oom.learners.error_control import ErrorControl
 from workbench.oom.learners.robust import Robust
 from workbench.oom.learners.sharpening import Sharpening, evaluation_rows

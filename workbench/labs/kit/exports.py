@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import data
-from workbench.data.tables import to_csv
+from workbench.data.downloads import to_csv
 from workbench.labs.kit.assets import plotly_js, static
 from workbench.labs.kit.blueprint import Blueprint, Content
 from workbench.labs.kit.frames import to_json

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from workbench.oom.counting import NoModel
+from workbench.oom.counts.counting import NoModel
 from workbench.oom.markov import MarkovChain
 from workbench.oom.symbols import MISSING, Coded
 

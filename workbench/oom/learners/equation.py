@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.oom.counting import Counts, NoModel
+from workbench.oom.counts.counting import Counts, NoModel
+from workbench.oom.counts.svd import Matrix, Spectrum
 from workbench.oom.model import OOM
-from workbench.oom.svd import Matrix, Spectrum
 
 _STARTS_A_DIMENSION = 10
 _FACTOR_ENTRIES = 30_000_000

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.oom.conditioning import Conditioning, column_by_column, pseudo_inverse
-from workbench.oom.counting import Counts, NoModel
-from workbench.oom.direct import centred, direct
+from workbench.oom.counts.counting import Counts, NoModel
+from workbench.oom.counts.svd import Spectrum
+from workbench.oom.ec.conditioning import Conditioning, column_by_column, pseudo_inverse
+from workbench.oom.ec.direct import centred, direct
 from workbench.oom.learners.equation import Estimate, Learner, solve
-from workbench.oom.svd import Spectrum
 
 MINIMIZERS = ("direct", "cbc", "pseudo-inverse")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats, Ints, for_kernel
 from workbench._common.jit import kernel
-from workbench.oom.algebra import fixed_point
+from workbench.oom.core.algebra import fixed_point
 from workbench.oom.symbols import Coded
 
 

@@ -1,7 +1,7 @@
 """Kretzschmar's robust algorithm (Zhao & Jaeger, §2.2), in closed form."""
 
 from workbench._common.arrays import Floats
-from workbench.oom.algebra import to_unit_sums
+from workbench.oom.core.algebra import to_unit_sums
 from workbench.oom.learners.equation import Estimate, Learner, solve
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.oom.counting import Counts, NoModel
+from workbench.oom.counts.counting import Counts, NoModel
 from workbench.oom.learners.equation import Estimate, solve
 from workbench.oom.learners.error_control import ErrorControl
 from workbench.oom.model import OOM

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
-from workbench.oom.algebra import to_unit_sums
-from workbench.oom.counting import Counts
+from workbench.oom.core.algebra import to_unit_sums
+from workbench.oom.counts.counting import Counts
+from workbench.oom.counts.svd import Matrix
 from workbench.oom.learners.equation import Estimate, Learner, solve
-from workbench.oom.svd import Matrix
 
 _PSEUDO_COUNTS = 5
 

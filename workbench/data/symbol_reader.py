@@ -1,0 +1,230 @@
+"""Read sequences of symbols from a user's file."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from workbench._common.checks import one_of
+from workbench.data.files import File, PathOrFile, parsing
+from workbench.data.symbol_columns import FEW_LABELS, Sequences, symbols_in_table
+from workbench.data.tables.columns import Key, counted
+from workbench.data.tables.delimited import SPACES
+from workbench.data.tables.formats import BINARY, UNREAD, read_table
+from workbench.data.tables.layout import Header
+
+_TABLES = (*BINARY, *UNREAD, ".csv", ".tsv")
+_FASTA = (".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas")
+_FASTA_START = re.compile(r"\s*(;.*\n)*>.*\n\s*[A-Za-z*-]+ *(\n|$)")
+_PAUTOMAC_START = re.compile(r"\s*\d+ +\d+ *\n")
+
+
+def read_symbols(
+    path: PathOrFile,
+    *,
+    group: Key | None = None,
+    unit: str = "auto",
+    lines: bool = False,
+    column: Key | None = None,
+    bins: int | Sequence[float] | None = None,
+    format: str = "auto",
+    decimal: str | None = None,
+    header: Header = "auto",
+    sheet: Key | None = None,
+    variable: str | None = None,
+) -> Sequences:
+    """Read sequences from plain text, FASTA, a PAutomaC file or a table, gzipped or not.
+
+    Whatever is set aside or looks odd is reported in a warning.
+
+    Parameters
+    ----------
+    path : path or binary file
+    group : column, optional
+        Splits a table's rows into several sequences, one for each of its values.
+    unit : {"auto", "characters", "words", "letters"}
+        What a symbol of plain text is. Words are what white space separates. ``"letters"`` lowers
+        the case and turns each run of other characters into one space. ``"auto"`` takes words
+        if the text is a list of a few labels, and otherwise characters.
+    lines : bool
+        Each line of plain text is one sequence.
+    column : str or int, optional
+        The table's column, by name or by its place from 0, if more than one could be meant.
+    bins : int or increasing numbers, optional
+        Turns a column of numbers into the symbols 0, 1, …: this many, about equally frequent,
+        or those that these thresholds separate.
+    format : {"auto", "text", "fasta", "pautomac", "table"}
+    decimal, header, sheet, variable
+        For a table, as in `read_series`.
+
+    Returns
+    -------
+    list of lists
+        The sequences, even if there is only one. None is a missing symbol.
+    """
+    sequences, notes = symbols_with_notes(
+        path,
+        group=group,
+        unit=unit,
+        lines=lines,
+        column=column,
+        bins=bins,
+        format=format,
+        decimal=decimal,
+        header=header,
+        sheet=sheet,
+        variable=variable,
+    )
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return sequences
+
+
+def symbols_with_notes(
+    path: PathOrFile,
+    *,
+    group: Key | None = None,
+    unit: str = "auto",
+    lines: bool = False,
+    column: Key | None = None,
+    bins: int | Sequence[float] | None = None,
+    format: str = "auto",
+    **layout: Any,
+) -> tuple[Sequences, list[str]]:
+    """What ``read_symbols`` returns, and what it would warn of."""
+    one_of("unit", unit, ("auto", "characters", "words", "letters"))
+    one_of("format", format, ("auto", "text", "fasta", "pautomac", "table"))
+    file = File.read(path)
+    wants_table = any(option is not None for option in (group, column, bins))
+    if format == "auto":
+        format = "table" if wants_table else _format_of(file, lines)
+    if format == "table":
+        return symbols_in_table(read_table(file, **layout), group, column, bins)
+    if wants_table:
+        raise ValueError(f"group, column and bins are for tables, not for format={format!r}.")
+    notes: list[str] = []
+    if format == "text":
+        sequences = _from_text(file, unit, lines, notes)
+    else:
+        sequences = _from_fasta(file, notes) if format == "fasta" else _from_pautomac(file)
+    if not any(sequences):
+        raise ValueError(f"{file.name} holds no symbols.")
+    return sequences, notes
+
+
+def column_names(path: PathOrFile, **layout: Any) -> list[str]:
+    """The names of a table's columns, or none if the file is not a table that can be read."""
+    try:
+        file = File.read(path)
+        format = _format_of(file, lines=False)
+        if format in ("fasta", "pautomac"):
+            return []
+        table = read_table(file, rows=1_000, **layout)
+    except ValueError:
+        return []
+    is_delimited = len(table.columns) > 1 and table.delimiter != SPACES
+    is_table = format == "table" or is_delimited or any(map(table.is_numeric, table.columns))
+    return list(table.columns) if is_table else []
+
+
+def _format_of(file: File, lines: bool) -> str:
+    if file.suffix in _TABLES and not (lines and file.suffix in (".csv", ".tsv")):
+        return "table"
+    if file.suffix in _FASTA or _FASTA_START.match(file.text):
+        return "fasta"
+    if _PAUTOMAC_START.match(file.text):
+        rows = [line.split() for line in file.text[:20_000].strip().split("\n")[1:-1]]
+        counted_rows = all(row[0] == str(len(row) - 1) for row in rows if row)
+        if ".pautomac" in file.name.lower() or (len(rows) > (9 if lines else 0) and counted_rows):
+            return "pautomac"
+    return "text"
+
+
+def _from_text(file: File, unit: str, lines: bool, notes: list[str]) -> Sequences:
+    text = file.text if unit == "letters" else file.text.rstrip("\n")
+    file.check_values(len(text))
+    if unit == "auto":
+        # What an editor does not show is no symbol.
+        text = "\n".join(map(str.rstrip, text.replace("\xa0", " ").rstrip().split("\n")))
+    parts = [text]
+    if lines:
+        every = [line.strip() for line in text.strip().split("\n")]
+        parts = list(filter(None, every))
+        if len(parts) < len(every):
+            notes.append(f"Skipped {counted(len(every) - len(parts), 'blank line')}.")
+    if unit == "letters":
+        return [list(re.sub(r"[\W\d_]+", " ", part.lower())) for part in parts]
+    if unit == "words":
+        return [part.split() for part in parts]
+    if unit == "auto":
+        if _is_list_of_labels(parts):
+            notes.append("Each word was read as one symbol. Otherwise, set unit='characters'.")
+            return [_labels_in(part) for part in parts]
+        if not lines and len(rows := text.split()) > 1 and " " not in text.strip():
+            notes.append("The lines were joined. If each is one sequence, set lines=True.")
+            parts = ["".join(rows)]
+    return [list(part) for part in parts]
+
+
+def _labels_in(text: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", text)
+
+
+def _is_list_of_labels(parts: list[str]) -> bool:
+    """As in ``sun rain sun sun`` or ``3, 1, 2``, and not in prose."""
+    rows = [_labels_in(part[:20_000]) for part in parts[:1_000]]
+    words = [word for row in rows for word in row]
+    if max(map(len, rows), default=0) < 2 or max(map(len, words)) > 30:
+        return False
+    if all(len(word) == 1 or re.fullmatch(r"-?(0|[1-9]\d{0,3})", word) for word in words):
+        return True
+    return len(set(words)) <= min(FEW_LABELS, len(words) / 2)
+
+
+def _from_fasta(file: File, notes: list[str]) -> Sequences:
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    file.check_values(len(file.text))
+    text = re.sub(r"(?m)^;.*\n", "", file.text).lstrip()
+    if not text.startswith(">"):
+        raise ValueError(
+            f"{file.name} does not start with a FASTA title such as '>name'. "
+            "Add one, or set format='text'."
+        )
+    with parsing(file.name, "FASTA"):
+        records = [letters.upper() for _, letters in SimpleFastaParser(io.StringIO(text))]
+    if empty := records.count(""):
+        notes.append(f"Skipped {counted(empty, 'record')} without a sequence.")
+    unknown = sum(record.count("N") for record in records)
+    if unknown and set().union(*records) <= set("ACGTUN"):
+        notes.append(f"N, an unknown base, is kept as a symbol ({counted(unknown, 'time')}).")
+    return [list(record) for record in records if record]
+
+
+def _from_pautomac(file: File) -> Sequences:
+    """The first line counts the strings and the symbols. Each other is a length, then a string."""
+    file.check_values(len(file.text) // 2)
+    rows: Sequences = []
+    for place, line in enumerate(file.text.split("\n"), 1):
+        if words := line.split():
+            row = [int(word) for word in words if word.isdecimal()]
+            fits = row and (
+                row[0] == len(row) - 1 and max(row[1:], default=-1) < rows[0][1]
+                if rows
+                else len(row) == 2
+            )
+            if len(row) < len(words) or not fits:
+                wanted = f"a length, then that many symbols below {rows[0][1]}" if rows else None
+                raise ValueError(
+                    f"{file.name}, line {place}: PAutomaC has here "
+                    f"{wanted or 'the numbers of strings and of symbols'}. "
+                    "Correct it, or set format='text'."
+                )
+            rows.append(row)
+    if rows and rows[0][0] != len(rows) - 1:
+        raise ValueError(
+            f"{file.name} announces {rows[0][0]:,} strings and holds {len(rows) - 1:,}. "
+            "Copy it again, or correct its first line."
+        )
+    return [row[1:] for row in rows[1:]]

@@ -1,0 +1,1 @@
+"""Parsing: from a file's bytes to a table of named columns."""

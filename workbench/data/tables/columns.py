@@ -1,0 +1,207 @@
+"""A table as it was read, before anything is made of its columns."""
+
+import unicodedata
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from reprlib import repr as brief
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workbench._common.arrays import Floats, Ints
+from workbench.data.tables.cells import MISSING_LABELS, number
+
+Cells = NDArray[Any]
+Key = str | int
+
+TEXT = np.dtypes.StringDType()
+
+_SAMPLE = 300
+# Where nothing in a table tells its decimal mark, its delimiter suggests what 1,234 means.
+_USUAL_MARK = {",": ".", ";": ","}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text, or of floats if the file was binary.
+
+    ``lines`` gives each row's place in the file, ``named`` says whether the names are the file's
+    own, and ``notes`` gathers what the user should hear.
+    """
+
+    file: str
+    columns: dict[str, Cells]
+    notes: list[str]
+    lines: Ints | None = None
+    named: bool = False
+    decimal: str | None = None
+    delimiter: str = ""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def quiet(self) -> "Table":
+        """The same table, for a trial whose notes nobody should hear."""
+        return replace(self, notes=[])
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def fault(self, name: str, row: int, problem: str) -> ValueError:
+        cell = brief(str(self.columns[name][row]))
+        return ValueError(f"{self.file}, {self.place(row)}, column {name!r}: {cell} {problem}")
+
+    def find(self, key: Key) -> str:
+        """The name of the column that ``key`` names, in any letter case, or counts from 0."""
+        names = list(self.columns)
+        if isinstance(key, Integral) and not isinstance(key, bool):
+            found = [names[key]] if -len(names) <= key < len(names) else []
+        elif key in names:
+            found = [str(key)]
+        else:
+            found = [name for name in names if name.casefold() == str(key).strip().casefold()]
+        if len(found) != 1:
+            raise ValueError(f"{self.file} has no column {key!r}. It has {listing(names)}.")
+        return found[0]
+
+    def is_text(self, name: str) -> bool:
+        return self.columns[name].dtype == TEXT
+
+    def sample(self, name: str) -> list[str]:
+        """Some cells that are not missing, from all along a column of text."""
+        cells = self.columns[name]
+        cells = spread(cells[cells != ""]).tolist()
+        return [cell for cell in cells if cell not in MISSING_LABELS]
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether it is meant to hold numbers, even if a few cells are spoilt."""
+        if not self.is_text(name):
+            return True
+        values = [(number(cell, "."), number(cell, ",")) for cell in self.sample(name)]
+        return 2 * values.count((None, None)) <= len(values)
+
+    def numbers(self, name: str) -> Floats:
+        """The column as floats, with NaN for what is missing."""
+        values = self._parse(name) if self.is_text(name) else self.columns[name]
+        if (odd := np.isinf(values)).any():
+            self.notes.append(
+                f"Column {name!r} has {counted(odd.sum(), 'infinite or error value')}, read as "
+                f"missing (first at {self.place(int(odd.argmax()))})."
+            )
+            values = np.where(odd, np.nan, values)
+        return values
+
+    def _parse(self, name: str) -> Floats:
+        cells = self.columns[name]
+        mark = self.decimal or self._assumed_mark(name)
+        plain = np.where(cells == "", "nan", cells)
+        if mark == ",":
+            plain = np.strings.replace(np.strings.replace(plain, ".", " "), ",", ".")
+        try:
+            if not _holding(cells, "_").any():
+                return plain.astype(float)
+        except ValueError:
+            pass
+        codes, distinct = pd.factorize(cells.astype(object))
+        values = [number(cell, mark) for cell in distinct]
+        if None in values:
+            raise self.fault(
+                name,
+                int((codes == values.index(None)).argmax()),
+                f"is not a number with the decimal mark {mark!r}. Correct or empty the cell, or "
+                "leave the column out. If the file was misread, set decimal= or header=.",
+            )
+        return np.array(values)[codes]
+
+    def _assumed_mark(self, name: str) -> str:
+        cells = self.columns[name]
+        usual = _USUAL_MARK.get(self.delimiter)
+        for sign in ",." if usual == "," else ",":
+            for row in np.flatnonzero(_holding(cells, sign))[:1]:
+                point, comma = number(cells[row], "."), number(cells[row], ",")
+                if point is None or comma is None:
+                    return "," if comma is not None else "."
+                if usual is None or sign == ".":
+                    raise self.fault(
+                        name,
+                        row,
+                        f"could be {point:g} or {comma:g}. Give the decimal mark: "
+                        "decimal='.' or decimal=','.",
+                    )
+                self.notes.append(
+                    f"In column {name!r}, {cells[row]} was read as {number(cells[row], usual):g}. "
+                    "If that is wrong, set decimal=."
+                )
+                return usual
+        return "."
+
+    def labels(self, name: str) -> list[Hashable]:
+        """The column as labels, with None for what is missing. Whole numbers become ints."""
+        codes, found = pd.factorize(self.columns[name].astype(object))
+        texts = [str(cell) for cell in found]
+        wholes = {text: _whole(text) for text in texts if text not in MISSING_LABELS}
+        known: dict[str, Any] = wholes
+        if None in wholes.values():
+            known = dict(zip(texts, found, strict=True))
+        labels = [known[text] if text in wholes else None for text in texts]
+        return list(map([*labels, None].__getitem__, codes.tolist()))
+
+    def groups(self, name: str | None) -> dict[Hashable, Ints | slice]:
+        """The rows of each value of a column, in the order in which the values first occur."""
+        if name is None:
+            return {None: slice(None)}
+        codes, labels = pd.factorize(np.array(self.labels(name), object))
+        if (codes < 0).any():
+            raise self.fault(name, int(codes.argmin()), "names no group. Fill in every row.")
+        rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        return dict(zip(labels, rows, strict=True))
+
+    def without_empty_rows(self, used: int) -> "Table":
+        """If only ``used`` columns exist, a row of empty cells is a step that was not observed.
+
+        With any other column, such as a time or a group, it is just a gap in the layout.
+        """
+        if self.lines is None:
+            return self
+        empty = np.logical_and.reduce([cells == "" for cells in self.columns.values()])
+        if not empty.any():
+            return self
+        rows = f"{counted(empty.sum(), 'empty row')} (first at {self.place(int(empty.argmax()))})"
+        if used == len(self.columns):
+            self.notes.append(f"Kept {rows} as missing values. Delete any that is not.")
+            return self
+        self.notes.append(f"Skipped {rows}.")
+        columns = {name: cells[~empty] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[~empty])
+
+
+def spread(cells: Cells) -> Cells:
+    """A few hundred rows, evenly spaced."""
+    return cells[:: max(1, len(cells) // _SAMPLE)]
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"column {place + 1}" for place in range(count)]
+
+
+def listing(names: list[str]) -> str:
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return ", ".join(map(repr, names[:12])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _holding(cells: Cells, sign: str) -> NDArray[np.bool_]:
+    return np.strings.find(cells, sign) >= 0
+
+
+def _whole(text: str) -> int | None:
+    """``7`` and ``7.0`` are whole numbers, and ``007`` is a name."""
+    digits = unicodedata.normalize("NFKC", text).removesuffix(".0")
+    is_digits = len(digits) < 20 and digits.removeprefix("-").isdecimal()
+    return int(digits) if is_digits and str(int(digits)) == digits else None

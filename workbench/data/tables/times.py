@@ -1,0 +1,216 @@
+"""The columns that say when a row was taken, or only count the rows."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.arrays import Floats, Ints
+from workbench.data.tables.cells import CLOCK, DATE, MISSING_LABELS
+from workbench.data.tables.columns import Table, counted
+
+Groups = Iterable[Ints | slice]
+
+_UNIT = r"([ _]?[(\[].*[)\]]|[ _](s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc))?"
+_TIME = re.compile(
+    rf"(time|time[ _]?stamp|date|date[ _]?time|datum|zeit|elapsed([ _]time)?){_UNIT}"
+)
+# These can also name a measurement, as T does a temperature, so their values must rise as well.
+_COUNTER = re.compile(
+    r"(t|n|k|#|no\.?|nr\.?|id|idx|index|row|obs|observation|sample|frame|step|tick|epoch|period|ms"
+    r"|secs?|(milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|unnamed: 0|rownames"
+    rf"|.*[ _]time|time[ _].*)([ _]?(no\.?|number|num|id|index))?{_UNIT}"
+)
+_CALENDAR = ("year", "month", "day", "hour", "minute", "second")
+_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)$"
+_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+
+
+def is_time_name(name: str) -> bool:
+    return bool(_TIME.fullmatch(name.lower()))
+
+
+def time_columns(table: Table, group: str | None, groups: Groups) -> list[str]:
+    """The columns that hold times or row numbers, the best index first."""
+    names = [name for name in table.columns if name != group]
+    dates = [name for name in names if _mostly(DATE, table, name)]
+    clocks = [name for name in names if _mostly(CLOCK, table, name)]
+    numeric = [name for name in names if table.is_numeric(name)]
+    if len(numeric) == len(names) == 1:
+        return []
+    named = [name for name in numeric if is_time_name(name)]
+    calendar = _calendar(numeric)
+    counters = [name for name in numeric if _counts(table, name, name == names[0], groups)]
+    # Of two counters, the first is the likelier to be a mere row number.
+    return list(dict.fromkeys([*dates, *clocks, *calendar, *named, *reversed(counters)]))
+
+
+def time_index(table: Table, names: list[str], dayfirst: bool | None) -> tuple[pd.Index, list[str]]:
+    """The index that the first of ``names`` gives, and the columns that it was made from."""
+    name = names[0]
+    if _mostly(DATE, table, name):
+        dates = _dates(table, name, dayfirst)
+        clocks = [other for other in names if _mostly(CLOCK, table, other)]
+        if clocks and dates.equals(dates.normalize()):
+            return (dates + _clock(table, clocks[0])).rename(name), [name, clocks[0]]
+        return dates.rename(name), [name]
+    if _mostly(CLOCK, table, name):
+        return _clock(table, name).rename(name), [name]
+    if not table.is_numeric(name):
+        return pd.Index(table.columns[name].tolist(), name=name), [name]
+    if parts := _calendar(names):
+        fields = {"day": 1} | {part.lower(): table.numbers(part) for part in parts}
+        dates = pd.DatetimeIndex(pd.to_datetime(pd.DataFrame(fields), errors="coerce"))
+        return _complete(table, name, dates).rename("date"), parts
+    return _numbered(table, name), [name]
+
+
+def spacing_notes(
+    table: Table, index: pd.Index, groups: Groups, order_only: bool = False
+) -> list[str]:
+    """What is odd about the order and the spacing of the times."""
+    if index.dtype.kind not in "iufmM":
+        return []
+    is_number = index.dtype.kind in "iuf"
+    times = (index if is_number else (index - index.min()).total_seconds()).to_numpy(float)
+    rows = np.concatenate([np.arange(len(times))[group][1:] for group in groups])
+    steps = _steps(times, groups)
+    usual = np.median(np.abs(steps[moving])) if (moving := np.abs(steps) > 0).any() else 0.0
+    # Months differ by a tenth, and other times are rounded.
+    slack = 0.12 if not is_number and usual >= 28 * 86_400 else 0.05
+    findings = {
+        "are missing at {}": (np.flatnonzero(np.isnan(times)), ""),
+        "are unsorted: they go back at {}": (rows[steps < 0], " The rows keep the file's order."),
+        "repeat at {}": (rows[steps == 0], " If the table holds several series, set group=."),
+        "are unevenly spaced at {}": (
+            rows[moving & (np.abs(np.abs(steps) - usual) > slack * usual)],
+            " A model takes each row as one step: add rows of NA for any gaps.",
+        ),
+    }
+    return [
+        f"The times in {index.name!r} {finding.format(counted(len(found), 'row'))} "
+        f"(first at {table.place(found.min())}).{advice}"
+        for finding, (found, advice) in findings.items()
+        if len(found) and ("unsorted" in finding or not order_only)
+    ]
+
+
+def _mostly(pattern: re.Pattern[str], table: Table, name: str) -> bool:
+    cells = table.sample(name) if table.is_text(name) else []
+    return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _calendar(names: list[str]) -> list[str]:
+    """Columns such as year, month and day, which spell one date between them."""
+    lowered = {name.lower(): name for name in names}
+    parts = [lowered[part] for part in _CALENDAR if part in lowered]
+    return parts if "year" in lowered and "month" in lowered else []
+
+
+def _steps(values: Floats, groups: Groups) -> Floats:
+    return np.concatenate([np.diff(values[rows]) for rows in groups])
+
+
+def _counts(table: Table, name: str, is_first: bool, groups: Groups) -> bool:
+    """Whether the values rise as times or row numbers do. A telling name needs less proof."""
+    is_unnamed = is_first and name.startswith("column ")
+    is_hinted = bool(_COUNTER.fullmatch(name.lower())) or (is_unnamed and table.named)
+    if not (is_hinted or is_first):
+        return False
+    try:
+        values = table.quiet().numbers(name)
+    except ValueError:
+        return False
+    steps = _steps(values, groups)
+    if not len(steps):
+        return False
+    usual = np.median(steps)
+    even = np.mean(np.abs(steps - usual) <= 0.05 * abs(usual)) if usual else 0.0
+    if is_hinted:
+        return bool(np.mean(steps > 0) >= 0.9 or even >= 0.75 or (steps >= 0).all() & steps.any())
+    if (steps == 1).all():
+        return len(steps) >= (4 if is_unnamed else 9)
+    return bool(is_unnamed and len(steps) >= 9 and usual > 0 and even >= 0.9)
+
+
+def _numbered(table: Table, name: str) -> pd.Index:
+    values = table.numbers(name)
+    low, high = values.min(), values.max()
+    if name.lower().startswith(("date", "datum")):
+        if low >= 1_000_01_01 and high <= 2_999_12_31:
+            days = pd.to_datetime(values.astype(int).astype(str), format="%Y%m%d", errors="coerce")
+            return _complete(table, name, days).rename(name)
+        if low >= 10_000 and high <= 80_000:
+            table.notes.append(f"Read {name!r} as a spreadsheet's serial dates, from 1900.")
+            days = pd.to_datetime(values, unit="D", origin="1899-12-30")
+            return days.round("ms").as_unit("us").rename(name)
+    is_whole = (values == values.round()).all() and max(-low, high) < 2**53
+    return pd.Index(values.astype(np.int64) if is_whole else values, name=name)
+
+
+def _texts(table: Table, name: str) -> pd.Series:
+    texts = pd.Series(table.columns[name].tolist(), dtype=str)
+    return texts.mask(texts.isin(MISSING_LABELS))
+
+
+def _complete(table: Table, name: str, times: pd.Index) -> pd.Index:
+    """``times``, unless some cell that holds something gave none."""
+    if times.hasnans and (unread := times.isna() & _texts(table, name).notna()).any():
+        raise table.fault(
+            name,
+            int(unread.argmax()),
+            "is not a time like the others. Correct it, check dayfirst=, or set time=False.",
+        )
+    return times
+
+
+def _parse(texts: pd.Series) -> pd.DatetimeIndex:
+    """Times with offsets become UTC, since the offset can change along the column."""
+    utc = bool(texts.str.contains(_ZONE).any())
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=utc)
+    if dates.count() < texts.count():
+        dates = pd.to_datetime(texts, format="mixed", errors="coerce", utc=utc)
+    return pd.DatetimeIndex(dates).as_unit("us")
+
+
+def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
+    texts = _texts(table, name).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    # A spreadsheet writes January 2024 as Jan-24.
+    short = texts.str.fullmatch(r"[A-Za-z]{3}-\d\d")
+    texts = texts.mask(short, "01-" + texts[short])
+    parts = texts.str.extract(_DAY_AND_MONTH).dropna()
+    if parts.empty:
+        return _complete(table, name, _parse(texts))
+    first, separator, second, year, rest = (parts[place] for place in range(5))
+    year = year.mask(year.str.len() == 2, (year < "69").map({True: "20", False: "19"}) + year)
+
+    def reading(day: pd.Series, month: pd.Series) -> pd.DatetimeIndex:
+        spelt = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + rest
+        return _parse(spelt.mask(month.astype(int) > 12, "?").combine_first(texts))
+
+    if dayfirst is None:
+        if (first.astype(int) > 12).any() or (second.astype(int) > 12).any():
+            dayfirst = (first.astype(int) > 12).sum() >= (second.astype(int) > 12).sum()
+        elif (separator == ".").all() or first.astype(int).equals(second.astype(int)):
+            dayfirst = True
+        else:
+            raise table.fault(
+                name,
+                (first.astype(int) != second.astype(int)).idxmax(),
+                "could have the day or the month first, and no other date tells. "
+                "Set dayfirst=True or dayfirst=False.",
+            )
+    return _complete(table, name, reading(first, second) if dayfirst else reading(second, first))
+
+
+def _clock(table: Table, name: str) -> pd.TimedeltaIndex:
+    """Times of day, or times elapsed. ``12:30`` is hours and minutes, and ``12:30.5`` is not."""
+    pattern = r"(?i)^(\d+):(\d\d)(?::(\d\d))?([.,]\d+)? ?([ap]m)?$"
+    parts = _texts(table, name).str.extract(pattern)
+    a, b, c = (parts[place].astype(float) for place in range(3))
+    fraction = parts[3].str.replace(",", ".").astype(float)
+    a = a.mask(parts[4].notna(), a % 12 + 12 * (parts[4].str.lower() == "pm"))
+    seconds = (3600 * a + 60 * b + c.fillna(0)).mask(c.isna() & fraction.notna(), 60 * a + b)
+    times = pd.TimedeltaIndex(pd.to_timedelta(seconds + fraction.fillna(0), unit="s"))
+    return _complete(table, name, times.round("us").as_unit("us"))

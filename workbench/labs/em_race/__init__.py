@@ -1,0 +1,1 @@
+"""The EM race lab."""

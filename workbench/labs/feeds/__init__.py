@@ -1,0 +1,1 @@
+"""Where the labs get their data: generators, examples, or the user's own."""

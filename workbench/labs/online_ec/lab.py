@@ -1,0 +1,78 @@
+"""The online EC lab."""
+
+from workbench import oom
+from workbench.labs.feeds import symbol_feed
+from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
+from workbench.labs.kit.controls import Number, seed
+from workbench.labs.kit.interface import Lab
+from workbench.labs.online_ec.run import OnlineRun
+from workbench.oom.core.process import Process
+
+BLUEPRINT = Blueprint(
+    key="online-ec",
+    title="Online EC",
+    sentence="Learn a model of a symbol stream, one symbol at a time, by counting and one small "
+    "update.",
+    lesson="4-learning-online.ipynb",
+    run=OnlineRun,
+    models=(oom.OnlineEC, Process),
+    actions={"10": "+10", "100": "+100", "back": "Back"},
+    controls=(
+        *symbol_feed.controls("switching"),
+        Number("m", "Dimension", "The size of each operator. At most ℓᵈ.", 4, "Learner", "m", low=1,
+               high=12),
+        Number("d", "Word length", "Symbols in a past, and in a future.", 2, "Learner", "d", low=1,
+               high=5),
+        Number("forgetting", "Forgetting factor", "It recalls about 1/(1 − β) symbols.", 1.0,
+               "Learner", "β", low=0.9, high=1, step=0.001),
+        Number("gamma", "Threshold", "CbC runs when κ₁ passes κ = γ·m√m·ℓᵈ.", 12.0, "Learner", "γ",
+               low=1, high=50, step=0.5),
+        seed("Run"),
+        Number("speed", "Speed", "Symbols a frame, while playing.", 10, "Run", view=True, low=1,
+               high=200, log=True),
+    ),
+    panels=(
+        Panel("tape", "The tape", "", 12),
+        Panel("counts", "Counts V", "The framed cell just grew.", 4, 150),
+        Panel("operators", "Operators", "One matrix a symbol. Of five or more, the one just used.",
+              5, 150),
+        Panel("prediction", "Next symbol", "Given the tape so far.", 3, 135),
+        Panel("kappa", "Condition κ₁",
+              "How much a counting error is magnified. Past κ, CbC lowers it to κ′.", 6, 150),
+        Panel("accuracy", "Predictive accuracy",
+              "On unseen symbols: 1 is certainty, 0 is guessing.", 6, 150),
+        Panel("update", "This step's update (3.8)", "", 12),
+    ),
+    presets=(
+        Preset(
+            "Never forget",
+            "The source changes at symbol 1,000 and accuracy collapses. Play to 2,000, pin the "
+            "run, then try the next preset.",
+            {"source": "switching"},
+        ),
+        Preset(
+            "Forget and recover",
+            "With β = 0.99 the old counts fade, and accuracy is back a few hundred symbols after "
+            "the change.",
+            {"source": "switching", "forgetting": 0.99},
+        ),
+        Preset(
+            "Too short a memory",
+            "With β = 0.9 it recalls about ten symbols: CbC runs again and again, and accuracy "
+            "never settles.",
+            {"source": "switching", "forgetting": 0.9},
+        ),
+        Preset(
+            "The probability clock",
+            "No HMM is this process, but three dimensions are enough. It is nearly random, so it "
+            "takes thousands of symbols.",
+            {"source": "clock", "m": 3, "d": 3, "speed": 100},
+        ),
+    ),
+)  # fmt: skip
+
+
+class OnlineECLab(Lab):
+    """Online EC, symbol by symbol. ``result`` is a copy of the `oom.OnlineEC` as it stands."""
+
+    _blueprint = BLUEPRINT

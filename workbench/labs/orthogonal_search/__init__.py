@@ -1,0 +1,1 @@
+"""The Orthogonal search lab."""

@@ -1,0 +1,98 @@
+"""The Sequences lab."""
+
+from workbench import oom
+from workbench.labs.feeds import symbol_feed
+from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
+from workbench.labs.kit.controls import Choice, Choices, Number, Text, Toggle, seed
+from workbench.labs.kit.interface import Lab
+from workbench.labs.sequences.run import SequencesRun
+from workbench.oom.core.process import Process
+
+_METHODS = {
+    "auto": "Automatic: the best OOM",
+    "ec": "EC: error controlling",
+    "spectral": "Spectral, weighted",
+    "refined": "Refined: spectral, then EM",
+    "es": "ES: efficiency sharpening",
+    "robust": "Robust algorithm",
+    "hmm": "HMM, by Baum-Welch",
+    "te-hmm": "TE-HMM: emits on transitions",
+    "markov": "Markov chain",
+}
+_MINIMIZERS = {"direct": "Direct", "cbc": "CbC with OS", "pseudo-inverse": "Pseudo-inverse (4.17)"}
+
+BLUEPRINT = Blueprint(
+    key="sequences",
+    title="Sequences",
+    sentence="Fit text, DNA or event logs with several methods, and see which predicts unseen "
+    "symbols best.",
+    lesson="2-the-learning-equation.ipynb",
+    run=SequencesRun,
+    models=(oom.OnlineEC, Process),
+    controls=(
+        *symbol_feed.controls("english"),
+        Toggle("ends", "Finite strings", "Also learn where each sequence ends.", False, "Data",
+               sources=("own",)),
+        Number("length", "Length", "Symbols to generate.", 20_000, "Data",
+               sources=(*symbol_feed.GENERATED, "typed"), low=100, high=200_000, log=True),
+        Choices("methods", "Methods", "The first six give an OOM; the rest are baselines.",
+                ("ec", "spectral", "hmm"), "Learners", options=_METHODS),
+        Number("m", "Dimension", "Or an HMM's number of states.", "auto", "Learners", "m", low=1,
+               high=100, log=True, auto=True),
+        Number("d", "Word length", "Or a Markov chain's order.", "auto", "Learners", "d", low=1,
+               high=8, auto=True),
+        Choice("minimizer", "EC's minimiser", "How EC lowers κ₁.", "direct", "More",
+               options=_MINIMIZERS),
+        seed("More"),
+        Choice("show", "Model shown", "Whose model the lower panels show.", "best", "sample",
+               view=True, options={"best": "Show the best so far", **_METHODS}),
+        Text("history", "History", "Type symbols; put spaces between long ones.", "", "prediction",
+             view=True, longest=200),
+    ),
+    folded=("More",),
+    panels=(
+        Panel("accuracy", "Accuracy against size",
+              "Solid: test (held-out) symbols. Dashed: training. 0 is guessing.", 6, 210),
+        Panel("singular", "Singular values", "Of the counts V.", 3, 210),
+        Panel("seconds", "Fit times", "All candidates so far.", 3, 210),
+        Panel("prediction", "What comes next?",
+              "Type a history in the box. Put spaces between long symbols.", 6, 170),
+        Panel("states", "The states", "Coloured by the last symbol.", 3, 170),
+        Panel("kappa", "κ₁'s descent", "For EC's best candidate.", 3, 170),
+        Panel("sample", "Sampled from the model", "", 12),
+    ),
+    presets=(
+        Preset(
+            "English",
+            "As m grows the sample turns into words. Type “the presi” in the box. This text "
+            "repeats itself so much that a long Markov chain wins.",
+            {"source": "english", "methods": ("spectral", "hmm", "markov")},
+        ),
+        Preset(
+            "No HMM is the clock",
+            "Three singular values stand out, and at m = 3 the OOM is close to the true model. "
+            "The HMM needs more states and more time.",
+            {"source": "clock", "methods": ("ec", "hmm"), "d": 4, "length": 50_000},
+        ),
+        Preset(
+            "Too little data",
+            "With 500 symbols, training accuracy goes on rising with m while test accuracy falls.",
+            {"source": "random", "length": 500, "methods": ("ec", "spectral"), "d": 2},
+        ),
+        Preset(
+            "Chaos in ten symbols",
+            "A deterministic map, seen coarsely. Accuracy levels off near 0.7, at about m = 15.",
+            {"source": "logistic", "methods": ("ec", "spectral", "robust"), "d": 4},
+        ),
+    ),
+)  # fmt: skip
+
+
+class SequencesLab(Lab):
+    """Several learners on the same symbols.
+
+    ``result`` is the shown method's `oom.Fit`, or its best `oom.Candidate` while it still searches.
+    Both have ``model`` and ``settings``.
+    """
+
+    _blueprint = BLUEPRINT

@@ -1,0 +1,73 @@
+"""Exact edges for the steady-state E-steps, in closed form.
+
+The steady smoother is exact for the prior N(mean0, Σ). The true prior adds to mean0 a shift
+μ ~ N(0, Δ), with Δ = cov0 − Σ (the algebra holds where Δ is indefinite). With G = A(I − KC), the
+likelihood of μ is exp(μᵀr − ½ μᵀN₁μ), where N₁ = N − (Gᵀ)^T N G^T and r is the smoother's adjoint
+at the first row. So μ has the posterior N(Br, B), with B = (I + ΔN₁)⁻¹Δ, and:
+
+- the exact smoothed means are the steady ones, started from mean0 + Br;
+- the exact covariances are V_t = Λ₀ + Σ(Gᵀ)ʲNGʲΣ + D_t B D_tᵀ, where j = T − t + 1 and
+  D_t = (I − ΣN)Gᵗ⁻¹ + Σ(Gᵀ)ʲNG^T. Their sums over t are Stein sums.
+
+No row costs N_x³, and nothing is cut off, however slowly the covariances converge.
+"""
+
+from typing import NamedTuple
+
+from workbench._common.arrays import Floats
+from workbench.lds._linalg.doubling import crossed, power, stein
+from workbench.lds._linalg.matrices import identity, inverse
+from workbench.lds.estep.steady import SteadyState
+from workbench.lds.parameters import Parameters
+
+
+class Covariances(NamedTuple):
+    """The exact smoothed covariances of a complete series. No data enter them.
+
+    Σ V_t = TΛ₀ + ``xx``, and Σ V_{t+1,t} = (T − 1)Λ₁ + ``x1x``. ``first`` and ``last`` are V₁ and
+    V_T, and ``log_det`` is ln det(I + ΔN₁).
+    """
+
+    B: Floats
+    log_det: float
+    Lambda1: Floats
+    xx: Floats
+    x1x: Floats
+    first: Floats
+    last: Floats
+
+
+def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:
+    """Those of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
+    Sigma, G, N, D = ss.Sigma, ss.loop, ss.N, ss.D
+    forward, backward = ss.loop_squares, ss.loop_t_squares
+    ends_interact = rows < ss.memory
+    N1, D1 = N, D
+    if ends_interact:
+        G_before = power(forward, rows - 1)
+        G_all = G_before.dot(G)
+        NG = N.dot(G_all)
+        N1, D1 = N - G_all.T.dot(NG), D + Sigma.dot(G_all.T).dot(NG)
+
+    Delta = p.cov0 - Sigma
+    shrink, log_det = inverse(identity(len(G)) + Delta.dot(N1))
+    B = shrink.dot(Delta)
+    first, last = D1.dot(shrink).dot(p.cov0), ss.F
+    head = stein(forward, B, backward)
+    tail = G.T.dot(stein(backward, N + NG.dot(B).dot(NG.T) if ends_interact else N, forward)).dot(G)
+    if ends_interact:
+        head = head - G_before.dot(head).dot(G_before.T)
+        tail = tail - G_before.T.dot(tail).dot(G_before)
+        D_last = G_before - ss.K.dot(p.C.dot(G_before))
+        last = last + D_last.dot(B).dot(D_last.T)
+
+    GSigma, DG = G.dot(Sigma), D.dot(G)
+    head, tail = head.dot(D.T), tail.dot(GSigma)
+    xx = D.dot(head) + GSigma.T.dot(tail) + last - ss.Lambda0
+    x1x = DG.dot(head) + Sigma.dot(tail)
+    if ends_interact:
+        mixed = crossed(forward, B.dot(NG.T), forward, rows - 1).dot(G)
+        both = D.dot(mixed).dot(GSigma)
+        xx += both + both.T
+        x1x += DG.dot(mixed).dot(GSigma) + D.dot(mixed).dot(Sigma).T
+    return Covariances(B, log_det, D.dot(GSigma), xx, x1x, first, last)

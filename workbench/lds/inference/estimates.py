@@ -1,0 +1,137 @@
+"""What the filter and the smoother say about one series, as whole arrays."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from workbench._common.arrays import Floats
+from workbench.lds.inference.kalman import Block, filter_blocks, smooth_blocks
+from workbench.lds.inference.kalman_kernels import impute
+from workbench.lds.parameters import Parameters
+
+
+class Problem(NamedTuple):
+    """A series, and a model whose channels are in the series' order."""
+
+    p: Parameters
+    y: NDArray
+    offset: Floats
+
+
+def state_means(problem: Problem, smoothed: bool) -> Floats:
+    """E[x_t], given the rows so far or all rows."""
+    means = np.empty((len(problem.y), len(problem.p.A)))
+    for block in _smoothed(problem) if smoothed else _filtered(problem):
+        means[block.rows] = block.means
+    return means
+
+
+def state_covariances(problem: Problem, smoothed: bool) -> Floats:
+    """Cov[x_t], given the rows so far or all rows."""
+    covs = np.empty((len(problem.y), *problem.p.A.shape))
+    for block in _smoothed(problem, covariances=True) if smoothed else _filtered(problem):
+        covs[block.rows] = block.covs[block.slot]
+    return covs
+
+
+def fitted(problem: Problem) -> Floats:
+    """C E[x_t | all rows] + offset."""
+    signal = np.empty(problem.y.shape)
+    for block in _smoothed(problem):
+        signal[block.rows] = block.means @ problem.p.C.T + problem.offset
+    return signal
+
+
+def filled(problem: Problem) -> Floats:
+    """The series, with E[y_t | all rows] in the missing cells."""
+    p, y, offset = problem
+    result = np.array(y, dtype=np.float64, order="C")
+    if np.isnan(result).any():
+        no_covariances, unused = np.empty((0, 0, 0)), np.empty((0, 0))
+        for block in _smoothed(problem):
+            missing = np.isnan(block.y)
+            impute(p.C, p.R, block.means, no_covariances, block.y, unused, unused)
+            np.copyto(result[block.rows], block.y + offset, where=missing)
+    return result
+
+
+def innovations(problem: Problem, standardised: bool) -> Floats:
+    """y_t − E[y_t | earlier rows], perhaps over its standard deviation."""
+    errors = np.empty(problem.y.shape)
+    for block in _filtered(problem):
+        errors[block.rows] = _standardised(block) if standardised else block.errors
+    return errors
+
+
+def forecast(problem: Problem, steps: int) -> tuple[Floats, Floats]:
+    """The means and covariances of the next observations: the filter, run on over missing rows."""
+    p = problem.p
+    end = deque(_filtered(problem), maxlen=1)[0].after
+    m = len(p.C)
+    future = Problem(
+        p._replace(mean0=end.mean, cov0=end.cov), np.full((steps, m), np.nan), problem.offset
+    )
+    means, covs = np.empty((steps, m)), np.empty((steps, m, m))
+    for block in _filtered(future):
+        means[block.rows] = block.means @ p.C.T + problem.offset
+        covs[block.rows] = (p.C @ block.covs @ p.C.T + p.R)[block.slot]
+    return means, covs
+
+
+def whiteness(problems: list[Problem], lags: int) -> tuple[Floats, float, float]:
+    """Autocorrelations, their 95% band, and the p-value of Hosking's portmanteau statistic."""
+    m = len(problems[0].offset)
+    own = np.zeros((lags + 1, m))
+    cross, pairs = np.zeros((lags + 1, m, m)), np.zeros((lags + 1, m, m))
+    for problem in problems:
+        e, z = np.empty(problem.y.shape), np.empty(problem.y.shape)
+        for block in _filtered(problem):
+            e[block.rows], z[block.rows] = np.nan_to_num(_standardised(block)), block.z
+        seen = (~np.isnan(problem.y)).astype(np.float64)
+        for k in range(min(lags + 1, len(z))):
+            earlier = slice(len(z) - k)
+            own[k] += np.einsum("ti,ti->i", e[k:], e[earlier])
+            cross[k] += z[k:].T @ z[earlier]
+            pairs[k] += seen[k:].T @ seen[earlier]
+
+    # A column that is never seen, or that the model fixes exactly, has nothing to test.
+    live = np.flatnonzero(np.diag(cross[0]) > 0)
+    cross, pairs = cross[:, live][:, :, live], pairs[:, live][:, :, live]
+    if not pairs[1:].any():
+        raise ValueError("There are too few prediction errors to test. Give a longer series.")
+    counts = np.diag(pairs[0])
+    spread = np.sqrt(np.diag(cross[0]) / counts)
+    scores = cross / np.outer(spread, spread)
+    precision = np.linalg.pinv(scores[0] / np.sqrt(np.outer(counts, counts)), hermitian=True)
+    scores = scores[1:] / np.sqrt(np.maximum(pairs[1:], 1))
+    statistic = np.sum(scores * (precision @ scores @ precision))
+    p_value = chdtrc(np.count_nonzero(pairs[1:]), statistic)
+    return own[1:] / np.where(own[0] > 0, own[0], 1), 1.96 / counts.min() ** 0.5, float(p_value)
+
+
+def _standardised(block: Block) -> Floats:
+    spread = np.sqrt(np.where(block.variances > 0, block.variances, np.inf))
+    return block.errors / spread[block.slot]
+
+
+def _filtered(problem: Problem) -> Iterator[Block]:
+    return _finite(filter_blocks(*problem))
+
+
+def _smoothed(problem: Problem, covariances: bool = False) -> Iterator[Block]:
+    steps = smooth_blocks(*problem, covariances=covariances)
+    return _finite(step.block for step in steps if step.block is not None)
+
+
+def _finite(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if not (np.isfinite(block.means).all() and np.isfinite(block.covs[-1]).all()):
+            raise ValueError(
+                "The state overflows, because A has a growing mode that no observation holds "
+                "back. Use a stable model, or a shorter gap or forecast."
+            )
+        yield block

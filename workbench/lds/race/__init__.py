@@ -1,0 +1,1 @@
+"""E-steps side by side: the race, and what ASOS's approximation costs and saves."""

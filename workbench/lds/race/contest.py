@@ -1,0 +1,171 @@
+"""EM, SS-EM and ASOS-EM, side by side from one start."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.checks import whole_number
+from workbench._common.generators import drain
+from workbench._common.summary import Summarised
+from workbench.lds.em.options import checked
+from workbench.lds.fitting import stepper
+from workbench.lds.model import LDS
+from workbench.lds.race.lanes import LABELS, Checkpoint, Lane
+from workbench.lds.sources import oscillators
+from workbench.lds.start.preparation import prepare
+
+_SCORING_SHARE = 1 / 3
+
+
+class Race(Summarised):
+    """EM, SS-EM and ASOS-EM (Martens, 2010), learning every parameter from the same start.
+
+    Parameters
+    ----------
+    y : array or DataFrame, or a list of them
+        As for `fit`. With missing values, only EM can run.
+    n_x : int
+        The dimension of the state.
+    k_lims : list of int
+        ASOS gets a lane for each. One may be "auto".
+    init : {"random", "subspace"} or LDS
+        The start, which is on nobody's clock.
+    accelerate : bool
+        Safeguarded SQUAREM, in every lane.
+    seed : int
+        For the random start.
+
+    Attributes
+    ----------
+    lanes : list
+        EM, SS-EM, then ASOS for each k_lim. Each has ``label``, ``method``, ``k_lim``,
+        ``iteration``, ``seconds``, ``progress``, ``model``, ``scores``, ``failure`` and
+        ``warning``.
+    """
+
+    def __init__(
+        self,
+        y: Any,
+        *,
+        n_x: int,
+        k_lims: Iterable[int | Literal["auto"]] = (50,),
+        init: str | LDS = "random",
+        accelerate: bool = False,
+        seed: int = 0,
+    ) -> None:
+        if isinstance(k_lims, str) or not isinstance(k_lims, Iterable):
+            raise ValueError(f"k_lims must be a list, such as [20, 50], not {k_lims!r}.")
+        n_x = whole_number("n_x", n_x, 1)
+        em = checked(n_x=n_x, method="em", init=init, accelerate=accelerate, seed=seed)
+        lags = dict.fromkeys(checked(k_lim=k_lim).k_lim for k_lim in k_lims)
+        entrants = [em, replace(em, method="steady-state")]
+        entrants += [replace(em, method="asos", k_lim=k_lim) for k_lim in lags]
+
+        start = prepare(y, em).stepper
+        data = start.units.data
+        score = start.log_likelihood() / data.rows
+        if not math.isfinite(score):
+            raise ValueError(
+                "The starting model gives these data no finite log-likelihood. "
+                "Give init a larger Q or R, or use init='random'."
+            )
+        warm_up(any(data.gaps))
+        self.lanes = [Lane(start.units, start.parameters, score, each) for each in entrants]
+        self._shape = f"T = {data.rows:,}, N_y = {data.n_y}, N_x = {n_x}"
+        self._round: list[tuple[Lane, int]] = []
+        self._scoring: tuple[Lane, Checkpoint] | None = None
+        self._scoring_credit = 0.0
+
+    def step(self) -> Iterator[Lane]:
+        """One iteration of each lane, and its score, in slices of a few milliseconds.
+
+        Nothing happens until it is iterated: ``for lane in race.step(): ...`` gives the lane at
+        work. If it is abandoned, the next call takes up the same step.
+        """
+        if not self._round:
+            self._round = [(lane, lane.iteration + 1) for lane in self.lanes]
+        while self._round:
+            lane, goal = self._round[0]
+            if lane.iteration < goal and not lane.failure:
+                lane._advance()
+            elif (point := lane._mark()).score is None:
+                lane._score_a_slice(point)
+            else:
+                del self._round[0]
+                continue
+            yield lane
+
+    def play(self, seconds: float) -> None:
+        """Race for about ``seconds`` of wall time. The lane with the least compute time goes next.
+
+        Up to a third of the time goes to scoring log-spaced checkpoints, on nobody's clock.
+        """
+        if not (isinstance(seconds, Real) and 0 <= float(seconds) < math.inf):
+            raise ValueError(f"seconds must be a finite number, 0 or more, not {seconds!r}.")
+        self._round = []
+        now = time.perf_counter()
+        end = now + seconds
+        while now < end:
+            running = [lane for lane in self.lanes if not lane.failure]
+            scored = (self._scoring_credit > 0 or not running) and self._score_a_slice()
+            if not scored:
+                if not running:
+                    return
+                self._scoring_credit = min(self._scoring_credit, 0.0)
+                min(running, key=lambda lane: lane.seconds)._advance()
+            spent = time.perf_counter() - now
+            self._scoring_credit += spent * (_SCORING_SHARE - scored)
+            now += spent
+
+    def _score_a_slice(self) -> bool:
+        """Go on with the checkpoint that the curves most need. False if none is waiting."""
+        if self._scoring is None or self._scoring[1].score is not None:
+            wanted = [(*most, lane) for lane in self.lanes if (most := lane._most_wanted())]
+            if not wanted:
+                return False
+            _, point, lane = max(wanted, key=lambda entry: entry[0])
+            self._scoring = lane, point
+        lane, point = self._scoring
+        lane._score_a_slice(point)
+        return True
+
+    def score(self) -> None:
+        """Score each lane's latest model, and every checkpoint that `play` had no time for."""
+        for lane in self.lanes:
+            lane._mark()
+        while self._score_a_slice():
+            pass
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each scored checkpoint.
+
+        The columns are ``label``, ``method``, ``k_lim``, ``iteration``, ``seconds`` and
+        ``log_likelihood``, which is exact, in nats a row.
+        """
+        rows = [(x.label, x.method, x.k_lim, *score) for x in self.lanes for score in x.scores]
+        columns = ["label", "method", "k_lim", "iteration", "seconds", "log_likelihood"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return f"Race at {self._shape}", {f"{lane.label}:": lane._standing() for lane in self.lanes}
+
+
+@cache
+def warm_up(gaps: bool = False) -> None:
+    """Compile or load every method's kernels, so that it happens on nobody's clock."""
+    source = oscillators(3, 2)
+    y = source.sample(400)
+    if gaps:
+        y[1, 0] = np.nan
+    for method in ["em"] if gaps else LABELS:
+        trial = stepper(y, init=source, method=method, k_lim=50, accelerate=True)
+        for _ in range(4):
+            drain(trial.step())

@@ -1,0 +1,196 @@
+"""One method in a race: its clock, its checkpoints, and what went wrong."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from workbench._common.summary import Summarised
+from workbench.lds.em.options import Options
+from workbench.lds.em.stepper import Failure, Stepper
+from workbench.lds.estep.expectation import Expectation
+from workbench.lds.inference.kalman import filter_blocks
+from workbench.lds.model import LDS
+from workbench.lds.parameters import Parameters
+from workbench.lds.units import Units
+
+LABELS = {"em": "EM", "steady-state": "SS-EM", "asos": "ASOS"}
+
+_CHECKPOINT_RATIO = 1.1
+# In nats a row: the fall of the exact value, or ASOS's distance from it, that earns a warning.
+_NOTICEABLE = 1e-3
+# So does a filter that still remembers this share of a row after k_lim more.
+_REMEMBERED = 0.1
+
+
+@dataclass(eq=False)
+class Checkpoint:
+    """Log-likelihoods are a row: ``estimate`` is the E-step's own, and ``score`` is exact."""
+
+    iteration: int
+    seconds: float
+    parameters: Parameters
+    estimate: float = math.nan
+    score: float | None = None
+    scoring: Iterator[None] | None = None
+
+
+class Lane(Summarised):
+    """One method in a `Race`.
+
+    Attributes
+    ----------
+    label, method : str
+        The name to show, and the name that `fit` takes.
+    k_lim : int, "auto" or None
+    progress : float
+        The fraction done of the iteration under way.
+    failure : str or None
+        Why the lane has stopped, with the remedy.
+    """
+
+    def __init__(self, units: Units, start: Parameters, score: float, options: Options) -> None:
+        self.method = options.method
+        self.k_lim = options.k_lim if self.method == "asos" else None
+        self.label = LABELS[self.method] + (f", k_lim = {self.k_lim}" if self.k_lim else "")
+        self.progress = 0.0
+        self.failure = self._refusal(units)
+        method = "em" if self.failure else self.method
+        self._stepper = Stepper(
+            units,
+            start,
+            Expectation(units.data, method, options.k_lim),
+            learn=options.learn,
+            diagonal=options.diagonal,
+            accelerate=options.accelerate,
+        )
+        self._checkpoints = [Checkpoint(0, 0.0, start, score=score)]
+        self._iterating: Iterator[float] | None = None
+        self._completed_at = 0.0
+
+    def _refusal(self, units: Units) -> str | None:
+        if self.method != "em" and any(units.data.gaps):
+            return (
+                "With missing values the filter has no steady state, so only EM can run. "
+                "Fill the gaps, or race on a stretch that has none."
+            )
+        rows = max(map(len, units.data.series))
+        if self.k_lim and rows <= 2 * (lags := 10 if self.k_lim == "auto" else self.k_lim):
+            return (
+                f"The series is too short: k_lim = {lags:,} needs {2 * lags + 1:,} rows, and "
+                f"there are {rows:,}. Lower k_lim, or give more rows."
+            )
+        return None
+
+    @property
+    def iteration(self) -> int:
+        """How many iterations are complete."""
+        return self._stepper.iteration
+
+    @property
+    def seconds(self) -> float:
+        """Compute time, with ASOS's precomputation and without the scoring."""
+        return self._stepper.seconds
+
+    @property
+    def model(self) -> LDS:
+        """The model after the last complete iteration."""
+        return self._stepper.model
+
+    @property
+    def scores(self) -> list[tuple[int, float, float]]:
+        """(iteration, seconds, exact log-likelihood a row) of each scored checkpoint, in order."""
+        return [
+            (point.iteration, point.seconds, point.score)
+            for point in self._checkpoints
+            if point.score is not None and math.isfinite(point.score)
+        ]
+
+    @property
+    def warning(self) -> str | None:
+        """Why a lane that is still running should not be trusted, with the remedy."""
+        if self.failure or not self.iteration:
+            return None
+        remedy, expectation = self._stepper.remedy, self._stepper.expectation
+        exact = [point.score for point in self._checkpoints if point.score is not None]
+        if (fall := max(exact) - exact[-1]) > _NOTICEABLE:
+            amount = f" by {fall:.2g} nats a row" if math.isfinite(fall) else ""
+            return f"The exact log-likelihood has fallen{amount}. {remedy()}"
+        if expectation.lags is None:
+            return None
+        gaps = [p.estimate - p.score for p in self._checkpoints if p.score is not None]
+        drift = next((gap for gap in reversed(gaps) if math.isfinite(gap)), 0.0)
+        if abs(drift) > _NOTICEABLE:
+            side = "above" if drift > 0 else "below"
+            return (
+                f"ASOS's own estimate of the log-likelihood is {abs(drift):.2g} nats a row "
+                f"{side} the exact value. {remedy()}"
+            )
+        return remedy() if expectation.lags < expectation.lags_wanted(_REMEMBERED) else None
+
+    def _advance(self) -> None:
+        """Do one slice of the iteration under way."""
+        stepper, before = self._stepper, self.iteration
+        work, self._iterating = self._iterating or stepper.step(), None
+        try:
+            done = next(work, None)
+        except Failure as failure:
+            done, self.failure = None, str(failure)
+            self._mark()
+        self.progress = done or 0.0
+        if done is not None:
+            self._iterating = work
+        elif self.iteration > before:
+            self._completed_at = self.seconds
+            last = self._checkpoints[-1]
+            if last.parameters is stepper.evaluated:
+                last.estimate = stepper.estimate / stepper.units.data.rows
+            if self.iteration >= _CHECKPOINT_RATIO * last.iteration:
+                self._mark()
+
+    def _mark(self) -> Checkpoint:
+        """The checkpoint of the last complete iteration."""
+        if self._checkpoints[-1].iteration < self.iteration:
+            point = Checkpoint(self.iteration, self._completed_at, self._stepper.parameters)
+            self._checkpoints.append(point)
+        return self._checkpoints[-1]
+
+    def _most_wanted(self) -> tuple[float, Checkpoint] | None:
+        """The unscored checkpoint farthest from any scored one on a log scale, and how far.
+
+        Those that would extend the curve count triple, so that it keeps up with the lane.
+        """
+        waiting = [point for point in self._checkpoints if point.score is None]
+        if not waiting:
+            return None
+        scored = [math.log1p(p.iteration) for p in self._checkpoints if p.score is not None]
+
+        def need(point: Checkpoint) -> float:
+            at = math.log1p(point.iteration)
+            return min(abs(at - other) for other in scored) * (3 if at > scored[-1] else 1)
+
+        point = max(waiting, key=need)
+        return need(point), point
+
+    def _score_a_slice(self, point: Checkpoint) -> None:
+        """Go on finding a checkpoint's exact log-likelihood."""
+        work, point.scoring = point.scoring or self._score(point), None
+        next(work, None)
+        if point.score is None:
+            point.scoring = work
+
+    def _score(self, point: Checkpoint) -> Iterator[None]:
+        data = self._stepper.units.data
+        total = data.log_jacobian
+        for y in data.series:
+            for block in filter_blocks(point.parameters, y):
+                total += block.log_likelihood
+                yield
+        point.score = -math.inf if math.isnan(total) else total / data.rows
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return "Lane", {self.label: self._standing()}
+
+    def _standing(self) -> str:
+        state = " (failed)" if self.failure else " (has a warning)" if self.warning else ""
+        done = f"{self.iteration:,} iterations in {self.seconds:.3g} s"
+        return f"{done}, {self.scores[-1][2]:.5f} nats a row{state}"

@@ -1,0 +1,138 @@
+"""What ASOS's approximation costs in accuracy, and what it saves in time."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.checks import whole_number
+from workbench._common.generators import drain
+from workbench._common.limits import K_LIM
+from workbench.lds.em.stepper import Failure, Stepper
+from workbench.lds.estep.asos import longest_lag
+from workbench.lds.estep.expectation import LAG_BYTES, Expectation, bytes_per_lag
+from workbench.lds.estep.statistics import Statistics
+from workbench.lds.estep.steady import Breakdown
+from workbench.lds.fitting import stepper
+from workbench.lds.model import LDS
+from workbench.lds.parameters import Parameters
+from workbench.lds.race.contest import warm_up
+from workbench.lds.race.lanes import LABELS
+from workbench.lds.units import COPIED_CELLS, Units
+
+_POINTS = 24
+_MOST_LAGS = 2_000
+# Errors below this are rounding, and say nothing about the bound.
+_ROUNDING = 1e-10
+# A method is timed on longer series until an iteration takes this many seconds.
+_SLOW = 0.3
+
+
+def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None) -> pd.DataFrame:
+    """The error of ASOS's E-step at ``model``, beside the first result of Martens (2010).
+
+    Parameters
+    ----------
+    y : array or DataFrame, or a list of them
+        Without missing values.
+    model : LDS
+    k_lims : list of int, optional
+        By default, even steps until the error should be down to rounding.
+
+    Returns
+    -------
+    DataFrame
+        ``k_lim``; ``error``, the relative ℓ₂ error of the M-statistics in standardised units; and
+        ``bound``, c k_lim² ρ(H)^(k_lim − 1). The result leaves c open, so only the bound's slope
+        means anything: c is the least that covers the errors. A k_lim at which ASOS's equations
+        have no solution gets no row.
+    """
+    units, p = _standardised(y, model)
+    data = units.data
+    if any(data.gaps):
+        raise ValueError("ASOS cannot serve missing values. Fill them, or give a complete stretch.")
+    exact = Expectation(data, "steady-state", "auto")
+    try:
+        truth = _flat(drain(exact.sweep(p)))
+    except Breakdown as error:
+        raise ValueError(f"ASOS cannot serve this model, as {error}. Try another.") from None
+    assert exact.steady is not None
+    if k_lims is None:
+        fits = LAG_BYTES // bytes_per_lag(data.n_y, model.n_x)
+        most = min(longest_lag(max(map(len, data.series))), fits, _MOST_LAGS)
+        k_lims = np.linspace(1, min(max(exact.lags_wanted(1e-14), 8), most), _POINTS).astype(int)
+    lags = sorted({whole_number("k_lim", k_lim, 1, K_LIM) for k_lim in k_lims}, reverse=True)
+    if not lags:
+        raise ValueError("k_lims is empty. Give at least one, or leave it out.")
+
+    # Longest first, so that one set of lagged products serves them all.
+    asos, errors = Expectation(data, "asos", lags[0]), {}
+    for k_lim in lags:
+        asos.k_lim = k_lim
+        with suppress(Breakdown), np.errstate(all="ignore"):
+            errors[k_lim] = np.linalg.norm(_flat(drain(asos.sweep(p))) - truth)
+    L = np.array(sorted(k for k, error in errors.items() if math.isfinite(error)), dtype=int)
+    relative = np.array([errors[k] for k in L]) / np.linalg.norm(truth)
+    shape = 2 * np.log(L) + (L - 1) * math.log(max(exact.steady.radius, 1e-16))
+    telling = (relative > _ROUNDING) | (np.arange(len(L)) == 0)
+    log_c = max((np.log(np.maximum(relative, 1e-17)) - shape)[telling], default=0.0)
+    return pd.DataFrame({"k_lim": L, "error": relative, "bound": np.exp(log_c + shape)})
+
+
+def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
+    """Time one iteration of each method from ``model``, on longer and longer parts of ``y``.
+
+    It takes a few seconds: a method is dropped once it is slow, or where it cannot run.
+
+    Returns
+    -------
+    DataFrame
+        ``T``, ``method`` and ``seconds``, which leaves out ASOS's one precomputation.
+    """
+    k_lim = whole_number("k_lim", k_lim, 1, K_LIM)
+    units, p = _standardised(y, model)
+    series = max(units.data.series, key=len)
+    longest = min(len(series), COPIED_CELLS // model.n_y)
+    shortest = min(max(longest // 1000, 200), max(longest // 8, 3))
+    count = max(math.ceil(math.log(longest / shortest, 3)), 3) + 1
+    warm_up(any(units.data.gaps))
+    rows, slow = [], set()
+    for T in np.unique(np.geomspace(shortest, longest, count).round().astype(int)).tolist():
+        part = series[:T]
+        data = replace(units.data, series=[part], gaps=[bool(np.isnan(part).any())], rows=T)
+        for method in (method for method in LABELS if method not in slow):
+            with suppress(ValueError, Failure):
+                seconds = _time(replace(units, data=data), p, Expectation(data, method, k_lim))
+                rows.append((T, method, seconds))
+                if seconds > _SLOW:
+                    slow.add(method)
+    return pd.DataFrame(rows, columns=["T", "method", "seconds"])
+
+
+def _standardised(y: Any, model: LDS) -> tuple[Units, Parameters]:
+    if not isinstance(model, LDS):
+        raise ValueError(f"model must be an LDS, such as fit(y).model, not {type(model).__name__}.")
+    start = stepper(y, init=model, method="em", learn=Parameters._fields)
+    return start.units, start.parameters
+
+
+def _flat(stats: Statistics) -> np.ndarray:
+    return np.concatenate([stats.xx.ravel(), stats.x1x.ravel(), stats.yx.ravel()])
+
+
+def _time(units: Units, p: Parameters, expectation: Expectation) -> float:
+    """The fastest of a few iterations from ``p``."""
+    trial = Stepper(
+        units, p, expectation, learn=units.learn, diagonal=frozenset(), accelerate=False
+    )
+    least = 2 if expectation.method == "asos" else 1
+    times: list[float] = []
+    while len(times) < least or (len(times) < 7 and sum(times[least - 1 :]) < 0.03):
+        trial.restart(p)
+        drain(trial.step())
+        times.append(trial.seconds - sum(times))
+    return min(times)

@@ -1,0 +1,1 @@
+"""Where EM begins: the starting model, and its number of states."""

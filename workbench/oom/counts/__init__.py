@@ -1,0 +1,1 @@
+"""From symbols to the counting matrices V and W_a, and their singular values."""

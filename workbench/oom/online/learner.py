@@ -1,0 +1,300 @@
+"""The online error-controlling learner (Zhao & Jaeger, §3.4)."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from workbench._common import limits
+from workbench._common.arrays import Floats, Ints, for_kernel, frozen
+from workbench._common.checks import whole_number
+from workbench._common.summary import Summarised
+from workbench.oom.model import OOM
+from workbench.oom.online import symbol_kernels as kernels
+from workbench.oom.online.control import random_projection, recondition
+from workbench.oom.online.records import Event, OnlineRun, OnlineStep, Word
+from workbench.oom.online.running_counts import Projection, RunningCounts, StartCounts
+from workbench.oom.online.state_checks import (
+    LONGEST_WORD,
+    check_sizes,
+    checked_state,
+    number,
+    working_bytes,
+)
+from workbench.oom.online.symbol_kernels import FILLED, KAPPA, SEEN, START, THRESHOLD, TOTAL, WINDOW
+from workbench.oom.symbols import Alphabet, as_alphabet, encode_one
+
+__all__ = ["OnlineEC", "working_bytes"]
+
+# Symbols a kernel call, so that Ctrl-C is heard.
+_CHUNK = 65_536
+# The model's floor, as a share of a uniform guess.
+_FLOOR = 0.01
+
+
+class OnlineEC(Summarised):
+    """Learn an OOM one symbol at a time, by rank-one updates (Zhao & Jaeger, §3.4).
+
+    After every symbol the operators solve the learning equation (2.7) for the counts so far.
+    Whenever the condition indicator κ₁ passes κ = γ m^1.5 ℓ^d, the CbC scheme moves P and Q until
+    it is down to κ′ = κ/2. If that cannot be reached, as when m exceeds the data's rank, the
+    step says ``saturated``, and ``threshold`` rises to twice the κ₁ reached and then relaxes.
+
+    Parameters
+    ----------
+    alphabet : sequence of labels
+    m : int
+        The model's dimension, at most ℓ^d.
+    d : int
+        The length of a past and of a future.
+    forgetting : float
+        β: each symbol multiplies the older counts by this, so about 1/(1 − β) are remembered.
+    gamma : float
+        γ. A smaller one runs CbC more often, for a more accurate model.
+    seed : int
+        For the start counts, P and Q.
+    raw_time : bool
+        Scale κ₁ by the number of windows counted, as the report does, and not by the sum of V.
+        With forgetting κ₁ then grows without end. This serves to reproduce its Figure 12.
+
+    Examples
+    --------
+    >>> learner = OnlineEC("ab", m=2, d=1)
+    >>> run = learner.extend("ab" * 500)
+    >>> round(learner.model.predict("a")["b"], 1)
+    1.0
+    """
+
+    def __init__(
+        self,
+        alphabet: Iterable[Hashable],
+        *,
+        m: int,
+        d: int,
+        forgetting: float = 1.0,
+        gamma: float = 12.0,
+        seed: int = 0,
+        raw_time: bool = False,
+    ) -> None:
+        self._configure(alphabet, m, d, forgetting, gamma, raw_time)
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        operators = rng.random((len(self.alphabet), self.m, self.m))
+        start = StartCounts(operators / operators.sum(axis=(0, 1)), self.d)
+        self._counts = RunningCounts(start)
+        self._counts.real[THRESHOLD] = self._kappa_limit
+        self._solve(random_projection(start, rng))
+        if self.kappa > self.threshold:
+            self._recondition()
+
+    def _configure(
+        self, alphabet: Any, m: int, d: int, forgetting: float, gamma: float, raw_time: bool
+    ) -> None:
+        self._alphabet = as_alphabet(alphabet)
+        self._m = whole_number("m", m, 1, limits.OOM_DIMENSION)
+        self._d = whole_number("d", d, 1, LONGEST_WORD)
+        self._forgetting = number("forgetting", forgetting, 0.01, 1, "0.99")
+        self._gamma = number("gamma", gamma, 1e-6, 1e6, "12")
+        self._raw_time = bool(raw_time)
+        check_sizes(len(self.alphabet), self.m, self.d)
+        self._kappa_limit = self.gamma * self.m**1.5 * len(self.alphabet) ** self.d  # eq. 3.16
+        self._gain, self._error = np.zeros(self.m), np.zeros((len(self.alphabet), self.m))
+
+    @property
+    def alphabet(self) -> Alphabet:
+        """The symbols, in the operators' order."""
+        return self._alphabet
+
+    @property
+    def m(self) -> int:
+        """The model's dimension."""
+        return self._m
+
+    @property
+    def d(self) -> int:
+        """The length of a past and of a future."""
+        return self._d
+
+    @property
+    def forgetting(self) -> float:
+        """The forgetting factor β."""
+        return self._forgetting
+
+    @property
+    def gamma(self) -> float:
+        """The threshold's factor γ."""
+        return self._gamma
+
+    @property
+    def seen(self) -> int:
+        """How many symbols have been read, missing ones included."""
+        return int(self._counts.whole[SEEN])
+
+    @property
+    def kappa(self) -> float:
+        """The condition indicator κ₁ (eq. 2.11)."""
+        return float(self._counts.real[KAPPA])
+
+    @property
+    def threshold(self) -> float:
+        """The κ₁ above which CbC runs: γ m^1.5 ℓ^d, or more for a while after it saturates."""
+        return float(self._counts.real[THRESHOLD])
+
+    @property
+    def operators(self) -> Floats:
+        """(ℓ, m, m): a copy of the present τ_a."""
+        return frozen(self._tau)
+
+    @property
+    def model(self) -> OOM:
+        """The present OOM, with a floor of 0.01/ℓ. Later symbols leave it as it is."""
+        size = len(self.alphabet)
+        rounding = (1 - self._tau.sum(axis=(0, 1))) / (size * self.m)
+        w0 = self._Pf / self._Pf.sum()
+        return OOM(self._tau + rounding, w0, alphabet=self.alphabet, floor=_FLOOR / size)
+
+    def step(self, symbol: Hashable) -> OnlineStep:
+        """Learn from one symbol. A missing one (None) empties the window.
+
+        Returns
+        -------
+        OnlineStep
+            ``event`` (None until the window fills), ``kappa``, ``reconditioned``,
+            ``kappa_before``, ``saturated``, and the ``gain`` and ``error`` of eq. 3.8.
+        """
+        run = self.extend([symbol])
+        event = None
+        if latest := self._latest():
+            j, c, k, i = latest
+            event = Event(self._word(j), self.alphabet[c], self._word(k), self._word(i))
+        return OnlineStep(
+            event=event,
+            kappa=self.kappa,
+            reconditioned=bool(run.reconditioned[0]),
+            kappa_before=float(run.kappa_before[0]),
+            saturated=bool(run.saturated[0]),
+            gain=frozen(self._gain if event else np.zeros_like(self._gain)),
+            error=frozen(self._error if event else np.zeros_like(self._error)),
+        )
+
+    def extend(self, symbols: Any) -> OnlineRun:
+        """Learn from a sequence, exactly as `step` would from each of its symbols, but faster.
+
+        Returns
+        -------
+        OnlineRun
+            The arrays ``kappa``, ``reconditioned``, ``kappa_before``, ``saturated`` and
+            ``threshold``, with an entry for each symbol.
+        """
+        codes = encode_one(symbols, self.alphabet)
+        n, done = len(codes), 0
+        kappa, threshold = np.empty(n), np.empty(n)
+        reconditioned, saturated = np.zeros(n, bool), np.zeros(n, bool)
+        peaks = []
+        while done < n:
+            done += self._advance(codes[done : done + _CHUNK], kappa[done:], threshold[done:])
+            if self._counts.real[START] < kernels.LEAST_START:
+                self._counts.top_up(4 * kernels.LEAST_START)
+                self._solve(self._projection)
+            if self.kappa > self.threshold:
+                peaks.append(self.kappa)
+                reconditioned[done - 1], saturated[done - 1] = True, self._recondition()
+            kappa[done - 1], threshold[done - 1] = self.kappa, self.threshold
+        kappa_before = kappa.copy()
+        kappa_before[reconditioned] = peaks
+        for array in kappa, reconditioned, kappa_before, saturated, threshold:
+            array.flags.writeable = False
+        return OnlineRun(kappa, reconditioned, kappa_before, saturated, threshold)
+
+    def _advance(self, codes: Ints, kappa: Floats, threshold: Floats) -> int:
+        counts, by = self._counts, self._projection
+        counts.tidy()
+        estimate = self._Z, self._tau, self._Pf, self._gain, self._error
+        return kernels.advance(
+            codes, self.d, self.forgetting, self._kappa_limit, self._raw_time,
+            by.Pt, by.Qt, by.FP, counts.table, estimate,
+            counts.whole, counts.real, kappa, threshold,
+        )  # fmt: skip
+
+    def _solve(self, by: Projection) -> None:
+        """Compute Z, the operators and κ₁ afresh from the counts (eq. 2.7, 2.11)."""
+        X, W, Pf = self._counts.project(by)
+        try:
+            Z = for_kernel(np.linalg.inv(X))
+        except np.linalg.LinAlgError:
+            self._projection, self._counts.real[KAPPA] = by, math.inf
+            return
+        kappa = self._counts.time(self._raw_time) * math.sqrt(by.FP) * np.linalg.norm(Z)
+        self._projection, self._Z, self._tau, self._Pf = by, Z, W @ Z, Pf
+        self._counts.real[KAPPA] = kappa
+
+    def _recondition(self) -> bool:
+        """Run CbC. Did it saturate above κ′?"""
+        counts, target = self._counts, self._kappa_limit / 2
+        scale = counts.time(self._raw_time) / counts.real[TOTAL]
+        self._solve(recondition(counts, self._projection, target / scale))
+        counts.real[THRESHOLD] = max(self._kappa_limit, 2 * self.kappa)
+        return self.kappa > target
+
+    def _latest(self) -> tuple[int, ...]:
+        """The latest symbol's (j, c, k, i), or nothing if the window was not full."""
+        if self._counts.whole[FILLED] <= 2 * self.d:
+            return ()
+        return tuple(map(int, self._counts.split(self._counts.whole[WINDOW])))
+
+    def _word(self, number: int) -> Word:
+        size = len(self.alphabet)
+        return tuple(self.alphabet[number // size**n % size] for n in reversed(range(self.d)))
+
+    def _count_view(self, limit: int = 32) -> tuple[list[Word], list[Word], Floats]:
+        """Futures, pasts and their block of V: the commonest words, and the latest event's."""
+        limit, latest = whole_number("limit", limit, 1), self._latest()
+        rows = self._counts.most_frequent(limit, always=latest[2:3])
+        columns = self._counts.most_frequent(limit, always=latest[:1])
+        futures, pasts = (list(map(self._word, words.tolist())) for words in (rows, columns))
+        return futures, pasts, self._counts.block(rows, columns)
+
+    def _state(self) -> dict[str, Any]:
+        """Copies of the arrays from which `_restore` goes on exactly."""
+        counts = self._counts
+        windows, weights = counts.stored()
+        state = {
+            "settings": [self.m, self.d, self.forgetting, self.gamma, self._raw_time],
+            "start": counts.start.operators,
+            "whole": counts.whole,
+            "real": counts.real,
+            "windows": windows,
+            "weights": weights,
+            "Pt": self._projection.Pt,
+            "Qt": self._projection.Qt,
+            "Z": self._Z,
+            "operators": self._tau,
+            "Pf": self._Pf,
+        }
+        return {name: np.array(values) for name, values in state.items()}
+
+    @classmethod
+    def _restore(cls, alphabet: Iterable[Hashable], state: Mapping[str, Any]) -> Self:
+        alphabet = as_alphabet(alphabet)
+        arrays = checked_state(state, len(alphabet))
+        m, d, forgetting, gamma, raw_time = arrays["settings"].tolist()
+        self = cls.__new__(cls)
+        self._configure(alphabet, int(m), int(d), forgetting, gamma, raw_time)
+        self._counts = counts = RunningCounts(StartCounts(arrays["start"], self.d))
+        counts.whole, counts.real = arrays["whole"], arrays["real"]
+        counts.store(arrays["windows"], arrays["weights"])
+        self._projection = Projection.of(arrays["Pt"], arrays["Qt"], counts.start)
+        self._Z, self._tau, self._Pf = arrays["Z"], arrays["operators"], arrays["Pf"]
+        return self
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        raised = ", raised after CbC saturated" if self.threshold > self._kappa_limit else ""
+        return "OnlineEC", {
+            "dimension": str(self.m),
+            "word length": str(self.d),
+            "alphabet": f"{len(self.alphabet):,} symbols",
+            "forgetting": f"{self.forgetting:g}",
+            "seen": f"{self.seen:,} symbols",
+            "κ₁": f"{self.kappa:.4g}",
+            "threshold": f"{self.threshold:.4g}{raised}",
+        }

@@ -1,0 +1,1 @@
+"""How well a model predicts symbols that it has not seen."""

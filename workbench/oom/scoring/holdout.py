@@ -1,0 +1,70 @@
+"""Setting data aside, and scoring models on it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench._common.arrays import Floats
+from workbench.oom.core.process import Process, log_of
+from workbench.oom.model import OOM
+from workbench.oom.symbols import MISSING, Coded
+
+_SHARE = 0.2
+_MOST = 30_000
+_FEWEST_SYMBOLS = 10
+_FLOORS = np.array([1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2])
+_FLOOR_MASS = 0.1
+"""An automatic floor, taken once for each symbol, adds up to this at most."""
+
+
+def check_learnable(data: Coded) -> None:
+    n = data.observed
+    if n < _FEWEST_SYMBOLS:
+        raise ValueError(
+            f"The data hold too few symbols to learn from: {n}, where {_FEWEST_SYMBOLS} is the "
+            "least. A string inside a list is one symbol; use list(s) to split it into letters."
+        )
+    distinct = np.count_nonzero(np.bincount(data.codes[data.codes != MISSING]))
+    if distinct > 0.8 * n:
+        raise ValueError(
+            f"Nearly every label is distinct ({distinct:,} among {n:,} symbols), so nothing "
+            "repeats to learn from. Merge the rare ones into one label, bin numeric values, or, "
+            "if each label is a whole sequence, pass [list(s) for s in strings]."
+        )
+
+
+def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
+    """The training part, and the last fifth (30,000 symbols at most) of the shuffled sequences.
+
+    A finite string is never cut, so a single one serves as both parts.
+    """
+    order = np.random.default_rng(seed).permutation(len(data.bounds) - 1)
+    lengths = np.diff(data.bounds)[order]
+    bounds = np.append(0, np.cumsum(lengths))
+    codes = data.codes[np.repeat(data.bounds[order] - bounds[:-1], lengths) + np.arange(bounds[-1])]
+    cut = np.flatnonzero(codes != MISSING)[-min(int(_SHARE * data.observed), _MOST)]
+    if data.ends:
+        if len(order) == 1:
+            return data, data
+        cut = bounds[np.clip(np.searchsorted(bounds, cut), 1, len(order) - 1)]
+    return (
+        replace(data, codes=codes[:cut], bounds=np.append(bounds[bounds < cut], cut)),
+        replace(data, codes=codes[cut:], bounds=np.append(0, bounds[bounds > cut] - cut)),
+    )
+
+
+def log_likelihood(model: Process, data: Coded) -> float:
+    return float(log_of(model._run(data.codes, data.bounds).chances).sum())
+
+
+def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, float]:
+    """The floor under which ``data`` are likeliest, unless it is given, and that log-likelihood.
+
+    One more floored symbol is imagined, or data that never needed a floor would choose none.
+    """
+    floors: Floats = (
+        _FLOORS[_FLOORS * data.size <= _FLOOR_MASS] if floor is None else np.array([floor])
+    )
+    totals = log_of(model._filter.run(data.codes, data.bounds, floors).by_floor).sum(axis=0)
+    best = np.argmax(totals + log_of(floors))
+    return float(floors[best]), float(totals[best])

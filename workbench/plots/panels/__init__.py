@@ -1,0 +1,1 @@
+"""The labs' compact figures, as plain dicts. The public figures are built from them."""
