@@ -6,6 +6,7 @@ takes longer to check one than the browser takes to draw it.
 
 from collections.abc import Iterable
 from html import escape
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ COMPARED = "compared"
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, GREY = "#cc79a7", "#56b4e9", "#a39b1f", "#8a8f98"
 VIOLET, BROWN = "#785ef0", "#9c6b4e"
+# Each is as far as it can be from those above and before it, under each kind of colour blindness.
+_SPARE = ("#8800ff", "#88cc66", "#bb0011", "#aa1177", "#8899ff", "#ddaaaa")
 
 # Each method's name and colour, everywhere. Methods that share a colour never share a figure.
 METHODS = {
@@ -43,12 +46,24 @@ METHODS = {
 _GRID, _AXIS = "rgba(138,143,152,0.18)", "rgba(138,143,152,0.6)"
 
 
+def spare_colour(index: int) -> str:
+    """The colour of the user's own method number ``index``, which no built-in method has."""
+    return _SPARE[index % len(_SPARE)]
+
+
 def colour(method: str) -> str:
-    return METHODS[method][1]
+    return colours([method])[method]
+
+
+def colours(methods: Iterable[str]) -> dict[str, str]:
+    """Each method's colour. Those that are not built in take the spare colours, in order."""
+    spare = map(spare_colour, count())
+    return {m: METHODS[m][1] if m in METHODS else next(spare) for m in dict.fromkeys(methods)}
 
 
 def name(method: str) -> str:
-    return METHODS[method][0]
+    """A method's name in a figure."""
+    return METHODS[method][0] if method in METHODS else literal(method)
 
 
 def faded(hex_colour: str, opacity: float) -> str:
