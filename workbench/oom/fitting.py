@@ -11,6 +11,7 @@ from workbench._common.threads import one_blas_thread
 from workbench.oom.counts.svd import working_columns
 from workbench.oom.learners import chain, refinement
 from workbench.oom.learners.error_control import MINIMIZERS
+from workbench.oom.methods import METHODS
 from workbench.oom.model import as_floor
 from workbench.oom.results import Candidate, Fit
 from workbench.oom.scoring.holdout import check_learnable
@@ -18,7 +19,6 @@ from workbench.oom.selection.climb import AUTO_REFINED, AUTO_WORDS, Request, exp
 from workbench.oom.selection.trials import HMMS, MOST_WORDS, Trials
 from workbench.oom.symbols import encode
 
-METHODS = ("auto", "ec", "robust", "es", "spectral", "refined", *HMMS, "markov")
 _LONGEST_WORD = 64
 _OPERATOR_ENTRIES = 100_000_000
 

@@ -7,18 +7,9 @@ from workbench.labs.kit.controls import Choice, Choices, Number, Text, Toggle, s
 from workbench.labs.kit.interface import Lab
 from workbench.labs.sequences.run import SequencesRun
 from workbench.oom.core.process import Process
+from workbench.oom.methods import METHODS
 
-_METHODS = {
-    "auto": "Automatic: the best OOM",
-    "ec": "EC: error controlling",
-    "spectral": "Spectral, weighted",
-    "refined": "Refined: spectral, then EM",
-    "es": "ES: efficiency sharpening",
-    "robust": "Robust algorithm",
-    "hmm": "HMM, by Baum-Welch",
-    "te-hmm": "TE-HMM: emits on transitions",
-    "markov": "Markov chain",
-}
+_METHODS = {name: method.description for name, method in METHODS.items()}
 _MINIMIZERS = {"direct": "Direct", "cbc": "CbC with OS", "pseudo-inverse": "Pseudo-inverse (4.17)"}
 
 BLUEPRINT = Blueprint(
