@@ -23,19 +23,13 @@ __all__ = [
     "table",
 ]
 
-_MODULES = {
-    **dict.fromkeys(("candidates", "convergence", "race_curves", "singular_values"), "_fits"),
-    **dict.fromkeys(("forecast", "residuals", "smoothed", "spectrum"), "_lds"),
-    **dict.fromkeys(("search_paths", "states"), "_oom"),
-    "table": "_table",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Import on first use: the labs need the theme on every page, and never ``graph_objects``."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    for part in ("_table", "_lds", "_fits", "_oom") if name in __all__ else ():
+        if function := getattr(import_module(f"{__name__}.{part}"), name, None):
+            return function
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,21 +1,18 @@
 """Public figures of how learning went."""
 
-from types import SimpleNamespace
-from typing import Any
-
 import pandas as pd
 import plotly.graph_objects as go
 
 from workbench import lds, oom
 from workbench._common.checks import one_of
 from workbench.plots import theme
-from workbench.plots._page import DASHES, standalone, wrong_kind
+from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import race_panels as race
 from workbench.plots.panels import sequence_panels as sequences
 from workbench.plots.panels import series_panels as series
 
-_HISTORY = ("label", "method", "k_lim", "iteration", "seconds", "log_likelihood")
+_HISTORY = ("label", "method", "iteration", "seconds", "log_likelihood")
 
 
 def candidates(*fits: oom.Fit) -> go.Figure:
@@ -25,6 +22,18 @@ def candidates(*fits: oom.Fit) -> go.Figure:
     ----------
     *fits : oom.Fit
         One or more results of `oom.fit`. They are comparable if they had the same data.
+        A method of your own gets a colour of its own.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> symbols = oom.probability_clock().sample(2_000)
+    >>> figure = candidates(oom.fit(symbols, method="spectral", m=[2, 3]))
+    >>> figure.data[-1].name
+    'Spectral'
     """
     _check_all(fits, oom.Fit, "one or more results of oom.fit")
     tried = pd.concat([fit.candidates for fit in fits], ignore_index=True)
@@ -39,6 +48,10 @@ def convergence(*fits: lds.Fit) -> go.Figure:
     ----------
     *fits : lds.Fit
         One or more results of `lds.fit`. They are comparable if they had the same data.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     _check_all(fits, lds.Fit, "one or more results of lds.fit")
     traces = []
@@ -47,7 +60,7 @@ def convergence(*fits: lds.Fit) -> go.Figure:
         scores = fit.history.set_index("iteration")["log_likelihood"].dropna()
         (trace,) = series.convergence(scores.to_dict(), method)["data"]
         trace["name"] += f", N<sub>x</sub> = {fit.model.n_x}"
-        trace["line"]["dash"] = DASHES[i % len(DASHES)]
+        trace["line"]["dash"] = theme.DASHES[i % len(theme.DASHES)]
         traces.append(trace)
     return standalone(theme.figure(traces, theme.axis("iteration"), theme.axis("log-likelihood")))
 
@@ -59,6 +72,10 @@ def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
     ----------
     result : lds.Fit or oom.Candidate
         A result of `lds.fit`, or a candidate that `oom.iterate` yields.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     if isinstance(result, lds.Fit):
         kept, symbol, title = result.model.n_x, "N<sub>x</sub>", "canonical correlation"
@@ -75,7 +92,7 @@ def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
 
 
 def race_curves(result: lds.Race | pd.DataFrame, *, against: str = "seconds") -> go.Figure:
-    """The exact log-likelihood a row of EM, SS-EM and each ASOS lane.
+    """The exact log-likelihood a row of each lane in a race, your own included.
 
     Parameters
     ----------
@@ -83,6 +100,17 @@ def race_curves(result: lds.Race | pd.DataFrame, *, against: str = "seconds") ->
         A race, its ``history``, or one race's rows from `experiments.races`.
     against : {"seconds", "iteration"}
         The horizontal axis, which is logarithmic.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> race = lds.Race(lds.oscillators(2, 1).sample(300), n_x=2, k_lims=[20])
+    >>> _ = list(race.step())
+    >>> [curve.name for curve in race_curves(race).data[:3]]
+    ['EM', 'SS-EM', 'ASOS 20']
     """
     against = one_of("against", against, ("seconds", "iteration"))
     history = result.history if isinstance(result, lds.Race) else result
@@ -90,23 +118,7 @@ def race_curves(result: lds.Race | pd.DataFrame, *, against: str = "seconds") ->
         raise wrong_kind("an lds.Race, or rows of its history", result)
     if history.duplicated(["label", "iteration"]).any():
         raise ValueError("These rows hold several races. Select one, by the column 'data'.")
-    lanes: list[Any] = [
-        SimpleNamespace(
-            label=theme.literal(label),
-            method=rows["method"].iloc[0],
-            k_lim=_lag(rows["k_lim"].iloc[0]),
-            scores=rows[["iteration", "seconds", "log_likelihood"]].to_numpy(dtype=float),
-        )
-        for label, rows in history.groupby("label", sort=False)
-    ]
-    return standalone(race.progress(lanes, against))
-
-
-def _lag(k_lim: Any) -> int | str | None:
-    """A lane's k_lim, which a DataFrame has turned into a float or a missing value."""
-    if pd.isna(k_lim):
-        return None
-    return theme.literal(k_lim) if isinstance(k_lim, str) else int(k_lim)
+    return standalone(race.progress(history, against))
 
 
 def _check_all(fits: tuple[object, ...], kind: type, wanted: str) -> None:

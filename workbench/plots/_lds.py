@@ -14,7 +14,7 @@ from workbench.lds.inference.periodogram import periodogram
 from workbench.lds.observations import as_series
 from workbench.lds.validation import channel_order
 from workbench.plots import theme
-from workbench.plots._page import shaded, standalone, wrong_kind
+from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import series_panels as series
 from workbench.plots.thinning import peaks
 
@@ -33,6 +33,10 @@ def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -
         A column's name, or else its position.
     band : bool
         Add the estimate's 95% band. That takes memory for T × N_x × N_x numbers.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     one = _Channel(model, y, channel)
     fitted = one.of(model.fitted(y))
@@ -42,7 +46,7 @@ def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -
         c, rows = model.C[one.in_model], peaks(fitted)
         reach = _Z_95 * np.sqrt(np.maximum(model.smooth(y).cov[rows] @ c @ c, 0))
         low, high = fitted[rows] - reach, fitted[rows] + reach
-        drawn["data"].insert(0, shaded(rows, low, high, "95% band", theme.BLUE))
+        drawn["data"].insert(0, theme.shaded(rows, low, high, "95% band", theme.BLUE))
     return one.along(drawn, one.index)
 
 
@@ -62,6 +66,17 @@ def forecast(
         The rows that really followed, to draw over the forecast.
     channel : label or int
         A column's name, or else its position.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> model = LDS([[0.9]], [[1]], [[1]], [[1]])
+    >>> y = model.sample(120)
+    >>> [curve.name for curve in forecast(model, y[:100], 20, actual=y[100:]).data]
+    ['95% band', 'data', 'fit', 'forecast']
     """
     one = _Channel(model, y, channel)
     ahead = model.forecast(y, steps)
@@ -77,7 +92,17 @@ def forecast(
 def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
     """The model's power spectrum over the series' own, by Welch's method.
 
-    The arguments are those of `smoothed`.
+    Parameters
+    ----------
+    model : LDS
+    y : array or DataFrame
+        One series.
+    channel : label or int
+        A column's name, or else its position.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     one = _Channel(model, y, channel)
     measured = periodogram(one.values)
@@ -88,7 +113,19 @@ def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
 def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
     """The autocorrelation of the one-step errors, with the band that holds 95% of white noise's.
 
-    The arguments are those of `smoothed`. The p-value is that of all channels together.
+    The p-value is that of all channels together.
+
+    Parameters
+    ----------
+    model : LDS
+    y : array or DataFrame
+        One series.
+    channel : label or int
+        A column's name, or else its position.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     one = _Channel(model, y, channel)
     white = model.whiteness(y)

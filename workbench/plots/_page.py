@@ -1,22 +1,8 @@
 """From a lab's compact figure to one that stands alone on a notebook's page."""
 
-import numpy as np
 import plotly.graph_objects as go
-from numpy.typing import ArrayLike
 
 from workbench.plots import theme
-
-PALETTE = (
-    theme.BLUE,
-    theme.ORANGE,
-    theme.GREEN,
-    theme.RED,
-    theme.PINK,
-    theme.SKY,
-    theme.VIOLET,
-    theme.OLIVE,
-)
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 # A figure cannot know whether its page is light or dark. This grey reads equally well on both.
 _INK = "#767c86"
@@ -41,10 +27,3 @@ def wrong_kind(wanted: str, given: object) -> ValueError:
     family = kind.__module__.removeprefix("workbench.").split(".")[0]
     name = f"{family}.{kind.__name__}" if family in ("oom", "lds") else kind.__name__
     return ValueError(f"This figure needs {wanted}, not this {name}.")
-
-
-def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str, tone: str) -> theme.Trace:
-    """The region between two curves."""
-    outline = theme.line([], np.append(low, np.flip(high)), label, tone, width=0, hoverinfo="skip")
-    fill = {"fill": "toself", "fillcolor": theme.faded(tone, 0.16)}
-    return outline | fill | {"x": np.append(x, np.flip(x))}

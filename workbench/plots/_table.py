@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 
 from workbench._common.checks import one_of
 from workbench.plots import theme
-from workbench.plots._page import DASHES, PALETTE, shaded, standalone, wrong_kind
+from workbench.plots._page import standalone, wrong_kind
+from workbench.plots.theme import DASHES, PALETTE, shaded
 from workbench.plots.thinning import peaks
 
 Columns = Hashable | list[Hashable]
@@ -49,6 +50,10 @@ def table(
         The logarithmic axes. A histogram's ``x`` cannot be one.
     x_title, y_title : str, optional
         In place of the columns' names.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
 
     Examples
     --------

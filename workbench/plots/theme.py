@@ -22,6 +22,7 @@ COMPARED = "compared"
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, GREY = "#cc79a7", "#56b4e9", "#a39b1f", "#8a8f98"
 VIOLET, BROWN = "#785ef0", "#9c6b4e"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, VIOLET, OLIVE)
 # Each is as far as it can be from those above and before it, under each kind of colour blindness.
 _SPARE = ("#8800ff", "#88cc66", "#bb0011", "#aa1177", "#8899ff", "#ddaaaa")
 
@@ -42,6 +43,7 @@ METHODS = {
     "steady-state": ("SS-EM", GREEN),
     "em": ("EM", RED),
 }
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 _GRID, _AXIS = "rgba(138,143,152,0.18)", "rgba(138,143,152,0.6)"
 
@@ -157,6 +159,16 @@ def line(
         "line": {"color": tone, "dash": dash, "width": width},
         "marker": {"color": tone, "size": 5},
         **options,
+    }
+
+
+def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str, tone: str) -> Trace:
+    """The region between two curves."""
+    outline = line([], np.append(low, np.flip(high)), label, tone, width=0, hoverinfo="skip")
+    return outline | {
+        "x": np.append(x, np.flip(x)),
+        "fill": "toself",
+        "fillcolor": faded(tone, 0.18),
     }
 
 

@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from workbench import lds
-from workbench.labs.feeds import series_feed
+from workbench.labs.feeds.series_feed import FeedRun
 from workbench.labs.kit.background import Background
-from workbench.labs.kit.blueprint import Content, Job, Run
+from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
-from workbench.labs.kit.markup import call, paragraph, script
+from workbench.labs.kit.markup import paragraph, script
 from workbench.lds.estep.expectation import bytes_per_lag
 from workbench.lds.fitting import working_bytes
 from workbench.lds.race import tradeoffs as diagnostics
@@ -26,30 +25,17 @@ _FIRST_SLICE = 0.15
 _QUICK = 5_000_000
 
 
-class RaceRun(Run):
+class RaceRun(FeedRun):
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
-        super().__init__(settings, inputs)
-        self._feed = feed = series_feed.open_feed(settings, inputs)
-        self.notices += feed.notes
-        self._options = {key: settings[key] for key in ("n_x", "init", "accelerate", "seed")}
+        super().__init__(settings, inputs, "accelerate")
+        feed, n_x = self._feed, self._options["n_x"]
         self._options["k_lims"] = list(settings["k_lim"])
-        self._start: list[str] = []
-        start = {}
-        if settings["source"] != "model" and self.suits(inputs.model):
-            self.notices.append(f"The race starts from {inputs.model_file}, which also fixes N_x.")
-            del self._options["init"]
-            self._options["n_x"] = inputs.model.n_x
-            self._start, start = (
-                [f"init=workbench.load({inputs.model_file!r})"],
-                {"init": inputs.model},
-            )
-        n_x = self._options["n_x"]
         fixed = [k_lim for k_lim in settings["k_lim"] if k_lim != "auto"]
         self._longest = max(fixed, default=50)
         lags = sum(fixed) * bytes_per_lag(feed.n_y, n_x)
         needed = working_bytes(feed.rows, feed.n_y, n_x) + lags + 16 * feed.rows * feed.n_y
         check_memory(needed, "Lower T, N_y, N_x or k_lim.")
-        self._race = lds.Race(feed.frames, **self._options, **start)
+        self._race = lds.Race(feed.frames, **self._options)
         self._truth = feed.truth.log_likelihood(feed.frames) / feed.rows if feed.truth else None
         self._played = 0.0
         self._measured: dict[str, Content] = {}
@@ -57,9 +43,6 @@ class RaceRun(Run):
         self._doing = ""
         if feed.rows * (n_x + feed.n_y) ** 2 <= _QUICK:
             list(self._race.step())
-
-    def suits(self, model: Any) -> bool:
-        return isinstance(model, lds.LDS) and model.n_y == self._feed.n_y
 
     @property
     def finished(self) -> bool:
@@ -111,7 +94,7 @@ class RaceRun(Run):
             return "Measuring, at the leader's present model. This takes a few seconds."
         if not any(lane.seconds for lane in lanes):
             return "All wait at one start. Step gives each an iteration; Play, equal time."
-        counts = ", ".join(f"{plots.label(lane)}: {_count(lane)}" for lane in lanes)
+        counts = ", ".join(f"{plots.short(lane.label)}: {_count(lane)}" for lane in lanes)
         if len({lane.iteration for lane in lanes}) == 1 and not self._played:
             return f"Iterations done. {counts}. Play gives each the same time instead."
         seconds = plots.duration(max(lane.seconds for lane in lanes))
@@ -121,7 +104,7 @@ class RaceRun(Run):
         told: dict[str, list[str]] = {}
         for lane in self._race.lanes:
             if sentence := (lane.failure and f"Stopped. {lane.failure}") or lane.warning:
-                told.setdefault(sentence, []).append(plots.label(lane))
+                told.setdefault(sentence, []).append(plots.short(lane.label))
         return self.notices + [
             f"{', '.join(names)}: {sentence}" for sentence, names in told.items()
         ]
@@ -129,10 +112,14 @@ class RaceRun(Run):
     def draw(self) -> Mapping[str, Content]:
         lanes, truth = self._race.lanes, self._feed.truth
         gap = self.settings["scale"] == "gap"
-        learned = [(lane.label, theme.colour(lane.method), lane.model.A) for lane in lanes]
+        history, looks = self._race.history, plots.looks([lane.method for lane in lanes])
+        learned = [
+            (theme.literal(plots.short(lane.label)), tone, lane.model.A)
+            for lane, (tone, _) in zip(lanes, looks, strict=True)
+        ]
         return {
-            "time": plots.progress(lanes, "seconds", self._truth, gap),
-            "iteration": plots.progress(lanes, "iteration", self._truth, gap),
+            "time": plots.progress(history, "seconds", self._truth, gap),
+            "iteration": plots.progress(history, "iteration", self._truth, gap),
             "pace": plots.pace(lanes),
             "poles": eigenvalues(learned, truth.A if truth else None),
             "error": paragraph("Press Measure.", "wb-hint"),
@@ -148,7 +135,7 @@ class RaceRun(Run):
                 "# Each iteration's numbers repeat. How far a method gets depends on the machine.",
                 f"result.play({self._played:.2f})",
             ]
-        race = call("lds.Race", "data", *self._start, **self._options)
+        race = self._call("lds.Race", "data")
         return script("lds", *self._feed.code, f"result = {race}", *racing, "print(result.history)")
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench import data as files
 from workbench import lds
+from workbench.labs.kit.blueprint import Run
 from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
@@ -76,6 +77,30 @@ class SeriesFeed:
     @property
     def n_y(self) -> int:
         return self.frames[0].shape[1]
+
+
+class FeedRun(Run):
+    """A run on a feed. ``_options`` are the learner's arguments: the settings named in ``keys``."""
+
+    def __init__(self, settings: Settings, inputs: Inputs, *keys: str) -> None:
+        super().__init__(settings, inputs)
+        self._feed, self._file = open_feed(settings, inputs), inputs.model_file
+        self.notices += self._feed.notes
+        self._options = {key: settings[key] for key in ("n_x", "init", "seed", *keys)}
+        if settings["source"] != "model" and self.suits(inputs.model):
+            self.notices.append(f"Learning starts from {self._file}, which also fixes N_x.")
+            self._options |= {"n_x": inputs.model.n_x, "init": inputs.model}
+
+    def suits(self, model: Any) -> bool:
+        return isinstance(model, lds.LDS) and model.n_y == self._feed.n_y
+
+    def _call(self, function: str, *arguments: str) -> str:
+        """Source text that calls ``function`` with the options."""
+        options = dict(self._options)
+        if isinstance(options["init"], lds.LDS):
+            del options["init"]
+            arguments += (f"init=workbench.load({self._file!r})",)
+        return call(function, *arguments, **options)
 
 
 def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:

@@ -2,28 +2,26 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from workbench import lds
-from workbench.labs.feeds import series_feed
+from workbench.labs.feeds.series_feed import FeedRun
 from workbench.labs.kit.background import Background
-from workbench.labs.kit.blueprint import Content, Job, Run
+from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
-from workbench.labs.kit.markup import call, script
+from workbench.labs.kit.markup import script
 from workbench.labs.series.portrait import Portrait
 from workbench.lds.fitting import working_bytes
 from workbench.plots import theme
 from workbench.plots.panels import series_panels as plots
 
 
-class SeriesRun(Run):
+class SeriesRun(FeedRun):
     """The tail of the longest series is held out, and that series is the one shown."""
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
-        super().__init__(settings, inputs)
-        self._feed = feed = series_feed.open_feed(settings, inputs)
-        self.notices += feed.notes
+        super().__init__(settings, inputs, "method", "max_iter")
+        feed = self._feed
         self._names = inputs.options["channel"] = [str(name) for name in feed.frames[0].columns]
         self._longest = max(range(len(feed.frames)), key=lambda i: len(feed.frames[i]))
         self._frame = feed.frames[self._longest]
@@ -31,29 +29,15 @@ class SeriesRun(Run):
         training = list(feed.frames)
         training[self._longest] = self._frame.iloc[: self._known]
         self._rows = sum(map(len, training))
-        self._options = {
-            key: settings[key] for key in ("n_x", "method", "init", "max_iter", "seed")
-        }
-        self._start: list[str] = []
-        start = {}
-        if settings["source"] != "model" and self.suits(inputs.model):
-            self.notices.append(f"The fit starts from {inputs.model_file}, which also fixes N_x.")
-            del self._options["n_x"], self._options["init"]
-            self._start, start = (
-                [f"init=workbench.load({inputs.model_file!r})"],
-                {"init": inputs.model},
-            )
-        n_x = self._options.get("n_x") or inputs.model.n_x
-        needed = working_bytes(feed.rows, feed.n_y, n_x) + 24 * feed.rows * feed.n_y
+        needed = (
+            working_bytes(feed.rows, feed.n_y, self._options["n_x"]) + 24 * feed.rows * feed.n_y
+        )
         check_memory(needed, "Choose fewer columns or a smaller N_x, or call lds.fit in Python.")
-        self._steps = lds.iterate(training, **self._options, **start)
+        self._steps = lds.iterate(training, **self._options)
         self._scores: dict[int, float] = {}
         self._batch, self._budget, self._done = 1, 0.0, False
         self._next = Background(self._learn)
         self._take(*self._learn())
-
-    def suits(self, model: Any) -> bool:
-        return isinstance(model, lds.LDS) and model.n_y == self._feed.n_y
 
     def _learn(self) -> tuple[Portrait, bool, float]:
         """Up to a batch of iterations; then the portrait, whether it is the last, and its cost."""
@@ -124,12 +108,11 @@ class SeriesRun(Run):
         return {**self._portrait.draw(j, self._feed.truth), "convergence": convergence}
 
     def code(self) -> str:
-        arguments = "training", *self._start
         if self.finished:
-            fitting = [f"result = {call('lds.fit', *arguments, **self._options)}"]
+            fitting = [f"result = {self._call('lds.fit', 'training')}"]
         else:
             fitting = [
-                f"steps = {call('lds.iterate', *arguments, **self._options)}",
+                f"steps = {self._call('lds.iterate', 'training')}",
                 f"result = [next(steps) for _ in range({self._iteration + 1})][-1].best()",
             ]
         shown = f"training[{self._longest}]"

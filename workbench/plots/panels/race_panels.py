@@ -10,50 +10,58 @@ from workbench.plots import theme
 from workbench.plots.panels.series_panels import PER_ROW
 from workbench.plots.theme import COMPARED, GREY, Figure, axis, figure, line, log_axis
 
-# ASOS keeps its colour, and its lanes differ in their dashes. The longest k_lim is solid.
-_DASHES = ("solid", "dash", "dashdot", "longdash")
+# The shades of ASOS's lanes, from the last to the first.
+_SHADES = (theme.BLUE, theme.SKY, theme.VIOLET, theme.PINK)
 
 
-def label(lane: Lane) -> str:
-    return f"ASOS {lane.k_lim}" if lane.k_lim else lane.label
+def short(label: str) -> str:
+    """A lane's label, with "ASOS 20" for "ASOS, k_lim = 20"."""
+    return label.replace(", k_lim =", "")
+
+
+def looks(methods: Sequence[str]) -> list[tuple[str, str]]:
+    """The colour and the dashes of each lane. Those of ASOS differ in both."""
+    tones = theme.colours(methods)
+    later = [methods[i + 1 :].count(method) for i, method in enumerate(methods)]
+    return [
+        (_SHADES[n % len(_SHADES)] if n else tones[method], theme.DASHES[n % len(theme.DASHES)])
+        for method, n in zip(methods, later, strict=True)
+    ]
 
 
 def progress(
-    lanes: Sequence[Lane], against: str, truth: float | None = None, gap: bool = False
+    history: pd.DataFrame, against: str, truth: float | None = None, gap: bool = False
 ) -> Figure:
     """Exact scores against "seconds" or "iteration". With ``gap``, the shortfall from the best."""
-    tables = [np.array(lane.scores) for lane in lanes]
-    start, best = tables[0][0, 2], max(table[:, 2].max() for table in tables)
-    column = 1 if against == "seconds" else 0
+    scores, timed = history["log_likelihood"], against == "seconds"
+    start, best = scores.iloc[0], scores.max()
+    lanes = dict(list(history.groupby("label", sort=False)))
+    methods = [rows["method"].iloc[0] for rows in lanes.values()]
     traces = []
-    for i, (lane, table) in enumerate(zip(lanes, tables, strict=True)):
-        dash = _DASHES[(len(lanes) - 1 - i) % len(_DASHES)] if lane.k_lim else "solid"
+    for (label, rows), method, look in zip(lanes.items(), methods, looks(methods), strict=True):
         # Against iteration the curves coincide, so the earlier ones are wider.
-        width = 2 if column else {"em": 6, "steady-state": 4}.get(lane.method, 2)
-        y = best - table[1:, 2] + 1e-6 if gap else table[1:, 2]
-        trace = line(table[1:, column], y, label(lane), theme.colour(lane.method), dash, width)
+        width = 2 if timed else {"em": 6, "steady-state": 4}.get(method, 2)
+        x, y = rows[against].to_numpy()[1:], rows["log_likelihood"].to_numpy()[1:]
+        trace = line(x, best - y + 1e-6 if gap else y, theme.literal(short(label)), *look, width)
         trace["marker"]["size"] = 2 * width + 2
-        trace["mode"] = "lines+markers" if len(table) < 6 else "lines"
+        trace["mode"] = "lines+markers" if len(x) < 5 else "lines"
         traces.append(trace | {"showlegend": True} | ({} if gap else {"meta": COMPARED}))
-    x = np.concatenate([trace["x"] for trace in traces])
-    ends = [x.min() / 1.3, x.max() * 1.3] if x.size else [0.01 if column else 1.0, 1.0]
-    if not column:
-        # A shorter axis would have ticks between whole iterations.
-        ends[1] = max(ends[1], 10)
-    across = log_axis("compute time, seconds" if column else "iteration", ends)
+    # The axis of iterations spans a decade at least, so that its ticks are whole numbers.
+    x = np.concatenate([trace["x"] for trace in traces] + [[] if timed else [1, 8]])
+    ends = [x.min() / 1.3, x.max() * 1.3] if x.size else [0.01, 1.0]
+    title = "compute time, seconds" if timed else "iteration"
+    across = log_axis(title, ends, autorangeoptions={"include": ends})
     if gap:
-        return figure(
-            traces, across, log_axis("nats a row below the best", *(t["y"] for t in traces))
-        )
+        below = log_axis("nats a row below the best", *(trace["y"] for trace in traces))
+        return figure(traces, across, below)
     if truth is not None:
         traces.append(line(ends, [truth] * 2, "true model", GREY, "dash", 1))
     # First steps differ only by rounding, so they need the start to give the axis a scale.
-    if max(map(len, tables)) < 3:
+    if history["iteration"].max() < 2:
         traces.append(line(ends, [start] * 2, "start", GREY, "dot", 1))
     # A lane that diverges must not squash the others.
     floor = start - 0.05 * (best - start)
-    diverged = min(table[:, 2].min() for table in tables) < floor < best
-    span = {"range": [floor, best + 0.1 * (best - floor)]} if diverged else {}
+    span = {"range": [floor, best + 0.1 * (best - floor)]} if scores.min() < floor < best else {}
     return figure(traces, across, axis(PER_ROW, **span))
 
 
@@ -62,7 +70,7 @@ def pace(lanes: Sequence[Lane]) -> Figure:
     done = np.array([lane.iteration + lane.progress for lane in lanes])
     times = np.array([lane.seconds for lane in lanes]) / np.where(done > 0, done, np.nan)
     texts = [f" {duration(each)}" if each > 0 else "" for each in times]
-    tones = [theme.colour(lane.method) for lane in lanes]
+    tones = [tone for tone, _ in looks([lane.method for lane in lanes])]
     trace = theme.bars(times, np.arange(len(lanes)), "seconds", tones, orientation="h")
     trace |= {"text": texts, "textposition": "outside", "outsidetextfont": {"color": GREY}}
     known = times[times > 0] if (times > 0).any() else np.array([1e-3])
@@ -70,7 +78,7 @@ def pace(lanes: Sequence[Lane]) -> Figure:
     return figure(
         [trace | {"cliponaxis": False}],
         log_axis("seconds", ends, range=np.log10(ends).tolist(), fixedrange=True),
-        theme.labelled_axis(map(label, lanes), range=[len(lanes) - 0.5, -0.5]),
+        theme.labelled_axis([short(lane.label) for lane in lanes], range=[len(lanes) - 0.5, -0.5]),
         showlegend=False,
     )
 

@@ -27,10 +27,8 @@ def forecast(data: Floats, fitted: Floats, mean: Floats, low: Floats, high: Floa
     """The end of the fitted rows, then the forecast over whatever ``data`` has beyond them."""
     known = len(fitted)
     first, ahead = max(known - max(len(mean), 20), 0), known + np.arange(len(mean))
-    band = line([*ahead, *ahead[::-1]], [*low, *high[::-1]], "95% band", BLUE, width=0)
-    band |= {"fill": "toself", "fillcolor": theme.faded(BLUE, 0.18), "hoverinfo": "skip"}
     traces = [
-        band,
+        theme.shaded(ahead, low, high, "95% band", BLUE),
         _thinned(data[first : known + len(mean)], "data", GREY, 1.2, first),
         _thinned(fitted[first:], "fit", BLUE, 1.2, first) | {"showlegend": False},
         line(ahead, mean, "forecast", BLUE, meta=COMPARED),
@@ -56,9 +54,7 @@ def spectrum(model: pd.Series, data: pd.Series) -> Figure:
 
 def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
     lags = np.arange(1, len(autocorrelation) + 1)
-    ends = [0.4, len(lags) + 0.6]
-    strip = line([*ends, *ends[::-1]], [-band, -band, band, band], "noise", GREY, width=0)
-    strip |= {"fill": "toself", "fillcolor": theme.faded(GREY, 0.25), "hoverinfo": "skip"}
+    strip = theme.shaded([0.4, len(lags) + 0.6], [-band] * 2, [band] * 2, "noise", GREY)
     verdict = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
     traces = [theme.bars(lags, autocorrelation, f"errors ({verdict})", BLUE), strip]
     return figure(traces, axis("lag"), axis("autocorrelation"))
