@@ -8,8 +8,12 @@ _T = TypeVar("_T")
 
 def drain(work: Generator[Any, None, _T]) -> _T:
     """Run a generator to its end, and give what it returns."""
-    while True:
-        try:
+    try:
+        while True:
             next(work)
-        except StopIteration as end:
-            return end.value
+    except StopIteration as end:
+        return end.value
+    except KeyboardInterrupt as interrupt:
+        # It may have struck between two steps, where the generator could not hand back its work.
+        work.throw(interrupt)
+        raise

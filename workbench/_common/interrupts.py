@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
@@ -33,3 +33,17 @@ def interrupt_afterwards() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if held:
             handler(signal.SIGINT, held.pop())
+
+
+@contextmanager
+def handing_back(name: str, best: Callable[[], object]) -> Iterator[None]:
+    """On Ctrl-C, put ``best()`` in the exception's attribute ``name``, and tell the user of it."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        result = vars(interrupt)[name] = best()
+        if result is not None:
+            interrupt.add_note(
+                f"The result so far is this exception's .{name}: sys.last_value.{name}"
+            )
+        raise
