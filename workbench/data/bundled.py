@@ -25,6 +25,13 @@ def example(name: str) -> pd.DataFrame | str:
     DataFrame or str
         A series as floats, evenly spaced and without gaps, or the text.
         ``workbench/data/examples/README.md`` gives the sources and their terms.
+
+    Examples
+    --------
+    >>> example("cycling").shape
+    (4391, 4)
+    >>> example("constitution")[:16]
+    'the constitution'
     """
     one_of("name", name, ("cycling", "sea-temperature", "constitution"))
     if name == "constitution":

@@ -23,7 +23,7 @@ class Refusal(ValueError):
 
 @dataclass(frozen=True)
 class File:
-    """``suffix`` is in lower case, and is the one before any ``.gz``."""
+    """A file's unpacked bytes. ``suffix`` is its ending before any ``.gz``, in lower case."""
 
     name: str
     suffix: str
@@ -70,7 +70,7 @@ class File:
             )
 
     def check_archive(self) -> None:
-        """``zipfile`` never unpacks more than a member declares, so the declared sizes bind."""
+        """``zipfile`` never unpacks more than a member declares, so those sizes are checked."""
         with zipfile.ZipFile(self.open()) as archive:
             size = sum(member.file_size for member in archive.infolist())
         if size > len(self.content):
@@ -87,7 +87,7 @@ def _check_unpacked(name: str, size: int) -> None:
 
 @contextmanager
 def parsing(name: str, kind: str) -> Iterator[None]:
-    """Libraries meet a damaged file with errors of every type. This words them as one."""
+    """Turn whatever error a library raises on a damaged file into one clear message."""
     try:
         yield
     except (Refusal, MemoryError):

@@ -9,10 +9,10 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench.data.files import File, PathOrFile
-from workbench.data.tables.columns import Key, Table, listing
+from workbench.data.tables.columns import Key, Table, as_list, listing
 from workbench.data.tables.formats import SOUND, read_table
 from workbench.data.tables.layout import Header
-from workbench.data.tables.times import is_time_name, spacing_notes, time_columns, time_index
+from workbench.data.tables.times import TIME_NAME, spacing_notes, time_columns, time_index
 
 
 def read_series(
@@ -58,18 +58,17 @@ def read_series(
     DataFrame, or a list of them with ``group``
         Floats, with a row for each time step and NaN for a missing value. The groups come in
         the file's order, and each has its value in ``.attrs["group"]``.
+
+    Examples
+    --------
+    >>> import io
+    >>> read_series(io.BytesIO(b"Date;Flow\\n30.01.2024;1,5\\n31.01.2024;2,25\\n"))
+                Flow
+    Date...
+    2024-01-30  1.50
+    2024-01-31  2.25
     """
-    series, notes = series_with_notes(
-        path,
-        group=group,
-        columns=columns,
-        decimal=decimal,
-        dayfirst=dayfirst,
-        header=header,
-        time=time,
-        sheet=sheet,
-        variable=variable,
-    )
+    series, notes = series_with_notes(**locals())
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return series
@@ -84,13 +83,24 @@ def series_with_notes(
     time: Key | bool | None = "auto",
     **layout: Any,
 ) -> tuple[pd.DataFrame | list[pd.DataFrame], list[str]]:
-    """What ``read_series`` returns, and what it would warn of."""
+    """Read a series as `read_series` does, but return the warnings instead of issuing them.
+
+    Parameters
+    ----------
+    path, group, columns, dayfirst, time, **layout
+        The arguments of `read_series`.
+
+    Returns
+    -------
+    series : DataFrame, or a list of them with ``group``
+    notes : list of str
+    """
     if dayfirst not in (None, True, False):
         raise ValueError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
     file = File.read(path)
     table = read_table(file, **layout)
     group = None if group is None else table.find(group)
-    asked = _asked(table, columns)
+    asked = [] if columns is None else [table.find(key) for key in as_list(columns)]
     free = [name for name in table.columns if name != group and name not in asked]
 
     if time is None or time is False or file.suffix in SOUND:
@@ -101,22 +111,20 @@ def series_with_notes(
         times = [name for name in found if name in free]
     else:
         times = [table.find(time)]
-    numeric = [name for name in table.columns if name != group and table.is_numeric(name)]
-    table = table.without_empty_rows(len(set(numeric) - set(times)))
+    measured = [name for name in table.numeric if name != group and name not in times]
+    table = table.without_empty_rows(len(measured))
     groups = table.groups(group)
 
     index, used = pd.RangeIndex(len(table)), list[str]()
     if times:
         index, used = time_index(table, times, dayfirst)
         table.notes.extend(spacing_notes(table, index, groups.values()))
-        if time == "auto" and index.dtype.kind in "iuf" and not is_time_name(times[0]):
+        if time == "auto" and index.dtype.kind in "iuf" and not TIME_NAME.fullmatch(times[0]):
             table.notes.append(
                 f"Column {times[0]!r} rises like a time or a row number, so it is the index. "
                 "To model it, name it in columns=."
             )
-    channels = {
-        name: table.numbers(name) for name in asked or numeric if asked or name not in times
-    }
+    channels = {name: table.numbers(name) for name in asked or measured}
     if not asked:
         channels = {name: values for name, values in channels.items() if not np.isnan(values).all()}
         _report_unused(table, [name for name in free if name not in [*channels, *used]], times)
@@ -125,10 +133,10 @@ def series_with_notes(
             f"{table.file} has no column of numbers to model: it has "
             f"{listing(list(table.columns))}. Check header=, or use read_symbols for labels."
         )
-    if group is None and not asked:
-        _report_likely_group(table, channels)
     frame = pd.DataFrame(channels, index=index)
     if group is None:
+        if not asked:
+            _report_likely_group(table, channels)
         return frame, table.notes
     parts = []
     for label, rows in groups.items():
@@ -136,13 +144,6 @@ def series_with_notes(
         part.attrs["group"] = label
         parts.append(part)
     return parts, table.notes
-
-
-def _asked(table: Table, columns: Iterable[Key] | Key | None) -> list[str]:
-    if columns is None:
-        return []
-    keys = [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else columns
-    return [table.find(key) for key in keys]
 
 
 def _report_likely_group(table: Table, channels: dict[str, Floats]) -> None:
@@ -158,7 +159,7 @@ def _report_likely_group(table: Table, channels: dict[str, Floats]) -> None:
 def _report_unused(table: Table, unused: list[str], times: list[str]) -> None:
     reasons: dict[str, list[str]] = {}
     for name in unused:
-        reason = "no values" if table.is_numeric(name) else "text"
+        reason = "no values" if name in table.numeric else "text"
         reasons.setdefault("times or row numbers" if name in times else reason, []).append(name)
     for reason, names in reasons.items():
         table.notes.append(f"Left out, as holding {reason}: {listing(names)}.")

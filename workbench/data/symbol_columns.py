@@ -1,7 +1,6 @@
 """A table's column as sequences of symbols: its labels, or its numbers in bins."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -31,7 +30,7 @@ def symbols_in_table(
         except ValueError:
             table.notes.append(f"The order of the times in {times[0]!r} could not be checked.")
     labels = _plain_labels(table, name) if bins is None else _binned(table, name, bins)
-    is_doubtful = table.named and len(table.columns) == 1 and not table.is_numeric(name)
+    is_doubtful = table.named and len(table.columns) == 1 and not table.numeric
     if is_doubtful and {len(cell) for cell in table.sample(name)} == {len(name)}:
         table.notes.append(f"{name!r} was read as a name. If it is a symbol, set header=False.")
     missing = labels.count(None)
@@ -39,16 +38,13 @@ def symbols_in_table(
         raise ValueError(f"Column {name!r} of {table.file} holds no symbols.")
     if missing:
         table.notes.append(f"Column {name!r} has {counted(missing, 'missing symbol')} (None).")
-    sequences = [
-        labels[rows] if isinstance(rows, slice) else [labels[row] for row in rows]
-        for rows in groups.values()
-    ]
-    return sequences, table.notes
+    symbols = np.array(labels, object)
+    return [symbols[rows].tolist() for rows in groups.values()], table.notes
 
 
 def _symbol_column(table: Table, group: str | None, times: list[str], bins: object) -> str:
     names = [name for name in table.columns if name != group and name not in times]
-    likely = [name for name in names if table.is_numeric(name) == (bins is not None)] or names
+    likely = [name for name in names if (name in table.numeric) == (bins is not None)] or names
     if len(likely) != 1:
         raise ValueError(
             f"Choose the column of symbols in {table.file} with column=. It has "
@@ -64,7 +60,7 @@ def _symbol_column(table: Table, group: str | None, times: list[str], bins: obje
 def _plain_labels(table: Table, name: str) -> list[Hashable]:
     labels = table.labels(name)
     distinct = set(labels) - {None}
-    is_measured = table.is_numeric(name) and not all(isinstance(one, int) for one in distinct)
+    is_measured = name in table.numeric and not all(isinstance(one, int) for one in distinct)
     if is_measured and len(distinct) > max(FEW_LABELS, min(ALPHABET, len(labels) // 20)):
         raise ValueError(
             f"Column {name!r} of {table.file} holds {len(distinct):,} different numbers. "
@@ -78,7 +74,7 @@ def _binned(table: Table, name: str, bins: int | Sequence[float]) -> list[Hashab
     known = values[~np.isnan(values)]
     if not known.size:
         return [None] * len(values)
-    if isinstance(bins, Integral) or np.ndim(bins) == 0:
+    if np.ndim(bins) == 0:
         count = whole_number("bins", bins, 2, ALPHABET)
         edges = np.unique(np.quantile(known, np.arange(1, count) / count))
         # A value on a threshold goes above it, so one at the minimum would leave a bin empty.

@@ -17,6 +17,7 @@ from workbench.data.tables.layout import Header
 _TABLES = (*BINARY, *UNREAD, ".csv", ".tsv")
 _FASTA = (".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas")
 _FASTA_START = re.compile(r"\s*(;.*\n)*>.*\n\s*[A-Za-z*-]+ *(\n|$)")
+_LABEL = re.compile(r"[^\s,;]+")
 _PAUTOMAC_START = re.compile(r"\s*\d+ +\d+ *\n")
 
 
@@ -41,6 +42,7 @@ def read_symbols(
     Parameters
     ----------
     path : path or binary file
+        The file. A gzipped one is unpacked.
     group : column, optional
         Splits a table's rows into several sequences, one for each of its values.
     unit : {"auto", "characters", "words", "letters"}
@@ -55,6 +57,7 @@ def read_symbols(
         Turns a column of numbers into the symbols 0, 1, …: this many, about equally frequent,
         or those that these thresholds separate.
     format : {"auto", "text", "fasta", "pautomac", "table"}
+        By default the ending of the name and the first lines tell.
     decimal, header, sheet, variable
         For a table, as in `read_series`.
 
@@ -62,20 +65,15 @@ def read_symbols(
     -------
     list of lists
         The sequences, even if there is only one. None is a missing symbol.
+
+    Examples
+    --------
+    >>> import io
+    >>> clicks = io.BytesIO(b"visitor,page\\nann,home\\nbob,help\\nann,cart\\n")
+    >>> read_symbols(clicks, column="page", group="visitor")
+    [['home', 'cart'], ['help']]
     """
-    sequences, notes = symbols_with_notes(
-        path,
-        group=group,
-        unit=unit,
-        lines=lines,
-        column=column,
-        bins=bins,
-        format=format,
-        decimal=decimal,
-        header=header,
-        sheet=sheet,
-        variable=variable,
-    )
+    sequences, notes = symbols_with_notes(**locals())
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return sequences
@@ -92,7 +90,18 @@ def symbols_with_notes(
     format: str = "auto",
     **layout: Any,
 ) -> tuple[Sequences, list[str]]:
-    """What ``read_symbols`` returns, and what it would warn of."""
+    """Read sequences as `read_symbols` does, but return the warnings instead of issuing them.
+
+    Parameters
+    ----------
+    path, group, unit, lines, column, bins, format, **layout
+        The arguments of `read_symbols`.
+
+    Returns
+    -------
+    sequences : list of lists
+    notes : list of str
+    """
     one_of("unit", unit, ("auto", "characters", "words", "letters"))
     one_of("format", format, ("auto", "text", "fasta", "pautomac", "table"))
     file = File.read(path)
@@ -114,7 +123,20 @@ def symbols_with_notes(
 
 
 def column_names(path: PathOrFile, **layout: Any) -> list[str]:
-    """The names of a table's columns, or none if the file is not a table that can be read."""
+    """The names of a table's columns, from its first thousand rows.
+
+    Parameters
+    ----------
+    path : path or binary file
+        The file.
+    **layout
+        The arguments of `read_series` that say how to read a table, such as ``header``.
+
+    Returns
+    -------
+    list of str
+        Empty if the file is not a table that can be read.
+    """
     try:
         file = File.read(path)
         format = _format_of(file, lines=False)
@@ -124,8 +146,7 @@ def column_names(path: PathOrFile, **layout: Any) -> list[str]:
     except ValueError:
         return []
     is_delimited = len(table.columns) > 1 and table.delimiter != SPACES
-    is_table = format == "table" or is_delimited or any(map(table.is_numeric, table.columns))
-    return list(table.columns) if is_table else []
+    return list(table.columns) if format == "table" or is_delimited or table.numeric else []
 
 
 def _format_of(file: File, lines: bool) -> str:
@@ -145,7 +166,7 @@ def _from_text(file: File, unit: str, lines: bool, notes: list[str]) -> Sequence
     text = file.text if unit == "letters" else file.text.rstrip("\n")
     file.check_values(len(text))
     if unit == "auto":
-        # What an editor does not show is no symbol.
+        # Spaces at the end of a line cannot be seen in an editor, so they are not symbols.
         text = "\n".join(map(str.rstrip, text.replace("\xa0", " ").rstrip().split("\n")))
     parts = [text]
     if lines:
@@ -160,20 +181,16 @@ def _from_text(file: File, unit: str, lines: bool, notes: list[str]) -> Sequence
     if unit == "auto":
         if _is_list_of_labels(parts):
             notes.append("Each word was read as one symbol. Otherwise, set unit='characters'.")
-            return [_labels_in(part) for part in parts]
+            return [_LABEL.findall(part) for part in parts]
         if not lines and len(rows := text.split()) > 1 and " " not in text.strip():
             notes.append("The lines were joined. If each is one sequence, set lines=True.")
             parts = ["".join(rows)]
     return [list(part) for part in parts]
 
 
-def _labels_in(text: str) -> list[str]:
-    return re.findall(r"[^\s,;]+", text)
-
-
 def _is_list_of_labels(parts: list[str]) -> bool:
     """As in ``sun rain sun sun`` or ``3, 1, 2``, and not in prose."""
-    rows = [_labels_in(part[:20_000]) for part in parts[:1_000]]
+    rows = [_LABEL.findall(part[:20_000]) for part in parts[:1_000]]
     words = [word for row in rows for word in row]
     if max(map(len, rows), default=0) < 2 or max(map(len, words)) > 30:
         return False

@@ -48,8 +48,13 @@ class Kind(Enum):
 def kind(cell: str) -> Kind:
     if cell.lower() in MISSING_NUMBERS or _NOT_FINITE.fullmatch(cell):
         return Kind.MISSING
-    is_number = number(cell, ".") is not None or number(cell, ",") is not None
-    return Kind.VALUE if is_number or DATE.fullmatch(cell) or CLOCK.fullmatch(cell) else Kind.TEXT
+    is_value = not is_word(cell) or DATE.fullmatch(cell) or CLOCK.fullmatch(cell)
+    return Kind.VALUE if is_value else Kind.TEXT
+
+
+def is_word(cell: str) -> bool:
+    """Whether it is neither missing nor a number, with either decimal mark."""
+    return number(cell, ".") is None and number(cell, ",") is None
 
 
 def number(cell: str, mark: str) -> float | None:

@@ -1,8 +1,9 @@
 """A table as it was read, before anything is made of its columns."""
 
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from reprlib import repr as brief
 from typing import Any
@@ -12,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, Ints
-from workbench.data.tables.cells import MISSING_LABELS, number
+from workbench.data.tables.cells import MISSING_LABELS, is_word, number
 
 Cells = NDArray[Any]
 Key = str | int
@@ -28,8 +29,8 @@ _USUAL_MARK = {",": ".", ";": ","}
 class Table:
     """Columns of text, or of floats if the file was binary.
 
-    ``lines`` gives each row's place in the file, ``named`` says whether the names are the file's
-    own, and ``notes`` gathers what the user should hear.
+    ``lines`` gives each row's line in the file, ``named`` says whether the file has a header, and
+    ``notes`` gathers the warnings for the user.
     """
 
     file: str
@@ -44,7 +45,7 @@ class Table:
         return len(next(iter(self.columns.values())))
 
     def quiet(self) -> "Table":
-        """The same table, for a trial whose notes nobody should hear."""
+        """A copy whose notes are thrown away, for trying a reading out."""
         return replace(self, notes=[])
 
     def place(self, row: int) -> str:
@@ -67,25 +68,25 @@ class Table:
             raise ValueError(f"{self.file} has no column {key!r}. It has {listing(names)}.")
         return found[0]
 
-    def is_text(self, name: str) -> bool:
-        return self.columns[name].dtype == TEXT
-
     def sample(self, name: str) -> list[str]:
-        """Some cells that are not missing, from all along a column of text."""
+        """Some cells of text that are not missing, from all along a column."""
         cells = self.columns[name]
-        cells = spread(cells[cells != ""]).tolist()
-        return [cell for cell in cells if cell not in MISSING_LABELS]
+        texts = spread(cells[cells != ""]).tolist() if cells.dtype == TEXT else []
+        return [cell for cell in texts if cell not in MISSING_LABELS]
 
-    def is_numeric(self, name: str) -> bool:
-        """Whether it is meant to hold numbers, even if a few cells are spoilt."""
-        if not self.is_text(name):
-            return True
-        values = [(number(cell, "."), number(cell, ",")) for cell in self.sample(name)]
-        return 2 * values.count((None, None)) <= len(values)
+    def mostly(self, test: Callable[[str], object], name: str) -> bool:
+        """Whether most of the column's cells are text that passes ``test``."""
+        cells = self.sample(name)
+        return 2 * sum(map(bool, map(test, cells))) > len(cells)
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        """The columns that are meant to hold numbers, even if a few of their cells do not."""
+        return [name for name in self.columns if not self.mostly(is_word, name)]
 
     def numbers(self, name: str) -> Floats:
         """The column as floats, with NaN for what is missing."""
-        values = self._parse(name) if self.is_text(name) else self.columns[name]
+        values = self._parse(name) if self.columns[name].dtype == TEXT else self.columns[name]
         if (odd := np.isinf(values)).any():
             self.notes.append(
                 f"Column {name!r} has {counted(odd.sum(), 'infinite or error value')}, read as "
@@ -143,9 +144,7 @@ class Table:
         codes, found = pd.factorize(self.columns[name].astype(object))
         texts = [str(cell) for cell in found]
         wholes = {text: _whole(text) for text in texts if text not in MISSING_LABELS}
-        known: dict[str, Any] = wholes
-        if None in wholes.values():
-            known = dict(zip(texts, found, strict=True))
+        known = dict(zip(texts, found, strict=True)) if None in wholes.values() else wholes
         labels = [known[text] if text in wholes else None for text in texts]
         return list(map([*labels, None].__getitem__, codes.tolist()))
 
@@ -160,9 +159,10 @@ class Table:
         return dict(zip(labels, rows, strict=True))
 
     def without_empty_rows(self, used: int) -> "Table":
-        """If only ``used`` columns exist, a row of empty cells is a step that was not observed.
+        """Drop the rows whose cells are all empty, unless they are missing steps.
 
-        With any other column, such as a time or a group, it is just a gap in the layout.
+        They are missing steps if all the columns are modelled (``used`` counts those that are).
+        With a time or a group beside them, a real step would have that cell filled.
         """
         if self.lines is None:
             return self
@@ -185,6 +185,11 @@ def spread(cells: Cells) -> Cells:
 
 def numbered_names(count: int) -> list[str]:
     return [f"column {place + 1}" for place in range(count)]
+
+
+def as_list(given: Any) -> list[Any]:
+    """An option that takes one value or several, as a list."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def listing(names: list[str]) -> str:

@@ -28,7 +28,7 @@ def delimiter_of(file: File, decimal: str | None) -> str:
         return declared[1]
     lines = [line for line in file.text[:1_000_000].split("\n")[:_SAMPLE_LINES] if line.strip()]
     lines = [line for line in lines if not _COMMENT.match(line)]
-    # Titles and export details come first, so the later lines speak for the table.
+    # The first third is skipped, because titles and export details stand there.
     body = lines[len(lines) // 3 :]
     for delimiter in "\t;|,":
         if delimiter == "," and _commas_are_in_numbers(lines, body, decimal):
@@ -60,7 +60,7 @@ def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | Non
 
 
 def rows_of(file: File, delimiter: str) -> Iterator[Row]:
-    """Each record with its line number. A comment loses its sign if it may be the header."""
+    """Each record with its line number. Comments above the data lose their ``#``."""
     lines = _uncommented(match[0] for match in _LINE.finditer(file.text))
     if delimiter == SPACES:
         for place, line in enumerate(lines, 1):

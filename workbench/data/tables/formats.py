@@ -112,7 +112,7 @@ def _choose_sheet(file: File, heads: dict[str, list[Any]], sheet: Key | None) ->
 
 
 def _sheet_rows(sheet: Any, decimal: str | None) -> Iterator[Row]:
-    """True numbers are spelt with the same mark as those that were typed as text."""
+    """The rows as text. Numbers get the decimal mark of any that were typed in as text."""
 
     def spell(cell: Any) -> str:
         if isinstance(cell, float):
@@ -141,7 +141,7 @@ def _sound(file: File) -> Table:
 
 
 def npy_header(stream: IO[bytes]) -> tuple[int, np.dtype[Any]]:
-    """The count and type of the values that an .npy file declares. NumPy would allocate them."""
+    """The count and type of the values that an .npy file declares, without loading them."""
     npy = np.lib.format
     is_short = npy.read_magic(stream) == (1, 0)
     shape, _, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(stream)

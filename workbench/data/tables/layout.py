@@ -30,9 +30,8 @@ _ASIDE = re.compile(r"```|(#+|%+|//)( |$)")
 
 def to_table(file: File, rows: Iterator[Row], header: Header, delimiter: str = "") -> Table:
     notes: list[str] = []
-    head: list[Row] = []
-    for line, cells in islice(rows, _HEAD_ROWS + (0 if header == "auto" else header)):
-        head.append((line, [cell.strip() for cell in cells]))
+    top = islice(rows, _HEAD_ROWS + (0 if header == "auto" else header))
+    head = [(line, [cell.strip() for cell in cells]) for line, cells in top]
     filled = [row for row in head if any(row[1]) and not row[1][0].startswith("```")]
     if not filled:
         raise Refusal(f"{file.name} is empty.")
@@ -87,9 +86,7 @@ def _value_columns(rows: list[Row], width: int) -> list[int]:
         Counter(kind(cells[place]) for cells in body if place < len(cells))
         for place in range(min(width, _HEAD_COLUMNS))
     ]
-    return [
-        place for place, tally in enumerate(tallies) if tally[Kind.VALUE] >= tally[Kind.TEXT] + 1
-    ]
+    return [place for place, tally in enumerate(tallies) if tally[Kind.VALUE] > tally[Kind.TEXT]]
 
 
 def _locate(
@@ -107,8 +104,7 @@ def _locate(
     if delimiter == SPACES:
         above = [row for row in above if len(row[1]) <= width]
     if above and valued and header is not False:
-        title = max(above, key=_header_rank)
-        return title, rows[start - 1][0] + 1
+        return max(above, key=_header_rank), rows[start - 1][0] + 1
     if header is True or (header == "auto" and _names_columns(rows[start:], valued)):
         return rows[start], rows[start][0] + 1
     return None, rows[start][0]
@@ -152,28 +148,24 @@ def _are_units(cells: list[str], rows: list[Row]) -> bool:
 
 
 def _could_name(cells: list[str], width: int, used: int) -> bool:
-    """Only the first column may go without a name in a narrow table. Otherwise it is a title."""
+    """Whether a row has enough cells to be a header: for most columns, or all but the first."""
     names = sum(map(bool, cells))
     return len(cells) >= width - 1 and (2 * names > used or (names == used - 1 and not cells[0]))
 
 
 def _header_rank(row: Row) -> tuple[int, int]:
-    """Names differ from each other, stand below any title or group names, and above any units."""
+    """The header has the most distinct cells. In a tie, it is the lowest row but for units."""
     line, cells = row
     like_units = all(map(_UNIT.fullmatch, cells)) and any(map(_SURE_UNIT.search, cells))
     return len(set(filter(None, cells))), -line if like_units else line
 
 
 def _names_columns(rows: list[Row], valued: list[int]) -> bool:
-    """Whether a first row that is no different in kind from the others is a header even so."""
+    """Whether the first row is a header, although its cells are of the same kinds as the data."""
     first, others = rows[0][1], [cells for _, cells in rows[1:]]
     if not valued:
-        return not any(
-            cell == name
-            for cells in others
-            for cell, name in zip(cells, first, strict=False)
-            if name
-        )
+        pairs = (pair for cells in others for pair in zip(first, cells, strict=False))
+        return not any(name and name == cell for name, cell in pairs)
     # pandas names columns 0, 1, 2 and so on, and leaves its index unnamed.
     names = first[1:] if first[0] == "" else first
     if len(first) < 2 or names != [str(place) for place in range(len(names))]:

@@ -13,8 +13,8 @@ from workbench.data.tables.columns import Table, counted
 Groups = Iterable[Ints | slice]
 
 _UNIT = r"([ _]?[(\[].*[)\]]|[ _](s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc))?"
-_TIME = re.compile(
-    rf"(time|time[ _]?stamp|date|date[ _]?time|datum|zeit|elapsed([ _]time)?){_UNIT}"
+TIME_NAME = re.compile(
+    rf"(?i)(time([ _]?stamp)?|date([ _]?time)?|datum|zeit|elapsed([ _]time)?){_UNIT}"
 )
 # These can also name a measurement, as T does a temperature, so their values must rise as well.
 _COUNTER = re.compile(
@@ -27,19 +27,15 @@ _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)
 _ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 
 
-def is_time_name(name: str) -> bool:
-    return bool(_TIME.fullmatch(name.lower()))
-
-
 def time_columns(table: Table, group: str | None, groups: Groups) -> list[str]:
     """The columns that hold times or row numbers, the best index first."""
     names = [name for name in table.columns if name != group]
-    dates = [name for name in names if _mostly(DATE, table, name)]
-    clocks = [name for name in names if _mostly(CLOCK, table, name)]
-    numeric = [name for name in names if table.is_numeric(name)]
+    dates = [name for name in names if table.mostly(DATE.fullmatch, name)]
+    clocks = [name for name in names if table.mostly(CLOCK.fullmatch, name)]
+    numeric = [name for name in names if name in table.numeric]
     if len(numeric) == len(names) == 1:
         return []
-    named = [name for name in numeric if is_time_name(name)]
+    named = [name for name in numeric if TIME_NAME.fullmatch(name)]
     calendar = _calendar(numeric)
     counters = [name for name in numeric if _counts(table, name, name == names[0], groups)]
     # Of two counters, the first is the likelier to be a mere row number.
@@ -49,15 +45,15 @@ def time_columns(table: Table, group: str | None, groups: Groups) -> list[str]:
 def time_index(table: Table, names: list[str], dayfirst: bool | None) -> tuple[pd.Index, list[str]]:
     """The index that the first of ``names`` gives, and the columns that it was made from."""
     name = names[0]
-    if _mostly(DATE, table, name):
+    if table.mostly(DATE.fullmatch, name):
         dates = _dates(table, name, dayfirst)
-        clocks = [other for other in names if _mostly(CLOCK, table, other)]
+        clocks = [other for other in names if table.mostly(CLOCK.fullmatch, other)]
         if clocks and dates.equals(dates.normalize()):
             return (dates + _clock(table, clocks[0])).rename(name), [name, clocks[0]]
         return dates.rename(name), [name]
-    if _mostly(CLOCK, table, name):
+    if table.mostly(CLOCK.fullmatch, name):
         return _clock(table, name).rename(name), [name]
-    if not table.is_numeric(name):
+    if name not in table.numeric:
         return pd.Index(table.columns[name].tolist(), name=name), [name]
     if parts := _calendar(names):
         fields = {"day": 1} | {part.lower(): table.numbers(part) for part in parts}
@@ -96,11 +92,6 @@ def spacing_notes(
     ]
 
 
-def _mostly(pattern: re.Pattern[str], table: Table, name: str) -> bool:
-    cells = table.sample(name) if table.is_text(name) else []
-    return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
-
-
 def _calendar(names: list[str]) -> list[str]:
     """Columns such as year, month and day, which spell one date between them."""
     lowered = {name.lower(): name for name in names}
@@ -113,7 +104,7 @@ def _steps(values: Floats, groups: Groups) -> Floats:
 
 
 def _counts(table: Table, name: str, is_first: bool, groups: Groups) -> bool:
-    """Whether the values rise as times or row numbers do. A telling name needs less proof."""
+    """Whether the values rise as times or row numbers do. A name like ``t`` eases the test."""
     is_unnamed = is_first and name.startswith("column ")
     is_hinted = bool(_COUNTER.fullmatch(name.lower())) or (is_unnamed and table.named)
     if not (is_hinted or is_first):
