@@ -15,6 +15,7 @@ BLUEPRINT = Blueprint(
     lesson="6-em-and-asos.ipynb",
     run=RaceRun,
     models=(lds.LDS,),
+    extra="Each is an E-step: f(model, y) returns `lds.Statistics`.",
     controls=(
         *series_feed.controls("oscillators", 20_000),
         Number("n_x", "States", "The dimension of the learned model.", 6, "Learners", "N_x", low=1,

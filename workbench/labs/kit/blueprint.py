@@ -1,10 +1,10 @@
 """What a lab declares: its page, and a run under fixed settings."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from workbench.labs.kit.controls import Control, Settings
+from workbench.labs.kit.controls import Choice, Choices, Control, Settings
 from workbench.labs.kit.inputs import Inputs
 from workbench.plots.theme import Figure
 
@@ -99,6 +99,29 @@ class Blueprint:
     folded: tuple[str, ...] = ()
     # The classes of saved model that the lab can open. Empty if it takes no files.
     models: tuple[type, ...] = ()
+    # What a function in ``extra=`` takes and returns. Empty if the lab takes none.
+    extra: str = ""
+
+    def extended(self, extra: Any) -> "Blueprint":
+        """This blueprint, with the user's own methods among the options of its controls."""
+        if not self.extra:
+            raise ValueError("Only RaceLab and SequencesLab take extra=.")
+        if not isinstance(extra, Mapping) or not all(
+            name and isinstance(name, str) and callable(each) for name, each in extra.items()
+        ):
+            raise ValueError(f"extra= maps names to functions, as in {{'mine': f}}. {self.extra}")
+        controls = self.by_key
+        for key, control in controls.items():
+            if isinstance(control, Choice) and control.extras:
+                for name in extra.keys() & control.options.keys():
+                    raise ValueError(f"The name {name!r} in extra= is taken. Choose another.")
+                ticked = isinstance(control, Choices)
+                controls[key] = replace(
+                    control,
+                    options=control.options | {name: name for name in extra},
+                    default=(*control.default, *extra) if ticked else control.default,
+                )
+        return replace(self, controls=tuple(controls.values()))
 
     @property
     def by_key(self) -> dict[str, Control]:

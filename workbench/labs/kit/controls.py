@@ -109,9 +109,13 @@ class Text(Control):
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Control):
-    """One of ``options``, which maps each value to its label."""
+    """One of ``options``, which maps each value to its label.
+
+    With ``extras``, the names that the user gave in ``extra=`` are options too.
+    """
 
     options: dict[str, str] = field(default_factory=dict)
+    extras: bool = False
 
     def parse(self, value: Any) -> Any:
         return one_of(self.key, value, self.options)

@@ -56,6 +56,7 @@ class Inputs:
     data: Any = None
     model: Any = None
     model_file: str = ""
+    extra: dict[str, Callable[..., Any]] = field(default_factory=dict)
     options: dict[str, list[str]] = field(default_factory=dict)
     preview: str = ""
     _reads: dict[Callable[..., Any], tuple[Any, ...]] = field(default_factory=dict)

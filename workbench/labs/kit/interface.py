@@ -26,8 +26,11 @@ class Lab:
 
     _blueprint: ClassVar[Blueprint]
 
-    def __init__(self, *, source: Any = None, data: Any = None, **settings: Any) -> None:
-        inputs = Inputs(data=data)
+    def __init__(
+        self, *, source: Any = None, data: Any = None, extra: Any = None, **settings: Any
+    ) -> None:
+        blueprint = self._blueprint if extra is None else self._blueprint.extended(extra)
+        inputs = Inputs(data=data, extra=dict(extra or {}))
         if source is not None and data is not None:
             raise ValueError("Give a lab either source= or data=, not both.")
         if data is not None:
@@ -38,7 +41,7 @@ class Lab:
             if not hasattr(source, "sample"):
                 raise ValueError("source= must be a name, a model or a generator. Use data=.")
             inputs.model, settings["source"] = source, "model"
-        self._session = Session(self._blueprint, settings, inputs)
+        self._session = Session(blueprint, settings, inputs)
         self._session.restart()
         self._page = Page(self._session)
 
@@ -78,7 +81,7 @@ class Lab:
         """Move controls. Unless they only change the view, the run starts again."""
         with self._page.player.lock:
             self._page.player.stop()
-            self._session.change(self._blueprint.parse(settings))
+            self._session.change(self._session.blueprint.parse(settings))
         self._page.refresh()
 
     def code(self) -> str:

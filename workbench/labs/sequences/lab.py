@@ -20,6 +20,7 @@ BLUEPRINT = Blueprint(
     lesson="2-the-learning-equation.ipynb",
     run=SequencesRun,
     models=(oom.OnlineEC, Process),
+    extra="Each is a learner: f(counts, m) returns (P, Q), or a model.",
     controls=(
         *symbol_feed.controls("english"),
         Toggle("ends", "Finite strings", "Also learn where each sequence ends.", False, "Data",
