@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from workbench.labs.kit.controls import Choice, Choices, Control, Settings
 from workbench.labs.kit.inputs import Inputs
 from workbench.plots.theme import Figure
@@ -12,7 +14,7 @@ from workbench.plots.theme import Figure
 # or a number of seconds: then its frame is shown, for at least that long, before the next.
 Job = Iterable[float | None]
 
-# A panel holds a figure, or HTML in which users' text is already escaped, or nothing yet.
+# A panel holds a figure, or HTML in which users' text is already escaped. None hides it.
 Content = Figure | str | None
 
 
@@ -42,6 +44,8 @@ class Run:
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         self.settings = settings
         self.notices: list[str] = []
+        # The keys of the controls that do nothing in this run. The page hides them.
+        self.unused: set[str] = set()
 
     @property
     def finished(self) -> bool:
@@ -67,9 +71,12 @@ class Run:
         """Answer one of the blueprint's ``actions``, or the button of the panel of that key."""
         raise NotImplementedError
 
+    def mismatch(self, model: Any) -> str:
+        """A sentence on why a saved model cannot be used on this run's data, or "" if it can."""
+        return "It was made for other data."
+
     def suits(self, model: Any) -> bool:
-        """Whether a saved model can be used on this run's data."""
-        return False
+        return model is not None and not self.mismatch(model)
 
     def status(self) -> str:
         raise NotImplementedError
@@ -79,6 +86,18 @@ class Run:
 
     def draw(self) -> Mapping[str, Content]:
         raise NotImplementedError
+
+    def draw_all(self) -> Mapping[str, Content]:
+        """Also the panels of the tabs that are not open: for the HTML file, and for a pin."""
+        return self.draw()
+
+    def captions(self) -> Mapping[str, Mapping[str, str]]:
+        """For any panel, a "title" or a "hint" in place of the blueprint's."""
+        return {}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What Download offers as CSV files: tidy tables by their titles, the main one first."""
+        return {}
 
     def code(self) -> str:
         """A script on the public API that reaches this run's present state."""
@@ -101,6 +120,8 @@ class Blueprint:
     models: tuple[type, ...] = ()
     # What a function in ``extra=`` takes and returns. Empty if the lab takes none.
     extra: str = ""
+    # The settings that a saved model brings with it when it is uploaded.
+    adopt: Callable[[Any], Settings] = lambda model: {}
 
     def extended(self, extra: Any) -> "Blueprint":
         """This blueprint, with the user's own methods among the options of its controls."""

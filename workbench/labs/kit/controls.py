@@ -19,7 +19,8 @@ class Control:
 
     ``place`` is a heading in the side bar, or the key of the panel that holds the control.
     It shows only for the ``sources`` named, if any are. A ``view`` setting changes what is
-    drawn and leaves the run going.
+    drawn and leaves the run going. A ``per_file`` setting goes back to its default when another
+    file is opened; so does every setting that has "own" among its ``sources``.
     """
 
     key: str
@@ -30,6 +31,9 @@ class Control:
     symbol: str = ""
     sources: tuple[str, ...] = ()
     view: bool = False
+    per_file: bool = False
+    # Whether it shows only while a model file is open.
+    needs_model: bool = False
 
     def parse(self, value: Any) -> Any:
         raise NotImplementedError
@@ -107,6 +111,21 @@ class Text(Control):
         return value
 
 
+@dataclass(frozen=True)
+class Lines(Control):
+    """Any number of short texts, typed one a line. The value is a tuple of them."""
+
+    def parse(self, value: Any) -> tuple[str, ...]:
+        items = value if isinstance(value, list | tuple) else str(value).splitlines()
+        return tuple(text for item in items if (text := str(item).strip()))
+
+    def to_link(self, value: Any) -> list[str]:
+        return list(value)
+
+    def from_link(self, texts: list[str]) -> Any:
+        return self.parse(texts)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choice(Control):
     """One of ``options``, which maps each value to its label.
@@ -122,13 +141,27 @@ class Choice(Control):
 
 
 @dataclass(frozen=True)
+class Tabs(Choice):
+    """A strip above the panels, which chooses the group of them that the run draws."""
+
+    view: bool = True
+
+
+@dataclass(frozen=True)
 class Column(Text):
     """One of the data's columns, or "" for none. The data supply the options."""
+
+    per_file: bool = True
 
 
 @dataclass(frozen=True)
 class Choices(Choice):
-    """One or more of ``options``. With no options they are the data's columns, and () is all."""
+    """One or more of ``options``. With no options they are the data's columns.
+
+    For columns, () means all of them, or with ``empty`` none of them.
+    """
+
+    empty: bool = False
 
     def parse(self, value: Any) -> tuple[str, ...]:
         items = value if isinstance(value, list | tuple) else [value]

@@ -24,6 +24,14 @@ def model_file(model: Any) -> bytes:
     return file.getvalue()
 
 
+def table_file(table: pd.DataFrame) -> bytes:
+    """A CSV file. Adding zero turns -0.0 into 0.0."""
+    table = table.copy()
+    for place in np.flatnonzero([dtype.kind == "f" for dtype in table.dtypes]):
+        table.isetitem(place, table.iloc[:, place] + 0.0)
+    return to_csv(table)
+
+
 def numbers_file(blueprint: Blueprint, contents: Mapping[str, Content]) -> bytes:
     """One row for each plotted point: figure, series, x, y and, on a map, z."""
     tables = [

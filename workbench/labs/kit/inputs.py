@@ -14,6 +14,7 @@ class Upload:
 
     name: str
     content: bytes
+    pasted: bool = False
 
     def open(self) -> io.BytesIO:
         file = io.BytesIO(self.content)
@@ -27,7 +28,9 @@ class Receiver:
     def __init__(self) -> None:
         self._received = bytearray()
 
-    def add(self, name: str, size: int, offset: int, chunk: bytes) -> Upload | None:
+    def add(
+        self, name: str, size: int, offset: int, chunk: bytes, pasted: bool = False
+    ) -> Upload | None:
         """The upload, once its last chunk is in."""
         if offset == 0:
             self._received = bytearray()
@@ -42,7 +45,7 @@ class Receiver:
         if len(self._received) < size:
             return None
         content, self._received = bytes(self._received), bytearray()
-        return Upload(name, content)
+        return Upload(name, content, pasted)
 
 
 @dataclass
@@ -50,14 +53,15 @@ class Inputs:
     """The user's own material, and what reading it has shown so far.
 
     ``options`` and ``preview`` are filled in while the data are read, so that the column
-    pickers work even when the read then fails.
+    pickers work even when the read then fails. ``options`` holds what a control offers now:
+    a list of columns, or for a `Choice` some of its values, each with its label.
     """
 
     data: Any = None
     model: Any = None
     model_file: str = ""
     extra: dict[str, Callable[..., Any]] = field(default_factory=dict)
-    options: dict[str, list[str]] = field(default_factory=dict)
+    options: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
     preview: str = ""
     _reads: dict[Callable[..., Any], tuple[Any, ...]] = field(default_factory=dict)
 
@@ -67,6 +71,16 @@ class Inputs:
             self._reads.pop(reader, None)
             self._reads[reader] = (self.data, options, reader(self.data.open(), **options))
         return self._reads[reader][2]
+
+    def data_code(self) -> str:
+        """The code for a reader's first argument: the file's name, or the pasted text itself."""
+        if not self.data.pasted:
+            return repr(self.data.name)
+        return f"io.BytesIO({self.data.content.decode()!r}.encode())"
+
+    def model_code(self) -> str:
+        """The code that loads the uploaded model."""
+        return f"workbench.load({self.model_file!r})"
 
     def own_data(self) -> Any:
         if self.data is None:
@@ -78,7 +92,7 @@ class Inputs:
         if self.model is None:
             raise ValueError("This run draws from a saved model. Choose its .npz file.")
         if self.model_file:
-            return self.model, f"source = workbench.load({self.model_file!r})"
+            return self.model, f"source = {self.model_code()}"
         return self.model, "# `source` is the object that you gave to the lab."
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
     def line(tag: str, cells: Iterable[object]) -> str:
-        texts = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
+        texts = (f"{cell:z.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
         return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
 
     body = "".join(line("td", row) for row in rows)
@@ -29,7 +29,12 @@ def call(function: str, *arguments: str, **options: Any) -> str:
 def script(family: str, *lines: str) -> str:
     """``lines`` under the imports that they need."""
     body = "\n".join(lines)
-    needed = {"pd.": "import pandas as pd", "workbench.": "import workbench"}
+    needed = {
+        "io.BytesIO": "import io",
+        "np.": "import numpy as np",
+        "pd.": "import pandas as pd",
+        "workbench.": "import workbench",
+    }
     imports = [line for use, line in needed.items() if use in body]
     imports.append(f"from workbench import {family}")
     return "\n".join([*imports, "", body, ""])

@@ -1,6 +1,7 @@
 """The widget that shows a session, and the messages that pass between the two."""
 
 import gzip
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -45,6 +46,8 @@ class Page:
         self._frames = Frames()
         self._receiver = Receiver()
         self._handled: dict[str, int] = {}
+        self._drawers: dict[str, str] = {}
+        self._asked = False
         self.player = Player(self._draw, self._report)
         blueprint = session.blueprint
         self.widget = _Widget(
@@ -82,7 +85,7 @@ class Page:
     def _handle(self, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         session, player = self._session, self.player
         self._handled[message["view"]] = message["number"]
-        if message["type"] != "hello" and session.current:
+        if message["type"] not in ("hello", "drawer") and session.current:
             self._alert, self._notices = "", []
         match message:
             case {"type": "hello"}:
@@ -113,14 +116,15 @@ class Page:
             case {"type": "unpin"}:
                 session.pin = None
             case {"type": "chunk", "name": name, "size": size, "offset": offset}:
-                self._open(self._receiver.add(name, size, offset, b"".join(buffers)))
+                chunk, pasted = b"".join(buffers), message["pasted"]
+                self._open(self._receiver.add(name, size, offset, chunk, pasted))
             case {"type": "forget"}:
                 self._interrupt()
                 session.forget_model()
-            case {"type": "code"}:
-                self.widget.send({"type": "code", "code": session.run.code()})
+            case {"type": "drawer", "name": name}:
+                self._drawers[message["view"]], self._asked = name, True
             case {"type": "download", "what": what}:
-                self._download(what)
+                self._download(what, message.get("table", ""))
 
     def _interrupt(self) -> None:
         self.player.stop()
@@ -131,16 +135,19 @@ class Page:
             self._interrupt()
             self._session.open(upload)
 
-    def _download(self, what: str) -> None:
+    def _download(self, what: str, table: str) -> None:
         session = self._session
         blueprint = session.blueprint
+        name = "-".join([blueprint.key, *re.findall(r"\w+", table.lower())])
         if what == "npz":
             content = exports.model_file(session.run.model)
+        elif table:
+            content = exports.table_file(session.run.tables()[table])
         elif what == "csv":
             content = exports.numbers_file(blueprint, session.contents())
         else:
-            content = exports.page_file(blueprint, session.contents(), session.run.status())
-        self.widget.send({"type": "file", "name": f"{blueprint.key}.{what}"}, [content])
+            content = exports.page_file(blueprint, session.contents(True), session.run.status())
+        self.widget.send({"type": "file", "name": f"{name}.{what}"}, [content])
 
     def _report(self, sentence: str) -> None:
         self._alert = sentence
@@ -156,7 +163,10 @@ class Page:
             "settings": session.settings,
             "query": links.to_query(session.blueprint, session.settings),
             "preset": session.preset,
-            "options": inputs.options,
+            "options": {
+                key: list((each if isinstance(each, dict) else {n: n for n in each}).items())
+                for key, each in inputs.options.items()
+            },
             "preview": inputs.preview,
             "file": inputs.data.name if isinstance(inputs.data, Upload) else "",
             "modelFile": inputs.model_file,
@@ -167,6 +177,8 @@ class Page:
             "status": "Nothing can run until the message below is settled.",
             "notices": self._notices,
             "panels": {},
+            "captions": {},
+            "unused": [],
         }
         try:
             if session.current:
@@ -175,7 +187,15 @@ class Page:
                     "panels": self._frames.changes(session.contents()),
                     "finished": run.finished,
                     "status": run.status(),
-                    "notices": self._notices + run.warnings(),
+                    "notices": self._notices + session.warnings(),
+                    "captions": {each.key: (each.title, each.hint) for each in session.panels()},
+                    "unused": sorted(run.unused),
                 }
+                if "code" in self._drawers.values():
+                    frame["code"] = run.code()
+                # Tables can be long, so while a job runs they are listed only on request.
+                if "files" in self._drawers.values() and (self._asked or not self.player.busy):
+                    frame["tables"] = list(run.tables())
+                self._asked = False
         finally:
             self.widget.send(frame | {"alert": self._alert})

@@ -2,10 +2,11 @@
 
 import gc
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from workbench import data
-from workbench.labs.kit.blueprint import Blueprint, Content, Run
+from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.pins import Pin
@@ -58,10 +59,14 @@ class Session:
         self.preset = name
 
     def open(self, upload: Upload) -> None:
-        """Take a file of data, or a saved model. A model that suits the data is used on them."""
+        """Take a file of data, or a saved model.
+
+        A model becomes the source, unless it suits the open data or those are the user's own.
+        """
         if not upload.name.lower().endswith(".npz"):
+            fresh = self._without_file_choices()
             self.inputs.data = upload
-            self.change({"source": "own"})
+            self.change(fresh | {"source": "own"})
             return
         model = data.load(upload.open())
         if not isinstance(model, self.blueprint.models):
@@ -70,8 +75,20 @@ class Session:
                 "Open an LDS in the Series lab, and a model of symbols in the Sequences lab."
             )
         self.inputs.model, self.inputs.model_file = model, upload.name
-        suits = self.current and self.run.suits(model)
-        self.change({"source": self.settings["source"] if suits else "model"})
+        source = self.settings["source"]
+        own = source == "own" and self.inputs.data is not None
+        stays = own or (self.current and self.run.suits(model))
+        self.change({"source": source if stays else "model", **self.blueprint.adopt(model)})
+
+    def _without_file_choices(self) -> dict[str, Any]:
+        """Defaults for what was chosen for earlier data. A link's choices await the first file."""
+        source, had_file = self.settings["source"], self.inputs.data is not None
+        return {
+            control.key: control.default
+            for control in self.blueprint.controls
+            if (control.per_file or "own" in control.sources)
+            and (had_file or (source != "own" and source in control.sources))
+        }
 
     def forget_model(self) -> None:
         self.inputs.model, self.inputs.model_file = None, ""
@@ -79,10 +96,27 @@ class Session:
         self.change({"source": self.blueprint.defaults["source"] if source == "model" else source})
 
     def pin_run(self) -> None:
-        self.pin = Pin(self.settings, self.run.draw())
+        self.pin = Pin(self.settings, self.run.draw_all())
 
-    def contents(self) -> Mapping[str, Content]:
-        contents: Mapping[str, Any] = self.run.draw()
+    def warnings(self) -> list[str]:
+        """The run's warnings, after one for a saved model that cannot be used on its data."""
+        run, model, file = self.run, self.inputs.model, self.inputs.model_file
+        if not file or self.settings["source"] == "model" or run.suits(model):
+            return run.warnings()
+        remedy = "To see the model by itself, set Source to “Your saved model”."
+        return [
+            f"{file} is not used on these data. {run.mismatch(model)} {remedy}",
+            *run.warnings(),
+        ]
+
+    def panels(self) -> list[Panel]:
+        """The blueprint's panels, with this run's own titles and hints."""
+        captions: Mapping[str, Any] = self.run.captions()
+        return [replace(panel, **captions.get(panel.key, {})) for panel in self.blueprint.panels]
+
+    def contents(self, every_tab: bool = False) -> Mapping[str, Content]:
+        drawn = self.run.draw_all() if every_tab else self.run.draw()
+        contents = {panel.key: drawn.get(panel.key) for panel in self.blueprint.panels}
         if self.pin is None:
             return contents
         return self.pin.beneath(contents, self.pin.label(self.blueprint, self.settings))

@@ -22,6 +22,12 @@ function selectBox(id, set) {
   return el("select", { id, onchange: (event) => set(event.target.value) });
 }
 
+// A value that is not on offer shows as the first option.
+function fillSelect(select, offered, chosen) {
+  select.replaceChildren(...offered.map(([value, label]) => new Option(label, value)));
+  select.selectedIndex = Math.max(0, offered.findIndex(([value]) => value === chosen));
+}
+
 function checkBox(label, attributes) {
   return el("label.wb-check", {}, el("input", { type: "checkbox", ...attributes }), label);
 }
@@ -78,19 +84,35 @@ const BUILDERS = {
     return { below: box, show: (value) => showTyped(box, value) };
   },
 
+  Lines(control, id, set) {
+    const box = trackTyping(el("textarea", { id, rows: 2, spellcheck: "false", onchange: () => set(box.value) }));
+    return { below: box, show: (values) => showTyped(box, values.join("\n")) };
+  },
+
+  // `offered` holds the [value, label] pairs that the run offers now.
   Choice(control, id, set) {
     const select = selectBox(id, set);
-    for (const [value, label] of Object.entries(control.options)) select.add(new Option(label, value));
-    return { below: select, show: (value) => (select.value = value) };
+    const show = (value, offered = Object.entries(control.options)) => fillSelect(select, offered, value);
+    return { below: select, show };
+  },
+
+  Tabs(control, id, set) {
+    const strip = el("div.wb-tabs", { id, role: "tablist", "aria-label": control.name });
+    const fill = onChange((offered) => strip.replaceChildren(...offered.map(([value, label]) =>
+      el("button", { type: "button", role: "tab", onclick: () => set(value) }, label))));
+    const show = (chosen, offered = Object.entries(control.options)) => {
+      fill(offered);
+      const open = Math.max(0, offered.findIndex(([value]) => value === chosen));
+      [...strip.children].forEach((tab, i) => tab.setAttribute("aria-selected", i === open));
+    };
+    return { below: strip, show };
   },
 
   Column(control, id, set) {
     const select = selectBox(id, set);
-    const show = (value, names = []) => {
-      const options = names.map((name) => new Option(control.view && /^\d+$/.test(name) ? `channel ${name}` : name, name));
-      select.replaceChildren(...(control.view ? [] : [new Option("(none)", "")]), ...options);
-      select.selectedIndex = Math.max(0, [...select.options].findIndex((o) => o.value === value));
-    };
+    const show = (value, offered = []) => fillSelect(select, control.view
+      ? offered.map(([name, label]) => [name, /^\d+$/.test(label) ? `channel ${label}` : label])
+      : [["", "(none)"], ...offered], value);
     return { below: select, show, needsColumns: true };
   },
 
@@ -101,9 +123,9 @@ const BUILDERS = {
     const fill = onChange((options) =>
       list.replaceChildren(...options.map(([value, label]) => checkBox(label, { value, onchange }))));
     const fixed = Object.entries(control.options);
-    const show = (values, names = []) => {
-      fill(fixed.length ? fixed : names.map((name) => [name, name]));
-      const all = !boxes().some((box) => values.includes(box.value));
+    const show = (values, offered = fixed) => {
+      fill(offered);
+      const all = !control.empty && !boxes().some((box) => values.includes(box.value));
       for (const box of boxes()) box.checked = all || values.includes(box.value);
     };
     return { below: list, show, needsColumns: !fixed.length };
@@ -124,9 +146,10 @@ function buildControl(control, hidden, send) {
     el("div.wb-row.wb-label", {}, label, beside), below, el("p.wb-hint", {}, control.hint));
   // An edit counts as a change even if it was refused, so that the old value comes back.
   const showChanged = onChange(([value, names]) => show(value, names));
-  const update = ({ settings, options }) => {
+  const update = ({ settings, options, unused, modelFile }) => {
     const names = options[control.key];
-    const applies = !control.sources.length || control.sources.includes(settings.source);
+    const applies = (!control.sources.length || control.sources.includes(settings.source))
+      && !unused.includes(control.key) && Boolean(modelFile || !control.needs_model);
     node.hidden = hidden || !applies || Boolean(needsColumns && !(names?.length > 1));
     showChanged([settings[control.key], names, edits]);
   };

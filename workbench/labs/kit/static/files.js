@@ -2,13 +2,13 @@
 
 const CHUNK_BYTES = 4_000_000;
 
-async function upload(file, limit, send) {
+async function upload(file, limit, send, pasted = false) {
   const { name, size } = file;
   // Past the limit only the size is sent, and the kernel words the refusal.
-  if (size > limit) return send({ type: "chunk", name, size, offset: 0 });
+  if (size > limit) return send({ type: "chunk", name, size, offset: 0, pasted });
   for (let offset = 0; offset === 0 || offset < size; offset += CHUNK_BYTES) {
     const chunk = await file.slice(offset, offset + CHUNK_BYTES).arrayBuffer();
-    send({ type: "chunk", name, size, offset }, [chunk]);
+    send({ type: "chunk", name, size, offset, pasted }, [chunk]);
   }
 }
 
@@ -25,7 +25,7 @@ function buildUploader(limit, send) {
     picker.value = "";
   });
   const text = el("textarea", { rows: 5, "aria-label": "Pasted data", spellcheck: "false" });
-  const use = button("Use this text", () => upload(new File([text.value], "pasted.txt"), limit, send));
+  const use = button("Use this text", () => upload(new File([text.value], "pasted.txt"), limit, send, true));
   const paste = el("div", { hidden: true }, text, use);
   const togglePaste = () => {
     paste.hidden = !paste.hidden;

@@ -24,7 +24,9 @@ function fitLayout(layout, width, height) {
   if (yaxis.visible !== false) margin.l = (yaxis.ticktext ? labelWidth(yaxis) + 10 : 46) + (titles[1] ? 14 : 0);
   margin.r = Math.max(margin.r, 14);
   const room = width - margin.l - margin.r;
-  if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / 60));
+  const dates = xaxis.type === "date";
+  if (dates) margin.b += 12; // A date's tick has two lines.
+  if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / (dates ? 90 : 60)));
   else if (labelWidth(xaxis) > LETTER_PX && (labelWidth(xaxis) + 2) * xaxis.ticktext.length > room) {
     fitted.xaxis.tickangle = -90;
     margin.b += labelWidth(xaxis) - 10;

@@ -8,8 +8,8 @@ function buildSideBar(blueprint, controls, send) {
   const node = el("aside.wb-side", {}, el("div.wb-control", { hidden: blueprint.hidden.length > 0 }, preset, watch));
   const uploader = blueprint.uploadLimit && buildUploader(blueprint.uploadLimit, send);
   const groups = new Map();
-  for (const { key, place } of blueprint.controls) {
-    if (blueprint.panels.some((panel) => panel.key === place)) continue;
+  for (const { key, kind, place } of blueprint.controls) {
+    if (kind === "Tabs" || blueprint.panels.some((panel) => panel.key === place)) continue;
     if (!groups.has(place)) {
       const open = !blueprint.folded.includes(place);
       groups.set(place, el("details.wb-group", { open }, el("summary", {}, place)));
@@ -82,7 +82,7 @@ function render({ model, el: host }) {
   const controls = Object.fromEntries(blueprint.controls.map((control) =>
     [control.key, buildControl(control, blueprint.hidden.includes(control.key), send)]));
   const panels = Object.fromEntries(blueprint.panels.map((panel) => {
-    const own = blueprint.controls.filter(({ place }) => place === panel.key);
+    const own = blueprint.controls.filter(({ kind, place }) => place === panel.key && kind !== "Tabs");
     return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send)];
   }));
   const side = buildSideBar(blueprint, controls, send);
@@ -93,9 +93,12 @@ function render({ model, el: host }) {
   const notices = el("div.wb-notices");
   const preview = el("div.wb-preview");
   const grid = el("div.wb-grid", {}, ...Object.values(panels).map((panel) => panel.node));
+  const tabs = blueprint.controls.filter(({ kind }) => kind === "Tabs").map(({ key }) => controls[key].node);
+  // Which cards belong to the open tab is known only from the first frame.
+  for (const panel of Object.values(panels)) panel.node.hidden = tabs.length > 0;
   const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), status);
   root.append(buildHeader(blueprint, sharing), sharing.drawer,
-    el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, grid)));
+    el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, ...tabs, grid)));
   host.append(root);
 
   const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
@@ -105,6 +108,7 @@ function render({ model, el: host }) {
 
   async function showFrame(frame) {
     for (const [key, content] of Object.entries(frame.panels)) panels[key].take(content);
+    for (const [key, texts] of Object.entries(frame.captions)) panels[key].caption(texts);
     // A frame from before the user's latest action must not undo that action on the page.
     const upToDate = () => frame.handled[view] === sent;
     if (upToDate()) {
@@ -133,10 +137,8 @@ function render({ model, el: host }) {
     if (message.type === "frame") showFrame(message);
     else if (message.type === "plotly") receivePlotly(buffers[0]);
     else if (message.type === "alert") setText(alert, message.alert);
-    // Every view of a lab hears every answer. Only the one that is waiting acts on these two.
-    else if (!root.classList.contains("wb-waiting")) return;
-    else if (message.type === "code") sharing.showCode(message.code);
-    else if (message.type === "file") download(message.name, buffers[0]);
+    // Every view of a lab hears every answer. Only the one that is waiting takes a file.
+    else if (message.type === "file" && root.classList.contains("wb-waiting")) download(message.name, buffers[0]);
   }
 
   model.on("msg:custom", receive);

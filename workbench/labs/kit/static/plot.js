@@ -50,9 +50,10 @@ function buildPanel(panel, controls, send) {
   const legend = el("div.wb-legend");
   const showLegend = onChange((entries) => legend.replaceChildren(...entries.map(legendItem)));
   const action = panel.action && button(panel.action, () => send({ type: "act", action: panel.key }));
+  const [title, hint] = [el("h3", {}, panel.title), el("p.wb-hint", {}, panel.hint)];
   const node = el("section.wb-card", { "data-panel": panel.key, "data-span": panel.span },
-    el("div.wb-row.wb-label", {}, el("h3", {}, panel.title), action, ...controls),
-    el("p.wb-hint", {}, panel.hint), legend, holder, html);
+    el("div.wb-row.wb-label", {}, title, action, ...controls),
+    hint, legend, holder, html);
   if (panel.click) {
     holder.classList.add("wb-clickable");
     const [xKey, yKey] = panel.click;
@@ -72,9 +73,15 @@ function buildPanel(panel, controls, send) {
   function take(content) {
     const isFigure = Array.isArray(content);
     parts = isFigure ? content.map((part, i) => part ?? parts?.[i]) : null;
+    node.hidden = content === null;
     holder.hidden = legend.hidden = !isFigure;
     html.innerHTML = isFigure ? "" : (content ?? "");
     stale = true;
+  }
+
+  function caption(texts) {
+    [title, hint].forEach((each, i) => setText(each, texts[i]));
+    plot.setAttribute("aria-label", texts[0]);
   }
 
   async function draw(Plotly) {
@@ -86,7 +93,7 @@ function buildPanel(panel, controls, send) {
     if (layout.scene) layout.font.color = getComputedStyle(node).color;
     showLegend(legendEntries(layout, data));
     const { fitted, titles } = fitLayout(layout, width, panel.height);
-    axisTitles.forEach((title, i) => setText(title, titles[i]));
+    axisTitles.forEach((each, i) => setText(each, titles[i]));
     // plotly keeps a view while uirevision stays the same, even one that it chose by itself.
     fitted.uirevision = zoomed ? revision : ++revision;
     const fresh = !plot.on;
@@ -115,5 +122,5 @@ function buildPanel(panel, controls, send) {
   }
 
   // A click on a map changes a setting, and must not undo the zoom that it was aimed in.
-  return { node, take, draw, close, settingsChanged: () => panel.click || unzoom() };
+  return { node, take, caption, draw, close, settingsChanged: () => panel.click || unzoom() };
 }

@@ -12,22 +12,28 @@ function buildSharing(blueprint, send) {
   const hideBoxes = blueprint.controls.map(({ key, name }) =>
     checkBox(name, { value: key, checked: blueprint.hidden.includes(key), onchange: copyLink }));
   const code = el("pre.wb-code", { tabindex: 0 });
-  const file = (label, what) => button(label, () => send({ type: "download", what }));
+  const file = (label, what, table) => button(label, () => send({ type: "download", what, table }));
+  const tables = el("span.wb-files");
+  const showTables = onChange((titles) => tables.replaceChildren(...(titles.length
+    ? titles.map((title) => file(`${title} (.csv)`, "csv", title))
+    : [file("Plotted numbers (.csv)", "csv")])));
 
   const drawers = {
     link: el("div", {}, link, linkNote,
       el("details", {}, el("summary", {}, "Hide controls from whoever opens it"),
         el("div.wb-checks.wb-columns", {}, ...hideBoxes))),
     code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
-    files: el("div.wb-row", {}, blueprint.uploadLimit && file("Model (.npz)", "npz"),
-      file("Plotted numbers (.csv)", "csv"), file("Figures (.html)", "html")),
+    files: el("div.wb-row.wb-wrap", {}, blueprint.uploadLimit && file("Model (.npz)", "npz"),
+      tables, file("Figures (.html)", "html")),
   };
   const body = el("div.wb-drawer-body");
-  const drawer = el("div.wb-drawer", { hidden: true }, body, button("Close", () => (drawer.hidden = true)));
+  const drawer = el("div.wb-drawer", { hidden: true }, body, button("Close", () => open("")));
 
+  // The kernel is told, so that its frames carry what the open drawer shows.
   function open(name) {
-    body.replaceChildren(drawers[name]);
-    drawer.hidden = false;
+    body.replaceChildren(drawers[name] ?? "");
+    drawer.hidden = !name;
+    send({ type: "drawer", name });
   }
 
   function query(hidden) {
@@ -54,7 +60,7 @@ function buildSharing(blueprint, send) {
       copyLink();
       link.select();
     }),
-    button("Show code", () => send({ type: "code" })),
+    button("Show code", () => open("code")),
     button("Download", () => open("files")),
   ];
 
@@ -67,13 +73,11 @@ function buildSharing(blueprint, send) {
   return {
     buttons,
     drawer,
-    showCode(text) {
-      code.textContent = text;
-      open("code");
-    },
     update(next) {
       frame = next;
       follow(frame.query);
+      if (frame.tables) showTables(frame.tables);
+      setText(code, frame.current ? (frame.code ?? "") : "# There is no run to repeat. See the message below.");
     },
   };
 }
