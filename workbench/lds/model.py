@@ -11,13 +11,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, for_kernel
+from workbench._common.calendar import continued
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
 from workbench.lds.inference import estimates, frequency, kalman, sampling
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.parameters import Parameters
-from workbench.lds.results import Forecast, States, Whiteness, continued, labelled
+from workbench.lds.results import Forecast, States, Whiteness, labelled
 from workbench.lds.validation import channel_order, column_names, covariance, real_array, shaped
 
 

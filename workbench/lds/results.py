@@ -95,22 +95,3 @@ def labelled(values: Floats, index: pd.Index | None, columns: Sequence[Hashable]
     if index is None:
         return values
     return pd.DataFrame(values, index, None if columns is None else list(columns), copy=False)
-
-
-def continued(index: pd.Index, steps: int) -> pd.Index:
-    """The next ``steps`` labels: by the index's frequency or usual step, else row numbers."""
-    ahead = np.arange(1, steps + 1)
-    if isinstance(index, pd.DatetimeIndex) and not index.hasnans:
-        frequency = index.freq or pd.DatetimeIndex(index, freq="infer").freq
-        if frequency is not None:
-            return pd.date_range(index[-1], periods=steps + 1, freq=frequency, name=index.name)[1:]
-    if isinstance(index, pd.PeriodIndex) and not index.hasnans:
-        return pd.period_range(index[-1] + 1, periods=steps, name=index.name)
-    if index.dtype.kind in "iufmM" and not index.hasnans:
-        index = index.astype(np.int64) if index.dtype.kind in "iu" else index
-        gaps = (index[1:] - index[:-1]).sort_values()
-        if len(gaps) and (step := gaps[(len(gaps) - 1) // 2]):
-            return pd.Index(index[-1] + pd.Index([step]).repeat(steps) * ahead, name=index.name)
-        if index.dtype.kind in "if":
-            return pd.Index(index[-1] + ahead, name=index.name)
-    return pd.RangeIndex(len(index), len(index) + steps)

@@ -1,0 +1,217 @@
+"""How the times in an index are spaced: what comes next, and what is irregular.
+
+Months differ in length and trading days skip weekends, yet both are regular. So times are first
+measured on a `Ruler` of their own calendar, on which regular times are one step apart.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.arrays import Floats
+
+_DAY = pd.Timedelta(days=1)
+_DAYS_IN_MONTH = 365.2425 / 12
+_HALF_MONTHS = (pd.offsets.SemiMonthBegin(), pd.offsets.SemiMonthEnd())
+_MONTHS = (pd.offsets.MonthEnd(), pd.offsets.BMonthEnd(), pd.offsets.BMonthBegin())
+
+# Times count as even if each step is this near the usual one, as a fraction of it,
+_JITTER = 0.15
+# or if each time is this near an even grid, as rounded times are.
+_ROUNDING = 0.2
+
+
+class Ruler(NamedTuple):
+    """``places`` counts each time in usual steps, with the last at 0. ``at`` is its inverse."""
+
+    places: Floats
+    at: Callable[[Floats], pd.Index]
+
+
+def ruler(index: pd.Index) -> Ruler | None:
+    """None unless the index holds times or numbers, and none of them is missing."""
+    if not _holds_times(index) or index.hasnans or not len(index):
+        return None
+    if isinstance(index, pd.DatetimeIndex):
+        units, at = _months(index) or _weekdays(index) or _wall_clock(index) or _elapsed(index)
+    else:
+        units, at = _elapsed(index)
+    if not np.isfinite(units).all():
+        return None
+    step = _usual_step(units)
+    if index.dtype.kind == "f" and len(index) > 1:
+        # In 0.33, 0.67, 1.00 each step is rounded, and their mean is not.
+        steps = np.abs(np.diff(units))
+        near = steps[np.abs(steps - step) < 2 * _ROUNDING * step]
+        step = near.mean() if len(near) else step
+    return Ruler(units / step, lambda places: at(places * step).rename(index.name))
+
+
+def continued(index: pd.Index, steps: int) -> pd.Index:
+    """The next ``steps`` times on the index's own calendar, or row numbers if it has none."""
+    index = _with_dates(index)
+    if frequency := _frequency(index):
+        return pd.date_range(index[-1], periods=steps + 1, freq=frequency, name=index.name)[1:]
+    if isinstance(index, pd.PeriodIndex) and len(index) == 1 and not index.hasnans:
+        return pd.period_range(index[-1] + 1, periods=steps, name=index.name)
+    scale = ruler(index)
+    if scale is None or (index.dtype.kind in "mM" and not scale.places.any()):
+        return pd.RangeIndex(len(index), len(index) + steps)
+    direction = -1.0 if np.sign(np.diff(scale.places)).sum() < 0 else 1.0
+    return scale.at(direction * np.arange(1, steps + 1))
+
+
+def unevenness(index: pd.Index) -> str | None:
+    """What keeps the rows from being equal steps forward in time, and the remedy, if anything."""
+    index = _with_dates(index)
+    if len(index) < 2 or not _holds_times(index) or _numbers_rows(index):
+        return None
+    times = "The times" if index.name is None else f"The times in {index.name!r}"
+    rule = "A model takes each row as one step forward."
+    if (scale := ruler(index)) is None:
+        return f"{times} have missing values. {rule} Fill in those times, or drop their rows."
+    steps = np.diff(scale.places)
+
+    def first(faults: Any) -> str:
+        pair = index[int(faults.argmax()) :][:2].astype(str)
+        return f"{pair[0]} is followed by {pair[1]}"
+
+    if (steps < 0).any():
+        fault = "are out of order" if (steps > 0).any() else "are in descending order"
+        return f"{times} {fault}: {first(steps < 0)}. {rule} Sort the rows with sort_index()."
+    if (steps == 0).any():
+        return (
+            f"{times} repeat: {first(steps == 0)}. {rule} Give several series as a list, or "
+            "average the repeats with groupby(level=0).mean()."
+        )
+    uneven = np.abs(steps - 1) > _JITTER
+    off_grid = scale.places - np.linspace(scale.places[0], 0, len(index))
+    is_rounded = max(np.ptp(off_grid), np.abs(steps - 1).max()) < 2 * _ROUNDING
+    if not uneven.any() or is_rounded or _frequency(index):
+        return None
+    return (
+        f"{times} are unevenly spaced at {uneven.sum():,} of {len(steps):,} steps: "
+        f"{first(uneven)}. {rule} Add rows of NaN for the gaps, with asfreq() or "
+        "read_series(..., regular=True)."
+    )
+
+
+def _with_dates(index: pd.Index) -> pd.Index:
+    is_dates = index.dtype == object and index.inferred_type == "date"
+    return pd.DatetimeIndex(index) if is_dates else index
+
+
+def _holds_times(index: pd.Index) -> bool:
+    return index.dtype.kind in "iufmM" or isinstance(index, pd.PeriodIndex)
+
+
+def _numbers_rows(index: pd.Index) -> bool:
+    """Whether it is pandas' default index, perhaps left over from before the rows were sorted."""
+    if isinstance(index, pd.RangeIndex):
+        return index.name is None or index.step > 0
+    is_plain = index.name is None and index.dtype.kind == "i" and not index.hasnans
+    return is_plain and np.array_equal(np.sort(index), np.arange(len(index)))
+
+
+def _frequency(index: pd.Index) -> Any:
+    """The frequency that the index declares, or one that only pandas can infer."""
+    if not isinstance(index, pd.DatetimeIndex) or not len(index):
+        return None
+    inferred = index.freq or pd.DatetimeIndex(index, freq="infer").freq
+    is_unusual = isinstance(inferred, pd.offsets.BusinessHour | pd.offsets.WeekOfMonth)
+    return inferred if index.freq or is_unusual else None
+
+
+def _usual_step(units: Floats) -> float:
+    """The median size of the steps that move, and the smaller one if there are two."""
+    steps = np.abs(np.diff(units))
+    return float(np.quantile(steps[steps > 0], 0.5, method="lower")) if steps.any() else 1.0
+
+
+def _elapsed(index: pd.Index) -> Ruler:
+    """In the index's own unit. Integers are subtracted exactly, since a float may not hold them."""
+    if index.dtype.kind == "f":
+        values = index.to_numpy(float)
+        return Ruler(values - values[-1], lambda units: pd.Index(values[-1] + units))
+    ticks = index.to_numpy(np.int64) if index.dtype.kind in "iu" else index.asi8
+
+    def at(units: Floats) -> pd.Index:
+        new = ticks[-1] + np.rint(units).astype(np.int64)
+        if isinstance(index, pd.PeriodIndex):
+            return pd.PeriodIndex.from_ordinals(new, freq=index.freq)
+        return pd.Index(new, dtype=None if index.dtype.kind in "iu" else index.dtype)
+
+    return Ruler((ticks - ticks[-1]).astype(float), at)
+
+
+def _days(index: pd.DatetimeIndex) -> Floats:
+    """Days from the last time, by the local clock."""
+    local = index.tz_localize(None)
+    return ((local - local[-1]) / _DAY).to_numpy()
+
+
+def _like(index: pd.DatetimeIndex, local: Any) -> pd.DatetimeIndex:
+    """Times by the local clock, in the unit and the zone of ``index``."""
+    times = pd.DatetimeIndex(local).as_unit(index.unit)
+    return times.tz_localize(index.tz, ambiguous=True, nonexistent="shift_forward")
+
+
+def _months(index: pd.DatetimeIndex) -> Ruler | None:
+    """For times that keep their place in the month: half months, months, quarters and years."""
+    days = _days(index)
+    if (step := _usual_step(days)) < 13:
+        return None
+    local = index.tz_localize(None)
+    last, distinct = local[-1], local.unique()
+    same_day = pd.DateOffset(months=1, day=int(local.day.max()) if last.is_month_end else last.day)
+    offsets = _HALF_MONTHS if step < 20 else _MONTHS if local.day.nunique() > 1 else _MONTHS[:1]
+    offset = next((each for each in offsets if all(map(each.is_on_offset, distinct))), None)
+    months = days / _DAYS_IN_MONTH * (2 if step < 20 else 1)
+    near = np.abs(months - np.rint(months)) < 0.3
+    # Dates may wander by a few days, unless they are every 28 or 30 days exactly.
+    may_wander = step >= 27 and near.mean() >= 0.9 and (days % step).any()
+    if offset is None and local.day.nunique() > 1 and not may_wander:
+        return None
+
+    def at(units: Floats) -> pd.Index:
+        return _like(index, [last + round(count) * (offset or same_day) for count in units])
+
+    return Ruler(np.where(near, np.rint(months), months), at)
+
+
+def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
+    """For daily times that leave out the same days of each week, such as Saturday and Sunday."""
+    days = _days(index)
+    if not 0.9 < _usual_step(days) < 5 or np.abs(days - np.rint(days)).max() > 0.1:
+        return None
+    last = index[-1].tz_localize(None)
+    origin = np.datetime64(last.date())
+    dates = origin + np.rint(days).astype(int)
+    seen = np.bincount((last.day_of_week + np.rint(days).astype(int)) % 7, minlength=7)
+    # A working week other than Monday to Friday must show itself twice.
+    week = seen > 0 if seen[seen > 0].min() > 1 else np.arange(7) < 5
+    units = np.busday_count(dates.min(), dates, weekmask=week).astype(float)
+    if seen[~week].any() or _usual_step(units) > 1 or np.ptp(units) == np.ptp(np.rint(days)):
+        return None
+
+    def at(units: Floats) -> pd.Index:
+        new = np.busday_offset(origin, np.rint(units).astype(int), weekmask=week)
+        return _like(index, pd.DatetimeIndex(new) + (last - last.normalize()))
+
+    return Ruler(units - units[-1], at)
+
+
+def _wall_clock(index: pd.DatetimeIndex) -> Ruler | None:
+    """For times that keep to the local clock when daylight saving starts or ends."""
+    if index.tz is None:
+        return None
+    local = _elapsed(index.tz_localize(None))
+    by_clock, by_duration = (
+        np.count_nonzero(np.abs(np.diff(units)) != _usual_step(units))
+        for units in (local.places, _elapsed(index).places)
+    )
+    if by_clock > by_duration or (by_clock == by_duration and _usual_step(_days(index)) < 1):
+        return None
+    return Ruler(local.places, lambda units: _like(index, local.at(units)))
