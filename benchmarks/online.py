@@ -6,43 +6,27 @@ from copy import deepcopy
 import numpy as np
 
 from benchmarks.harness import Row, seconds
-from workbench import oom
+from workbench import oom, reference
 
 _WARM_UP = 5_000
 _SYMBOLS = 1_000_000
 _LOOP_SYMBOLS = 20_000
 
 
-def table_2(learner: oom.OnlineEC, symbols: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Go on from ``learner``, whose window ``symbols`` opens with. Returns τ and each κ₁."""
-    state, size, d = learner._state(), len(learner.alphabet), learner.d
-    P, Q, Z, tau = state["Pt"].T, state["Qt"].T, state["Z"], state["operators"]
-    N, t = size**d, learner.seen - 2 * d + 1
-    V, W = np.zeros((N, N)), np.zeros((size, N, N))
+def _state(learner: oom.OnlineEC) -> reference.OnlineState:
+    state = learner._state()
+    P, Q, Z, t = state["Pt"].T, state["Qt"].T, state["Z"], learner.seen - 2 * learner.d + 1
     B = Q.T @ Z
-    FP, FB = np.sum(P * P), np.sum(B * B)
-    window, kappas, threshold = 0, [], learner.threshold
-    for n, symbol in enumerate(symbols):
-        window = (window * size + symbol) % (N * size * N)
-        if n < 2 * d:
-            continue
-        j, c, k, i = window // (size * N), window // N % size, window // size % N, window % N
-        V[k, j] += 1
-        W[c, i, j] += 1
-        p, qZ = P[:, k], Q[:, j] @ Z
-        s = qZ / (1 + qZ @ p)
-        Bp = B @ p
-        FB += (Bp @ Bp) * (s @ s) - 2 * (Bp @ B) @ s
-        Z -= np.outer(Z @ p, s)
-        B -= np.outer(Bp, s)
-        error = tau @ p
-        error[c] -= P[:, i]
-        tau -= error[:, :, None] * s
-        t += 1
-        kappas.append(t * np.sqrt(FP * FB))
-        if kappas[-1] > threshold:
-            raise RuntimeError("κ₁ passed the threshold, and this loop has no CbC.")
-    return tau, np.array(kappas)
+    return reference.OnlineState(P, Q, Z, B, state["operators"], np.sum(P**2), np.sum(B**2), t)
+
+
+def table_2(state: reference.OnlineState, events: list) -> tuple[np.ndarray, list[float]]:
+    """τ and each κ₁. The time leaves out the counts and CbC, which favours this loop."""
+    kappas = []
+    for event in events:
+        state = reference.online_update(state, event)
+        kappas.append(state.kappa)
+    return state.tau, kappas
 
 
 def _warmed(symbols: list[int], d: int) -> oom.OnlineEC:
@@ -59,13 +43,14 @@ def rows() -> Iterator[Row]:
     symbols = [s - 1 for s in oom.switching_hmm().before.sample(_WARM_UP + _SYMBOLS)]
     learner, rest = _warmed(symbols, 3), symbols[_WARM_UP:]
     stretch = symbols[_WARM_UP - 2 * learner.d : _WARM_UP + _LOOP_SYMBOLS]
+    state, events = _state(learner), reference.events(stretch, 3, learner.d)
 
-    operators, kappas = table_2(learner, stretch)
+    operators, kappas = table_2(state, events)
     same = deepcopy(learner)
     np.testing.assert_allclose(same.extend(rest[:_LOOP_SYMBOLS]).kappa, kappas, rtol=1e-8)
     np.testing.assert_allclose(same.operators, operators, atol=1e-8)
 
-    loop = 1e9 * seconds(lambda: table_2(learner, stretch)) / _LOOP_SYMBOLS
+    loop = 1e9 * seconds(lambda: table_2(state, events)) / _LOOP_SYMBOLS
     short, long = _nanoseconds(learner, rest), _nanoseconds(_warmed(symbols, 5), rest)
     yield Row(
         "OnlineEC.extend (m = 4, ℓ = 3, d = 3) against a NumPy loop of Table 2",

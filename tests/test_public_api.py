@@ -13,7 +13,7 @@ from workbench.labs import catalogue
 
 MODULES = [
     "workbench",
-    *(f"workbench.{name}" for name in ("oom", "lds", "plots", "experiments", "labs")),
+    *(f"workbench.{name}" for name in ("oom", "lds", "plots", "experiments", "labs", "reference")),
 ]
 
 
@@ -33,7 +33,8 @@ def surface():
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             yield from described(path, thing)
             for member in dir(thing) if inspect.isclass(thing) else ():
-                if member[0] != "_":
+                # A named tuple's count and index are the tuple's.
+                if member[0] != "_" and getattr(thing, member) is not getattr(tuple, member, 0):
                     yield from described(f"{path}.{member}", getattr(thing, member))
     for key in catalogue.LABS:
         for control in catalogue.blueprint(key).controls:

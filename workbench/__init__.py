@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from workbench import experiments, labs, lds, oom, plots
+    from workbench import experiments, labs, lds, oom, plots, reference
     from workbench.data import example, load, read_series, read_symbols, save
 
 __all__ = [
@@ -17,10 +17,11 @@ __all__ = [
     "plots",
     "read_series",
     "read_symbols",
+    "reference",
     "save",
 ]
 
-_SUBPACKAGES = {"experiments", "labs", "lds", "oom", "plots"}
+_SUBPACKAGES = {"experiments", "labs", "lds", "oom", "plots", "reference"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.lds import slides
-from workbench import lds
+from workbench import lds, reference
 from workbench._common.generators import drain
 from workbench.lds.estep import asos, exact, lagged, smoother
 from workbench.lds.estep.gaps import Gappy
@@ -38,52 +37,31 @@ def error(ours, expected):
     return max(np.abs(a - b).max() / max(np.abs(b).max(), 1e-3) for a, b in pairs)
 
 
-# Each identity's left side, then the products that its right side reads, with their lags from k.
-IDENTITIES = {
-    1: ("yx", ("yx", 1), ("yy", 0)),
-    2: ("xy", ("xy", -1), ("yy", 0)),
-    3: ("xx", ("xx", 1), ("xy", 0)),
-    4: ("xx", ("xx", -1), ("yx", 0)),
-    5: ("sy", ("sy", 1), ("xy", 0)),
-    6: ("sx", ("sx", 1), ("xx", 0)),
-    7: ("ss", ("ss", -1), ("sx", 0)),
-    8: ("ss", ("ss", 1), ("xs", 0)),
-    9: ("xx", ("xx", 0), ("xy", 0), ("yx", 1)),
-    10: ("ss", ("ss", 0), ("xs", 0), ("sx", 1)),
-}
-
-
-@pytest.mark.parametrize("number", IDENTITIES)
-def test_the_ten_identities_hold(number):
-    (y,) = data(60)
-    series = dict(zip("xsy", (*slides.means(P, y), y), strict=True))
-    left, *reads = IDENTITIES[number]
-
-    def product(pair, k):
-        return slides.lagged(series[pair[0]], series[pair[1]], k)
-
-    for k in (1, 2, 9):
-        right = slides.identities(P, y)[number](k, *(product(pair, k + d) for pair, d in reads))
-        assert_allclose(right, product(left, k), atol=1e-10)
-
-
 @pytest.mark.parametrize("L", [1, 2, 5, 12])
 def test_the_fast_form_equals_the_slides_recursions_even_where_both_are_far_off(L):
     (y,) = data(400)
-    p = P._replace(cov0=slides.steady(P).Sigma)
-    _, s = slides.means(p, y)
-    ss_0, ss_1, sy_0 = slides.asos(p, y, L)
-    off = by_asos(p, [y], L) - textbook(p, [y])
-    assert np.abs(off.xx).max() > 1e-2
-    assert_allclose(off.xx, ss_0 - s.T @ s, atol=1e-6)
-    assert_allclose(off.x1x, ss_1 - slides.lagged(s, s, 1), atol=1e-6)
-    assert_allclose(off.yx, sy_0.T - y.T @ s, atol=1e-6)
+    p = P._replace(cov0=reference.steady_state(P).Sigma)
+    ours, slides = (
+        by_asos(p, [y], L),
+        reference.exact_edges(p, y, reference.asos_e_step(p, y, L), 400),
+    )
+    assert np.abs(ours.xx - reference.e_step(p, y).xx).max() > 1e-2
+    for name, expected in slides._asdict().items():
+        assert_allclose(getattr(ours, name), expected, atol=1e-6, err_msg=name)
+
+
+def test_the_steady_state_smoother_is_the_slides_with_exact_edges():
+    (y,) = data(600)
+    ours = drain(smoother.sweep(P, steady_state(P), [y]))
+    slides = reference.exact_edges(P, y, reference.steady_e_step(P, y), 200)
+    for name, expected in slides._asdict().items():
+        assert_allclose(getattr(ours, name), expected, atol=1e-8, err_msg=name)
 
 
 @pytest.mark.parametrize("lengths", [(2000,), (900, 230, 900)])
 def test_asos_error_falls_geometrically_in_k_lim_to_1e_10(lengths):
     series = data(*lengths)
-    expected, radius = textbook(P, series), steady_state(P).radius
+    expected, radius = textbook(P, series), reference.steady_state(P).radius
     errors = {L: error(by_asos(P, series, L), expected) for L in (10, 20, 40, 60, 100)}
     assert all(errors[L] < 2 * L * radius**L for L in (10, 20, 40, 60))
     assert errors[10] > 1e-4
@@ -134,5 +112,5 @@ def test_corrections_around_gaps_give_the_textbook_statistics():
 def test_chunked_lagged_products_equal_their_definition(lags, monkeypatch):
     monkeypatch.setattr(lagged, "CHUNK_NUMBERS", 700)
     series = data(3001, 50, 1)
-    expected = [sum(slides.lagged(y, y, k) for y in series if k < len(y)) for k in range(lags + 1)]
+    expected = [sum(reference.lagged_product(y, y, k) for y in series) for k in range(lags + 1)]
     assert_allclose(drain(lagged.lagged_products(series, lags)), expected, atol=1e-9)

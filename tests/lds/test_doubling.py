@@ -4,8 +4,7 @@ from numpy.linalg import matrix_power
 from numpy.testing import assert_allclose
 from scipy.linalg import solve_discrete_are
 
-from tests.lds import slides
-from workbench import lds
+from workbench import lds, reference
 from workbench.lds._linalg import doubling, matrices
 from workbench.lds.estep.steady import Breakdown, steady_state
 
@@ -77,7 +76,7 @@ def test_the_horizon_is_where_the_powers_reach_the_tolerance(radius, tolerance):
 
 def test_the_steady_state_is_the_one_on_the_slides():
     p = lds.oscillators(6, 2)._parameters
-    ours, theirs = steady_state(p), slides.steady(p)
+    ours, theirs = steady_state(p), reference.steady_state(p)
     for name in ("Sigma", "K", "F", "Lambda0"):
         assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-11)
     assert ours.radius == pytest.approx(np.abs(np.linalg.eigvals(theirs.H)).max())

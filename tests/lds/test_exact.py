@@ -5,6 +5,7 @@ from pykalman import KalmanFilter
 from scipy.stats import multivariate_normal
 from statsmodels.datasets import nile
 
+from workbench import reference
 from workbench._common.generators import drain
 from workbench.lds.em.mstep import Indefinite, maximise
 from workbench.lds.estep import exact
@@ -102,6 +103,28 @@ def test_statistics_equal_those_of_the_joint_gaussian(case, gaps):
     for name, value in expected.items():
         np.testing.assert_allclose(getattr(stats, name), value, rtol=1e-8, atol=1e-8, err_msg=name)
     assert kalman.log_likelihood(p, y) == pytest.approx(total, rel=1e-10)
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_the_filter_and_the_smoother_are_the_references(gaps):
+    model = general_system(3, 2)
+    y = with_gaps(model.sample(200), 0.2) if gaps else model.sample(200)
+    for ours, theirs in (
+        (model.filter, reference.kalman_filter),
+        (model.smooth, reference.kalman_smoother),
+    ):
+        states, (mean, cov, *_) = ours(y), theirs(model, y)
+        np.testing.assert_allclose(states.mean, mean, atol=1e-9)
+        np.testing.assert_allclose(states.cov, cov, atol=1e-9)
+    assert model.log_likelihood(y) == pytest.approx(reference.log_likelihood(model, y), rel=1e-10)
+
+
+def test_the_e_step_and_the_m_step_are_the_references():
+    y, p = general_system(3, 2).sample(80), general_system(3, 2, seed=1)._parameters
+    ours, theirs = drain(exact.sweep(p, y)), reference.e_step(p, y)
+    for found, expected in (ours, theirs), (em_step(p, y), reference.m_step(theirs)):
+        for name, value in expected._asdict().items():
+            np.testing.assert_allclose(getattr(found, name), value, atol=1e-9, err_msg=name)
 
 
 @pytest.mark.parametrize("learn", [ALL, {"Q", "R", "cov0"}, {"A", "R", "mean0"}])

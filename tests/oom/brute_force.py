@@ -1,24 +1,19 @@
-"""Word probabilities and counting matrices from their definitions."""
-
-from itertools import product
+"""The reference's probabilities, in the forms that the fast code takes."""
 
 import numpy as np
 from scipy import sparse
 
+from workbench import reference
 from workbench.oom.counts.counting import Counts
 from workbench.oom.counts.words import Words
 
 
 def words(size, *lengths):
-    return [word for length in lengths for word in product(range(size), repeat=length)]
+    return [word for length in lengths for word in reference.words(size, length)]
 
 
 def probability(model, word):
-    """1ᵀ τ_aₙ ⋯ τ_a₁ w₀ for a word of codes."""
-    w = model.w0
-    for a in word:
-        w = model.operators[a] @ w
-    return w.sum()
+    return reference.word_probability(model.operators, model.w0, word)
 
 
 def exact_counts(source, d, any_length=False):
@@ -26,16 +21,13 @@ def exact_counts(source, d, any_length=False):
     size = len(source.alphabet)
     tree = words(size, *range(d + 1))
     basis = tree if any_length else words(size, d)
-
-    def matrix(middle):
-        return np.array([[probability(source, a + middle + b) for a in basis] for b in basis])
-
-    V, everything = matrix(()), np.arange(len(basis))
+    V, W = reference.probability_matrices(source.operators, source.w0, basis)
+    everything = np.arange(len(basis))
     c = (everything == 0).astype(float) if any_length else np.ones(len(basis))
     identity = sparse.eye_array(len(basis), format="csr")
     return Counts(
         pairs=sparse.csr_array(V),
-        triples=[(everything, sparse.csr_array(matrix((a,)).T)) for a in range(size)],
+        triples=[(everything, sparse.csr_array(W_a.T)) for W_a in W],
         to_futures=identity,
         to_pasts=identity,
         c=c,

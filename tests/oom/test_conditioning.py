@@ -5,8 +5,10 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import minimize
 
+from workbench import reference
 from workbench.oom.ec import conditioning, conditioning_kernels
 from workbench.oom.ec.conditioning import column_by_column, condition_indicator, pseudo_inverse
+from workbench.reference import condition_indicator as kappa
 
 
 def problem(m, futures, pasts, seed=0):
@@ -14,10 +16,6 @@ def problem(m, futures, pasts, seed=0):
     V = rng.random((futures, pasts)) ** 4
     P, Q = rng.uniform(-1, 1, (m, futures)), rng.uniform(-1, 1, (m, pasts))
     return V / V.sum(), P - P.mean(axis=0) + 1 / m, Q
-
-
-def kappa(V, P, Q):
-    return norm(P) * norm(Q.T @ inv(P @ V @ Q.T))
 
 
 def move_columns(counts, V, P, Q, columns):
@@ -56,28 +54,26 @@ def test_table_2s_column_updates_equal_the_quantities_computed_afresh(m):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_move_of_q_is_equation_3_5_and_no_optimiser_improves_it(seed):
+def test_a_move_of_q_is_equation_3_5(seed):
     V, P0, Q0 = problem(3, 6, 6, seed)
     P, Q, *_ = move_columns(conditioning.CountMatrix(V), V, P0, Q0, [2])
-    e = np.eye(6)[2]
-    g = Q0.T @ inv(P @ V @ Q0.T) @ P @ V @ e - e
-    assert_allclose(Q, Q0 - np.outer(Q0 @ g / g[2], e), atol=1e-9)
-    best = minimize(lambda h: kappa(V, P, Q + np.outer(h, e)), np.zeros(3))
-    assert best.fun == pytest.approx(kappa(V, P, Q), rel=1e-8)
+    assert_allclose(Q, Q0 + np.outer(reference.q_move(V, P, Q0, 2), np.eye(6)[2]), atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_move_of_p_minimises_the_bound_4_1(seed):
+def test_a_move_of_p_is_the_references(seed):
     V, P0, Q = problem(3, 6, 6, seed)
     P, *_ = move_columns(conditioning.CountMatrix(V), V, P0, Q, [2])
-    alpha = kappa(V, P0, Q) / norm(P0) ** 2
+    assert_allclose(P, P0 + np.outer(reference.p_move(V, P0, Q, 2), np.eye(6)[2]), atol=1e-3)
 
-    def bound(z):
-        moved = P + np.outer([*z, -z.sum()], np.eye(6)[2])
-        return alpha * norm(moved) ** 2 + norm(Q.T @ inv(moved @ V @ Q.T)) ** 2 / alpha
 
-    assert minimize(bound, np.zeros(2)).fun == pytest.approx(bound(np.zeros(2)), rel=1e-3)
-    assert kappa(V, P, Q) < kappa(V, P0, Q)
+@pytest.mark.parametrize("m", [1, 2, 4])
+def test_a_sweep_is_the_references(m):
+    V, P, Q = problem(m, 6, 8)
+    start, step = column_by_column(V, P, Q, max_sweeps=1)
+    P, Q = reference.cbc_sweep(V, start.P, start.Q)
+    assert_allclose(step.P, P, atol=2e-3)
+    assert step.kappa == pytest.approx(kappa(V, P, Q), rel=1e-4)
 
 
 def test_cbc_ends_at_the_minimum_that_bfgs_finds_and_above_the_singular_value_bound():
@@ -97,10 +93,9 @@ def test_cbc_ends_at_the_minimum_that_bfgs_finds_and_above_the_singular_value_bo
 def test_a_pass_of_the_pseudo_inverse_method_is_equation_4_17():
     V, P, Q = problem(3, 7, 7)
     _, step = pseudo_inverse(V, P, Q, max_sweeps=1)
-    Qt = pinv(P @ V)
-    expected = (np.eye(3) - 1 / 3) @ pinv(V @ Qt) + 1 / 3
+    expected, Q = reference.pseudo_inverse_step(V, P)
     assert_allclose(step.P, expected, atol=1e-9)
-    assert step.kappa == pytest.approx(kappa(V, expected, Qt.T))
+    assert step.kappa == pytest.approx(kappa(V, expected, Q))
 
 
 @pytest.mark.parametrize("method", [column_by_column, pseudo_inverse])

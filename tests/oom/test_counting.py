@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from workbench import oom
+from workbench import oom, reference
 from workbench.oom.counts.counting import NoModel, count
 from workbench.oom.counts.svd import leading
 from workbench.oom.symbols import encode
@@ -29,13 +29,11 @@ def _W(counts):
 def test_counts_are_those_of_the_windows_that_cross_no_join_or_gap():
     data = [SOURCE.sample(n, seed=n) for n in (200, 3, 0, 90)]
     data[0][50] = None
-    counts, windows = count(encode(data), 2), _windows(data, 5)
-    assert counts.windows == len(windows)
-    pairs = Counter(window[:4] for window in windows)
-    np.testing.assert_allclose(_entries(counts.V) * len(windows), sorted(pairs.values()))
-    for a, W in enumerate(_W(counts)):
-        triples = Counter(window for window in windows if window[2] == a)
-        np.testing.assert_allclose(_entries(W) * len(windows), sorted(triples.values()))
+    counts = count(encode(data, alphabet=range(3)), 2)
+    V, W = map(sum, zip(*(reference.counting_matrices(s, 3, 2) for s in data), strict=True))
+    assert counts.windows == V.sum()
+    for ours, expected in zip([counts.V, *_W(counts)], [V, *W], strict=True):
+        np.testing.assert_allclose(_entries(ours) * V.sum(), _entries(expected))
 
 
 @pytest.mark.parametrize("most", [None, 12])

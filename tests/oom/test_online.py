@@ -1,15 +1,14 @@
 import copy
 import pickle
 import tracemalloc
-from functools import reduce
 from itertools import product
 
 import numpy as np
 import pytest
-from numpy.linalg import inv, norm
+from numpy.linalg import norm
 from numpy.testing import assert_allclose, assert_array_equal
 
-from workbench import oom
+from workbench import oom, reference
 from workbench.oom import OnlineEC
 from workbench.oom.online.learner import working_bytes
 from workbench.oom.scoring.tracking import predictive_accuracy
@@ -18,21 +17,15 @@ SWITCHING, CLOCK = oom.switching_hmm(), oom.probability_clock()
 
 
 class DenseCounts:
-    """V and the W_a as N × N arrays, from a new learner's start OOM and the definitions."""
+    """V and the W_a as N × N arrays, from a new learner's start OOM, by the reference."""
 
     def __init__(self, learner):
         self.d, self.beta, self.alphabet = learner.d, learner.forgetting, learner.alphabet
         self.words = list(product(self.alphabet, repeat=self.d))
-        tau = dict(zip(self.alphabet, learner._state()["start"], strict=True))
-        w0, N = np.full(learner.m, 1 / learner.m), len(self.words)
-
-        def chances(middle):
-            words = (past + middle + future for future in self.words for past in self.words)
-            states = [reduce(lambda w, a: tau[a] @ w, word, w0) for word in words]
-            return np.sum(states, axis=1).reshape(N, N)
-
-        self.V0 = chances(()) / 2 + np.eye(N) / (2 * N)
-        self.W0 = np.array([chances((a,)) / 2 + np.eye(N) / (2 * N * len(tau)) for a in tau])
+        tau, w0 = learner._state()["start"], np.full(learner.m, 1 / learner.m)
+        size, N = len(tau), len(self.words)
+        V, W = reference.probability_matrices(tau, w0, reference.words(size, self.d))
+        self.V0, self.W0 = V / 2 + np.eye(N) / (2 * N), W / 2 + np.eye(N) / (2 * N * size)
         self.V, self.W, self.weight, self.window = self.V0.copy(), self.W0.copy(), 1.0, ()
 
     def add(self, symbol):
@@ -41,22 +34,19 @@ class DenseCounts:
         self.window = window = () if symbol is None else (*self.window[-2 * d :], symbol)
         if len(window) <= 2 * d:
             return None
-        j, k, i = map(self.words.index, (window[:d], window[d:-1], window[d + 1 :]))
-        c = self.alphabet.index(window[d])
-        self.V, self.W, self.weight = (self.beta * x for x in (self.V, self.W, self.weight))
-        self.V[k, j] += 1
-        self.W[c, i, j] += 1
+        (event,) = reference.events(list(map(self.alphabet.index, window)), len(self.alphabet), d)
+        self.V, self.W = reference.update_counts(self.V, self.W, event, self.beta)
+        self.weight *= self.beta
         if self.weight < 0.0025:
             self.V += (0.01 - self.weight) * self.V0
             self.W += (0.01 - self.weight) * self.W0
             self.weight = 0.01
-        return j, c, k, i
+        return event
 
-    def solve(self, learner):
-        """The operators (2.7) and κ₁ (2.11) for the learner's P and Q."""
-        P, Qt = learner._projection.Pt.T, learner._projection.Qt
-        B = Qt @ inv(P @ self.V @ Qt)
-        return P @ self.W @ B, self.V.sum() * norm(P) * norm(B)
+    def state(self, learner):
+        """Table 1's variables, worked out afresh for the learner's P and Q."""
+        projection = learner._projection
+        return reference.online_state(self.V, self.W, projection.Pt.T, projection.Qt.T)
 
 
 def assert_same_state(first, second):
@@ -78,7 +68,8 @@ def test_operators_equal_the_learning_equation_after_every_symbol(source, m, d, 
     for symbol in symbols:
         step = learner.step(symbol)
         assert (dense.add(symbol) is None) == (step.event is None)
-        operators, kappa = dense.solve(learner)
+        state = dense.state(learner)
+        operators, kappa = state.tau, state.kappa
         assert norm(learner.operators - operators) < 1e-8 * norm(operators)
         assert abs(step.kappa - kappa) < 1e-8 * kappa
         runs += step.reconditioned
@@ -97,7 +88,7 @@ def test_a_million_updates_leave_the_operators_at_the_learning_equation():
     words = np.convolve(codes, [1, 2, 4], "valid")
     np.add.at(dense.V, (words[3:-1], words[:-4]), 1)
     np.add.at(dense.W, (codes[3:-3], words[4:], words[:-4]), 1)
-    assert_allclose(learner.operators, dense.solve(learner)[0], atol=1e-9)
+    assert_allclose(learner.operators, dense.state(learner).tau, atol=1e-9)
     for t in range(5):
         assert learner.model.predict([2] + [1] * t)[1] == pytest.approx(
             CLOCK.predict([1] * t)[1], abs=0.03
@@ -108,15 +99,13 @@ def test_a_steps_gain_and_error_are_those_of_equation_3_8():
     learner = OnlineEC(SWITCHING.alphabet, m=4, d=2, forgetting=0.99, gamma=2)
     dense = DenseCounts(learner)
     for symbol in SWITCHING.sample(200):
-        P, Q, tau = learner._projection.Pt.T, learner._projection.Qt.T, learner.operators
-        Z = inv(P @ dense.V @ Q.T)
-        step = learner.step(symbol)
+        state, step = dense.state(learner), learner.step(symbol)
         if event := dense.add(symbol):
-            j, c, k, i = event
-            assert_allclose(step.gain, Q[:, j] @ Z / (0.99 + Q[:, j] @ Z @ P[:, k]), atol=1e-8)
-            assert_allclose(step.error, tau @ P[:, k] - np.outer(np.eye(3)[c], P[:, i]), atol=1e-9)
+            assert_allclose(step.gain, reference.online_gain(state, event, 0.99), atol=1e-8)
+            assert_allclose(step.error, reference.online_error(state, event), atol=1e-9)
+            state = reference.online_update(state, event, 0.99)
         if not step.reconditioned:
-            assert_allclose(learner.operators, tau - step.error[:, :, None] * step.gain, atol=1e-9)
+            assert_allclose(learner.operators, state.tau, atol=1e-9)
 
 
 def test_the_event_splits_the_window_into_past_symbol_and_futures():
@@ -246,7 +235,7 @@ def test_a_singular_projection_is_repaired_by_the_next_symbol():
         dense.add(symbol)
         step = learner.step(symbol)
     assert step.reconditioned
-    assert_allclose(learner.operators, dense.solve(learner)[0], atol=1e-9)
+    assert_allclose(learner.operators, dense.state(learner).tau, atol=1e-9)
 
 
 def test_forgotten_windows_leave_the_table():

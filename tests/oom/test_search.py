@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
+from workbench import reference
 from workbench.oom import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.ec.search import final_values, slice_along_r
 
@@ -39,24 +40,21 @@ def test_gradient_descent_stays_in_the_toys_local_minimum():
     assert last.value == pytest.approx(LOCAL[1], abs=1e-6)
 
 
-def test_gradient_descent_moves_against_the_numerical_gradient():
+def test_gradient_descent_moves_against_the_gradient_of_equation_4_16():
     J, start = random_objective(5, 0), np.full(5, 0.1)
-    gradient = (J(start + 1e-6 * np.eye(5)) - J(start - 1e-6 * np.eye(5))) / 2e-6
+    gradient = reference.objective_gradient(J, start)
     move = list(gradient_descent(J, start=start, max_iter=1))[1].point - start
     assert_allclose(move / np.linalg.norm(move), -gradient / np.linalg.norm(gradient), atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_each_half_step_is_the_global_minimum_in_its_own_directions(seed):
-    J = random_objective(4, seed)
-    start, x, y = orthogonal_search(J, start=np.full(4, 0.3), half_steps=True, max_iter=1)
-    assert (start.move, x.move, y.move) == ("start", "x", "y")
-    across = np.linalg.svd(J.r[None])[2][1:]
-    assert x.point @ J.r == pytest.approx(start.point @ J.r)
-    best = minimize(lambda z: J(start.point + z @ across), np.zeros(3))
-    assert x.value == pytest.approx(best.fun, abs=1e-6)
-    assert_allclose(across @ y.point, across @ x.point, atol=1e-10)
-    assert y.value <= J(x.point + np.outer(np.linspace(-20, 20, 40_001), J.r)).min() + 1e-9
+def test_each_half_step_is_the_references(seed):
+    J, start = random_objective(4, seed), np.full(4, 0.3)
+    steps = list(orthogonal_search(J, start=start, half_steps=True, tol=1e-15, max_iter=2))
+    assert [step.move for step in steps] == ["start", "x", "y", "x", "y"]
+    path = reference.orthogonal_search(J, start, iterations=2, half_steps=True)
+    assert_allclose([step.point for step in steps], path, atol=1e-7)
+    assert_allclose([step.value for step in steps], [reference.objective_value(J, d) for d in path])
 
 
 @pytest.mark.parametrize("n", [1, 2, 7])
@@ -79,11 +77,7 @@ def test_the_rotated_search_visits_the_same_points():
 
 def test_the_default_start_has_the_x_of_equation_4_15():
     J = random_objective(5, 2)
-    eta = np.linalg.norm(J.r)
-    r0 = J.r / eta
-    solved = np.linalg.solve(J.G, r0)
-    point = next(orthogonal_search(J)).point
-    assert_allclose(point - (point @ r0) * r0, r0 / eta - solved / (eta * r0 @ solved), atol=1e-10)
+    assert_allclose(next(orthogonal_search(J)).point, reference.os_start(J), atol=1e-10)
 
 
 @pytest.mark.parametrize("length", [0, 1e-80, 1e-12])
@@ -97,13 +91,7 @@ def test_a_vanishing_r_leaves_a_quadratic(length):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_slices_roots_are_numpys_roots_of_the_printed_quartic(seed):
     J, point = random_objective(3, seed), np.random.default_rng(seed).normal(size=3)
-    alpha, beta, G, eta = J.alpha, J.beta, J.G, np.linalg.norm(J.r)
-    r0 = J.r / eta
-    x = point - (point @ r0) * r0
-    c1, c2 = alpha / eta**2 / 2, r0 @ J.u / eta - alpha / eta**2
-    c4 = (x - r0 / eta) @ (beta * G @ r0 / eta - J.v)
-    c5 = beta * (x - r0 / eta) @ G @ (x - r0 / eta) / 2
-    roots = np.roots([2 * c1, c2, 0, -c4, -2 * c5])
+    roots = np.roots(reference.os_quartic(J, point))
     line = slice_along_r(J, point)
     assert_allclose(line.roots, np.sort(roots[roots.imag == 0].real), rtol=1e-8)
     assert_allclose(line.point_at(line.y), point)
