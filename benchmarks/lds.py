@@ -8,7 +8,6 @@ import numpy as np
 from benchmarks.harness import Row, seconds
 from benchmarks.lds_peer import PeerEM, outside_series
 from workbench import lds
-from workbench._common.generators import drain
 from workbench.lds import fitting
 from workbench.lds.em.stepper import Stepper
 from workbench.lds.estep import asos
@@ -25,7 +24,7 @@ def _iteration_seconds(stepper: Stepper, batch: int, repeats: int) -> float:
     def work() -> None:
         for _ in range(batch):
             stepper.restart(start)
-            drain(stepper.step())
+            stepper.step()
 
     elapsed = seconds(work, repeats) / batch
     stepper.restart(start)
@@ -43,7 +42,7 @@ def _peer_seconds(y: np.ndarray, model: lds.LDS) -> tuple[float, str]:
 def _check_agreement(y: np.ndarray, model: lds.LDS, method: str, tolerance: float) -> None:
     head = y[:PEER_ROWS] - y[:PEER_ROWS].mean(axis=0)
     ours = fitting.stepper(head, init=model, method=method, k_lim=K_LIM)
-    drain(ours.step())
+    ours.step()
     theirs = PeerEM(head, model.n_x).step(model)
     for name in "ACQR":
         np.testing.assert_allclose(getattr(ours.model, name), getattr(theirs, name), atol=tolerance)
@@ -64,7 +63,7 @@ def _iterations(y: np.ndarray, n_x: int, asos_must: float) -> Iterator[Row]:
         ours = _iteration_seconds(stepper, batch, repeats)
         detail = f"{1e3 * ours:.3g} ms; {peer_detail}"
         if method == "asos":
-            edge = min(stepper.expectation.steady.memory, asos.longest_edge(K_LIM))
+            edge = min(stepper.expectation.plan.steady.memory, asos.longest_edge(K_LIM))
             detail += f"; k_lim {K_LIM}, exact edge {edge} rows"
         yield Row(f"{name} iteration at {size}", peer / ours, must, detail=detail)
 

@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose
 
 from workbench import lds, reference
 from workbench._common.generators import drain
-from workbench.lds.estep import asos, exact, lagged, smoother
-from workbench.lds.estep.gaps import Gappy
+from workbench.lds.estep import asos, exact, gaps, lagged, smoother
 from workbench.lds.estep.steady import steady_state
 
 SOURCE = lds.oscillators(4, 2, radius=0.95)
@@ -102,10 +101,10 @@ def test_many_series_of_one_length_are_smoothed_across_blocks():
 def test_corrections_around_gaps_give_the_textbook_statistics():
     (y,) = data(6000)
     y[[0, 2000, 2100, 5999], 1] = y[4000:4040] = np.nan
-    series, ss = Gappy(y), steady_state(P)
-    windows = series.windows(ss.memory)
+    ss = steady_state(P)
+    windows = gaps.Gaps(y).windows(ss.memory)
     assert len(windows) == 4
-    assert error(drain(series.sweep(P, ss, windows)), textbook(P, [y])) < 1e-10
+    assert error(drain(gaps.sweep(P, ss, y, windows)), textbook(P, [y])) < 1e-10
 
 
 @pytest.mark.parametrize("lags", [0, 3, 30, 400])

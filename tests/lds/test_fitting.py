@@ -1,6 +1,8 @@
 """The EM loop: its results, its checks on itself, and how it stops."""
 
+import pickle
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,8 @@ from workbench import lds
 from workbench._common.generators import drain
 from workbench.lds import fitting
 from workbench.lds.em import stepper
-from workbench.lds.estep import asos
+from workbench.lds.estep import asos, methods
+from workbench.lds.estep.choice import Request, Shape, choose
 
 METHODS = ["em", "steady-state", "asos"]
 SOURCE = lds.oscillators(4, 2, radius=0.95)
@@ -139,6 +142,50 @@ def test_auto_takes_an_exact_method_where_asos_cannot_serve_and_says_why():
         assert cause in result.message
 
 
+@pytest.mark.parametrize(
+    ("y", "arguments"),
+    [
+        (Y, {}),
+        (Y[:60], {"init": "random", "seed": 3}),
+        (np.r_[Y, [[np.nan, 0]], Y], {"n_x": 3, "diagonal": "R"}),
+        (Y, {"init": SOURCE, "learn": ("A", "Q"), "method": "asos"}),
+    ],
+    ids=["automatic", "short", "gaps", "own start"],
+)
+def test_a_fits_settings_repeat_it(y, arguments):
+    first = pickle.loads(pickle.dumps(lds.fit(y, max_iter=20, **arguments)))
+    again = lds.fit(y, **first.settings)
+    assert_array_equal(again.model.A, first.model.A)
+    assert again.settings == first.settings
+    changed = lds.fit(y, **first.settings | {"method": "em", "max_iter": 1})
+    assert changed.settings["method"] == "em"
+
+
+def test_an_asos_that_flatters_large_models_does_not_choose_the_order(monkeypatch):
+    def flattering(p, *rest, honest=asos.statistics):
+        stats = honest(p, *rest)
+        return replace(stats, log_likelihood=stats.log_likelihood + 100 * len(p.A))
+
+    monkeypatch.setattr(asos, "statistics", flattering)
+    assert lds.fit(Y, max_iter=0).model.n_x == SOURCE.n_x
+
+
+def test_the_choice_of_e_step_needs_only_the_model_and_the_lengths():
+    p, slow = SOURCE._parameters, lds.LDS(1, 1, 1e-9, 1)._parameters
+    plan = choose(p, Shape([10**9, 10**8, 5], []), Request("auto"))
+    assert (plan.used, plan.by_asos) == ("asos", 2)
+    assert plan.lags == pytest.approx(np.log(1e-6) / np.log(plan.steady.radius), rel=0.3)
+    assert choose(p, Shape([50], []), Request("auto")).why == "the series is short"
+    assert "too near 1" in choose(slow, Shape([10**9], []), Request("auto")).why
+
+
+def test_a_new_e_step_is_one_row_of_the_table(monkeypatch):
+    monkeypatch.setitem(methods.METHODS, "new", methods.METHODS["em"]._replace(label="New"))
+    new, em = (lds.fit(Y[:99], n_x=2, method=name, max_iter=3) for name in ("new", "em"))
+    assert_array_equal(new.model.A, em.model.A)
+    assert lds.Race(Y[:99], n_x=2).lanes[-1].label == "New"
+
+
 def test_the_iteration_limit_is_not_called_convergence():
     result = lds.fit(Y, n_x=4, max_iter=5)
     assert (result.stop_reason, result.converged) == ("max_iter", False)
@@ -169,7 +216,9 @@ def test_a_fit_that_overfits_until_it_breaks_down_says_so():
 
 @pytest.mark.parametrize("method", ["em", "steady-state"])
 def test_a_long_iteration_reports_its_progress(method):
-    fractions = list(fitting.stepper(SOURCE.sample(50_000), init=SOURCE, method=method).step())
+    fractions = list(
+        iter(fitting.stepper(SOURCE.sample(50_000), init=SOURCE, method=method).advance, None)
+    )
     assert len(fractions) > 5
     assert fractions == sorted(fractions)
     assert 0 <= fractions[0] < fractions[-1] <= 1

@@ -1,3 +1,4 @@
+import copy
 import itertools
 import time
 
@@ -58,6 +59,19 @@ def test_play_shares_the_clock_equally_and_scores_in_a_third_of_it(monkeypatch):
     race.score()
     assert [lane.scores[-1][0] for lane in race.lanes] == [lane.iteration for lane in race.lanes]
     assert len(race.lanes[2].scores) < race.lanes[2].iteration
+
+
+def test_advance_repeats_what_play_reached_and_a_copy_stays_behind():
+    played, again = (Race(Y, n_x=4, accelerate=True) for _ in "12")
+    played.play(0.1)
+    snapshot = copy.copy(played)
+    reached = {lane.label: lane.iteration for lane in played.lanes}
+    stepped(played, 4)
+    assert {lane.label: lane.iteration for lane in snapshot.lanes} == reached
+    again.advance(reached)
+    for race in snapshot, again:
+        for lane, expected in zip(stepped(race, 4).lanes, played.lanes, strict=True):
+            np.testing.assert_array_equal(lane.model.A, expected.model.A)
 
 
 def test_a_small_k_lim_is_explained_and_the_other_lanes_go_on():

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.checks import one_of, whole_number
-from workbench._common.generators import drain
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import sweep
 from workbench.lds.fitting import stepper
@@ -177,7 +176,7 @@ def _update_errors(source: str, T: int, seed: int) -> list[dict[str, Any]]:
 
     def update(**method: Any) -> np.ndarray:
         em = stepper(y, init=model, learn=("A", "C", "Q", "R"), **method)
-        drain(em.step())
+        em.step()
         return np.concatenate([matrix.ravel() for matrix in em.parameters[:4]])
 
     # With its exact edges, SS-EM gives EM's update in a fraction of the time.

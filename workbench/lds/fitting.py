@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable
 from typing import Any, Literal
 
 from workbench._common.generators import drain
+from workbench._common.interrupts import handing_back
 from workbench._common.limits import MEGABYTE
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
@@ -12,11 +13,12 @@ from workbench.lds.em.loop import Loop
 from workbench.lds.em.options import Options, checked
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import Stepper
-from workbench.lds.estep.expectation import LAG_BYTES, bytes_per_lag
+from workbench.lds.estep.choice import LAG_BYTES, bytes_per_lag
 from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
-from workbench.lds.start.preparation import ORDERS, prepare
+from workbench.lds.start.order import ORDERS
+from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
 from workbench.lds.units import COPIED_CELLS
 
@@ -76,28 +78,9 @@ def fit(
     KeyboardInterrupt
         On Ctrl-C. Its attribute ``fit`` is the best fit so far, or None if there is no start yet.
     """
-    steps = iterate(
-        y,
-        n_x=n_x,
-        method=method,
-        k_lim=k_lim,
-        init=init,
-        learn=learn,
-        diagonal=diagonal,
-        accelerate=accelerate,
-        max_iter=max_iter,
-        tol=tol,
-        seed=seed,
-        progress=progress,
-    )
-    try:
-        with one_blas_thread:
-            return drain(steps)
-    except KeyboardInterrupt as interrupt:
-        # It may have struck between two steps, outside the generator that holds the fit.
-        if not hasattr(interrupt, "fit"):
-            steps.throw(interrupt)
-        raise
+    arguments = locals()
+    with one_blas_thread:
+        return drain(iterate(**arguments))
 
 
 def iterate(
@@ -122,39 +105,33 @@ def iterate(
     Iteration
         The start, as iteration 0, and then each iteration. The generator returns the `Fit`.
     """
-    options = checked(
-        n_x=n_x,
-        method=method,
-        k_lim=k_lim,
-        init=init,
-        learn=learn,
-        diagonal=diagonal,
-        accelerate=accelerate,
-        max_iter=max_iter,
-        tol=tol,
-        seed=seed,
-    )
+    options = checked(**locals())
     return _run(as_series(y), options, progress)
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
-    loop = None
-    try:
-        with progress_bar(progress, "Fitting an LDS", options.max_iter) as bar:
-            began = time.perf_counter()
-            start = prepare(y, options, lambda: bar.update(0))
-            loop = Loop(start, options, time.perf_counter() - began)
-            return (yield from loop.run(bar.update))
-    except KeyboardInterrupt as interrupt:
-        vars(interrupt)["fit"] = loop.so_far() if loop else None
-        if loop:
-            interrupt.add_note("The best fit so far is this exception's .fit: sys.last_value.fit")
-        raise
+    loop: Loop | None = None
+    with (
+        handing_back("fit", lambda: loop and loop.fit()),
+        progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
+    ):
+        began, tick = time.perf_counter(), lambda: bar.update(0)
+        loop = Loop(*prepare(y, options, tick), time.perf_counter() - began)
+        while not loop.stop_reason:
+            record = loop.iterate(tick)
+            bar.update(min(record.iteration, 1))
+            yield record
+        return loop.fit()
+
+
+def with_defaults(**arguments: Any) -> Options:
+    """The checked options of a fit that is given only these arguments."""
+    return checked(**(fit.__kwdefaults__ or {}) | arguments)
 
 
 def stepper(y: Any, **arguments: Any) -> Stepper:
     """A bare stepper at the start that `fit` would take with these arguments. It never stops."""
-    return prepare(y, checked(**arguments)).stepper
+    return prepare(as_series(y), with_defaults(**arguments))[0]
 
 
 def working_bytes(rows: int, n_y: int, n_x: int | str, k_lim: int | str = "auto") -> int:

@@ -1,6 +1,8 @@
 """Standardised units, in which all learning runs, and the way back to the data's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -11,27 +13,29 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters
 
-# A standardised series. A long one is a `_Lazy`: use only len, shape and slices of rows.
+# A series, of which only len, shape and slices of rows may be used. A long one is `lazy`.
 Rows = Floats
 
 COPIED_CELLS = 1 << 23
 _CHUNK_CELLS = 1 << 20
 
 
+@dataclass(frozen=True)
 class _Lazy:
-    """A series that is standardised as it is read, so that it never has to fit in memory."""
-
-    def __init__(self, raw: NDArray, offset: Floats, scale: Floats) -> None:
-        self._raw, self._offset, self._scale = raw, offset, scale
-        self.shape = raw.shape
+    read: Callable[[int, int], Floats]
+    rows: range
+    shape: tuple[int, int]
 
     def __len__(self) -> int:
-        return len(self._raw)
+        return len(self.rows)
 
     def __getitem__(self, rows: slice) -> Floats:
-        chunk = np.subtract(np.asarray(self._raw[rows]), self._offset, dtype=float, order="C")
-        chunk /= self._scale
-        return chunk
+        return self.read(self.rows[rows].start, self.rows[rows].stop)
+
+
+def lazy(read: Callable[[int, int], Floats], rows: range, columns: int) -> Rows:
+    """A series that never has to fit in memory: ``read(start, stop)`` makes rows when asked."""
+    return cast(Rows, _Lazy(read, rows, (len(rows), columns)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +100,20 @@ def _moments(data: SeriesSet) -> tuple[Floats, Floats, Floats, list[bool]]:
     return count, mean, spread, gaps
 
 
+def _scaled(y: NDArray, offset: Floats, scale: Floats, start: int, stop: int) -> Floats:
+    chunk = np.subtract(np.asarray(y[start:stop]), offset, dtype=float, order="C")
+    chunk /= scale
+    return chunk
+
+
 def standardise(data: SeriesSet, offset: Floats | None = None) -> Standardised:
     """Scale each column to unit variance, and centre it on ``offset``, or else on its mean."""
     with np.errstate(over="ignore", invalid="ignore"):
         count, mean, scale, gaps = _moments(data)
     offset = mean if offset is None else offset
-    views = [_Lazy(array, offset, scale) for array in data.arrays]
+    views = [lazy(partial(_scaled, y, offset, scale), range(len(y)), data.n_y) for y in data.arrays]
     fits = data.rows * data.n_y <= COPIED_CELLS
-    series = [view[:] if fits else cast(Rows, view) for view in views]
+    series = [view[:] if fits else view for view in views]
     log_jacobian = -float(count @ np.log(scale))
     return Standardised(series, gaps, offset, scale, data.rows, log_jacobian, data)
 

@@ -10,7 +10,7 @@ from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import paragraph, script
-from workbench.lds.estep.expectation import bytes_per_lag
+from workbench.lds.estep.choice import bytes_per_lag
 from workbench.lds.fitting import working_bytes
 from workbench.lds.race import tradeoffs as diagnostics
 from workbench.lds.race.lanes import Lane

@@ -50,7 +50,7 @@ class Squarem:
 
     def propose(self, p: Parameters) -> Parameters | None:
         """Take EM's latest result. Every third gives a proposal, unless EM's own is as good."""
-        self._trail.append(p)
+        self._trail = [*self._trail, p]
         if len(self._trail) < 3:
             return None
         differences = {}
@@ -61,11 +61,10 @@ class Squarem:
         measured = [d for name, d in differences.items() if name not in _PRIOR]
         rr = sum(np.vdot(r, r) for _, r, _ in measured)
         vv = sum(np.vdot(v, v) for _, _, v in measured)
+        self._trail = [p]
         if not math.inf > rr >= 2 * vv > 0:
-            self._trail = [p]
             return None
         self._alpha = alpha = min(2.0 ** (math.floor(math.log2(rr / vv)) / 2), self._bound)
-        self._trail = [p]
         arrays = {name: a + 2 * alpha * r + alpha**2 * v for name, (a, r, v) in differences.items()}
         for name in arrays.keys() & _COVARIANCES:
             floor = 0.0 if name == "cov0" else self._floor

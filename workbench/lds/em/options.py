@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from workbench._common.checks import one_of, whole_number
 from workbench._common.limits import K_LIM, LDS_DIMENSION
-from workbench.lds.estep.expectation import METHODS
+from workbench.lds.estep.methods import METHODS
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 
@@ -42,42 +43,52 @@ def _names(argument: str, value: Any, choices: tuple[str, ...]) -> frozenset[str
     return frozenset(one_of(f"Each name in {argument}", name, choices) for name in names)
 
 
-def checked(
-    *,
-    n_x: Any = "auto",
-    method: Any = "auto",
-    k_lim: Any = "auto",
-    init: Any = "subspace",
-    learn: Any = "all",
-    diagonal: Any = (),
-    accelerate: Any = "auto",
-    max_iter: Any = 500,
-    tol: Any = 1e-7,
-    seed: Any = 0,
-) -> Options:
-    """The options, or a ValueError that names the bad one."""
-    n_x = _auto_or_number("n_x", n_x, LDS_DIMENSION)
-    method = one_of("method", method, METHODS)
-    if not isinstance(init, LDS):
-        init = one_of("init, unless it is an LDS,", init, ("subspace", "random"))
-    elif n_x in ("auto", init.n_x):
-        n_x = init.n_x
+def reported(value: Any, asked: Any) -> Any:
+    """``value`` for `Fit.settings`. Given back to `fit`, it stands for what was ``asked``.
+
+    So ``settings["method"]`` can equal "asos", the last E-step used, and still repeat a fit that
+    chose its E-step afresh at each iteration.
+    """
+    if value is None or value == asked:
+        return value
+    value = (_ReportedText if isinstance(value, str) else _ReportedNumber)(value)
+    value.asked = asked
+    return value
+
+
+class _ReportedText(str):
+    asked: Any
+
+
+class _ReportedNumber(int):
+    asked: Any
+
+
+def checked(**arguments: Any) -> Options:
+    """The options from all of `fit`'s arguments, or a ValueError that names the bad one."""
+    a = SimpleNamespace(**{key: getattr(value, "asked", value) for key, value in arguments.items()})
+    n_x = _auto_or_number("n_x", a.n_x, LDS_DIMENSION)
+    method = one_of("method", a.method, ("auto", *METHODS))
+    if not isinstance(a.init, LDS):
+        one_of("init, unless it is an LDS,", a.init, ("subspace", "random"))
+    elif n_x in ("auto", a.init.n_x):
+        n_x = a.init.n_x
     else:
-        raise ValueError(f"n_x is {n_x}, but init has {init.n_x} states. Leave n_x out.")
-    if accelerate not in (True, False, "auto"):
-        raise ValueError(f"accelerate must be True, False or 'auto', not {accelerate!r}.")
-    if not (isinstance(tol, Real) and 0 <= float(tol) < math.inf):
-        raise ValueError(f"tol must be 0 or more, in nats a row, not {tol!r}.")
-    learns_all = isinstance(learn, str) and learn == "all"
+        raise ValueError(f"n_x is {n_x}, but init has {a.init.n_x} states. Leave n_x out.")
+    if a.accelerate not in (True, False, "auto"):
+        raise ValueError(f"accelerate must be True, False or 'auto', not {a.accelerate!r}.")
+    if not (isinstance(a.tol, Real) and 0 <= float(a.tol) < math.inf):
+        raise ValueError(f"tol must be 0 or more, in nats a row, not {a.tol!r}.")
+    learns_all = isinstance(a.learn, str) and a.learn == "all"
     return Options(
         n_x=n_x,
         method=method,
-        k_lim=_auto_or_number("k_lim", k_lim, K_LIM),
-        init=init,
-        learn=_names("learn", LEARNABLE if learns_all else learn, LEARNABLE),
-        diagonal=_names("diagonal", diagonal, ("Q", "R", "cov0")),
-        accelerate=method == "auto" if accelerate == "auto" else bool(accelerate),
-        max_iter=whole_number("max_iter", max_iter, 0),
-        tol=float(tol),
-        seed=whole_number("seed", seed, 0),
+        k_lim=_auto_or_number("k_lim", "auto" if a.k_lim is None else a.k_lim, K_LIM),
+        init=a.init,
+        learn=_names("learn", LEARNABLE if learns_all else a.learn, LEARNABLE),
+        diagonal=_names("diagonal", a.diagonal, ("Q", "R", "cov0")),
+        accelerate=method == "auto" if a.accelerate == "auto" else bool(a.accelerate),
+        max_iter=whole_number("max_iter", a.max_iter, 0),
+        tol=float(a.tol),
+        seed=whole_number("seed", a.seed, 0),
     )

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Generator
+from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from workbench._common.interrupts import interrupt_afterwards
 from workbench._common.threads import one_blas_thread
 from workbench.lds.em.acceleration import Squarem
 from workbench.lds.em.mstep import Indefinite, maximise
+from workbench.lds.em.options import Options
 from workbench.lds.estep.expectation import Expectation
+from workbench.lds.estep.plan import ADEQUATE
+from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import Breakdown
+from workbench.lds.estep.stepping import Sweep
 from workbench.lds.inference import kalman
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
@@ -19,6 +24,9 @@ from workbench.lds.units import Units
 
 # The least eigenvalue of a learned Q or R, in standardised units.
 FLOOR = 1e-9
+# In nats a row: an estimate this far from the exact value calls for a more exact E-step.
+DISAGREEMENT = 1e-5
+_INDEFINITE = "Q or R lost positive definiteness"
 
 
 class Failure(ArithmeticError):
@@ -45,15 +53,12 @@ class Stepper:
         self,
         units: Units,
         start: Parameters,
-        expectation: Expectation,
-        *,
-        learn: frozenset[str],
-        diagonal: frozenset[str],
-        accelerate: bool,
+        options: Options,
+        expectation: Expectation | None = None,
     ) -> None:
-        self.units, self.expectation = units, expectation
-        self._learn, self._diagonal = learn, diagonal
-        self._squarem = Squarem(learn, diagonal, FLOOR) if accelerate else None
+        self.units, self.options = units, options
+        self.expectation = expectation or Expectation(units.data, options.method, options.k_lim)
+        self._squarem = Squarem(options.learn, options.diagonal, FLOOR)
         self.iteration = 0
         self.seconds = 0.0
         self.floor_bound = False
@@ -63,8 +68,16 @@ class Stepper:
         """Go on from ``p``."""
         self.parameters = self.evaluated = p
         self.estimate = math.nan
-        if self._squarem:
-            self._squarem.forget()
+        self._squarem.forget()
+        self._trying: Parameters | None = None
+        self._work: Sweep | None = None
+
+    def __copy__(self) -> "Stepper":
+        """One that goes its own way from here. It starts an E-step that is under way again."""
+        twin = object.__new__(Stepper)
+        vars(twin).update(vars(self), _work=None)
+        twin.expectation, twin._squarem = copy(self.expectation), copy(self._squarem)
+        return twin
 
     @property
     def model(self) -> LDS:
@@ -77,80 +90,86 @@ class Stepper:
         with one_blas_thread:
             return sum(kalman.log_likelihood(p, y) for y in data.series) + data.log_jacobian
 
-    def step(self) -> Generator[float, None, None]:
-        """One iteration, yielding the fraction done whenever it can pause.
+    def step(self, tick: Callable[[], object] = lambda: None) -> None:
+        """Do one whole iteration. ``tick`` is called every few milliseconds."""
+        while self.advance() is not None:
+            tick()
 
-        Raises ``Failure``, and leaves ``parameters`` as they were, if it cannot be done.
+    def advance(self) -> float | None:
+        """Work for a few milliseconds. Give the share done, or None if that ended the iteration.
+
+        Raises `Failure`, and leaves ``parameters`` as they were, if the iteration cannot be done.
         """
-        work = self._iteration()
-        while True:
-            began = time.perf_counter()
-            try:
-                # Overflow is caught by the checks on what comes out.
-                with interrupt_afterwards(), one_blas_thread, np.errstate(all="ignore"):
-                    done = next(work, None)
-            finally:
-                self.seconds += time.perf_counter() - began
-            if done is None:
-                self.iteration += 1
-                return
-            yield done
-
-    def _iteration(self) -> Generator[float, None, None]:
-        squarem, expectation = self._squarem, self.expectation
-        if squarem and not expectation.adequate:
-            squarem.forget()
-        if squarem and (proposal := squarem.propose(self.parameters)) is not None:
-            accepted = yield from self._try(proposal)
-            squarem.judge(accepted)
-            if accepted:
-                return
-        while True:
-            try:
-                yield from self._update(self.parameters)
-                return
-            except (Breakdown, Indefinite) as error:
-                if not expectation.escalate():
-                    raise Failure(self._explain(error)) from error
-
-    def _try(self, proposal: Parameters) -> Generator[float, None, bool]:
+        began = time.perf_counter()
         try:
-            return (yield from self._update(proposal, to_beat=self.estimate))
-        except (Breakdown, Indefinite):
-            return False
+            # Overflow is caught by the checks on what comes out.
+            with interrupt_afterwards(), one_blas_thread, np.errstate(all="ignore"):
+                work, self._work = self._work or self._e_step(), None
+                try:
+                    done = next(work)
+                except StopIteration as end:
+                    return None if self._m_step(end.value) else 0.0
+                self._work = work
+                return done
+        except (Breakdown, Indefinite) as error:
+            if self._trying is not self.parameters:
+                self._reject()
+            elif not self.expectation.escalate():
+                cause = _INDEFINITE if isinstance(error, Indefinite) else error
+                told = f"In iteration {self.iteration + 1:,}, {cause}. {self.remedy()}"
+                raise Failure(told) from error
+            return 0.0
+        finally:
+            self.seconds += time.perf_counter() - began
 
-    def _update(self, p: Parameters, to_beat: float | None = None) -> Generator[float, None, bool]:
-        stats = yield from self.expectation.sweep(p, fall_back=to_beat is None)
+    def _e_step(self) -> Sweep:
+        """Begin the E-step: at SQUAREM's proposal, if it has one, or else at ``parameters``."""
+        if self._trying is None and self.options.accelerate:
+            if not self.expectation.plan.has_lags_for():
+                self._squarem.forget()
+            self._trying = self._squarem.propose(self.parameters)
+        self._trying = self._trying or self.parameters
+        return self.expectation.sweep(self._trying, fall_back=self._trying is self.parameters)
+
+    def _m_step(self, stats: Statistics) -> bool:
+        """End the iteration, unless the E-step was at a proposal that is no gain."""
+        p, options = self._trying, self.options
+        assert p is not None
         estimate = stats.log_likelihood + self.units.data.log_jacobian
         if not math.isfinite(estimate):
             raise Breakdown("the log-likelihood is not finite")
-        if to_beat is not None and not (estimate >= to_beat and self.expectation.adequate):
+        proposed = p is not self.parameters
+        if proposed and not (estimate >= self.estimate and self.expectation.plan.has_lags_for()):
+            self._reject()
             return False
         self.parameters, self.floor_bound = maximise(
-            stats, p, learn=self._learn, diagonal=self._diagonal, floor=FLOOR
+            stats, p, learn=options.learn, diagonal=options.diagonal, floor=FLOOR
         )
-        self.evaluated, self.estimate = p, estimate
+        if proposed:
+            self._squarem.judge(accepted=True)
+        self.evaluated, self.estimate, self._trying = p, estimate, None
+        self.iteration += 1
         return True
 
-    def _explain(self, error: ArithmeticError) -> str:
-        cause = "Q or R lost positive definiteness" if isinstance(error, Indefinite) else str(error)
-        return f"In iteration {self.iteration + 1:,}, {cause}. {self.remedy()}"
+    def _reject(self) -> None:
+        self._squarem.judge(accepted=False)
+        self._trying = self.parameters
 
     def remedy(self) -> str:
         """What the user can do about a numerical failure."""
-        expectation = self.expectation
-        if expectation.used == "em":
+        plan = self.expectation.plan
+        if plan.used == "em":
             return "Try a smaller n_x or another start."
-        if expectation.lags is None or expectation.steady is None:
+        if plan.lags is None or plan.steady is None:
             if np.linalg.eigvalsh(self.parameters.R)[0] < 1000 * FLOOR:
                 return (
                     "The learned noise has all but vanished, as it does when a model overfits. "
                     "Use a smaller n_x, more data, or textbook EM."
                 )
             return "Use method='auto', which then takes textbook EM."
-        lags, wanted = expectation.lags, expectation.lags_wanted()
-        radius = f"ρ(H) = {expectation.steady.radius:.4g}"
-        if expectation.k_lim == "auto":
+        lags, wanted = plan.lags, plan.steady.lags_for(ADEQUATE)
+        radius = f"ρ(H) = {plan.steady.radius:.4g}"
+        if self.options.k_lim == "auto":
             return f"ASOS cannot serve {radius} with the {lags:,} lags it has. Use method='auto'."
         need = f", which needs about {wanted:,} lags" if wanted > lags else ""
         return f"k_lim = {lags:,} is too small for {radius}{need}. Raise it, or use k_lim='auto'."

@@ -15,7 +15,7 @@ are transposed: block k of ``xu`` is (x,u)_kᵀ. A trailing t in a name means a 
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,9 +37,12 @@ from workbench.lds._linalg.matrices import (
     zeros,
 )
 from workbench.lds.estep.edges import covariances
+from workbench.lds.estep.lagged import lagged_products
+from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.smoother import interleaved, smoothed
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import Breakdown, SteadyState
+from workbench.lds.estep.stepping import Sweep
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Rows
 
@@ -239,3 +242,12 @@ def statistics(p: Parameters, ss: SteadyState, data: Products, L: int) -> Statis
         series=n,
         log_likelihood=-0.5 * float(T * constant + misfit + n * V.log_det),
     )
+
+
+def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:
+    """This method's entry in the table. Only its first call passes over the data."""
+    assert plan.steady and plan.lags
+    data = memo.get("products")
+    if data is None or data.lags < plan.lags or data.series != len(series):
+        data = memo["products"] = gather(series, (yield from lagged_products(series, plan.stored)))
+    return statistics(p, plan.steady, data, plan.lags)

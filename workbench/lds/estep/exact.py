@@ -1,17 +1,21 @@
 """The textbook E-step."""
 
-from collections.abc import Generator
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
+from workbench.lds.estep.stepping import Sweep, in_turn
 from workbench.lds.inference.kalman import smooth_blocks
 from workbench.lds.inference.kalman_kernels import impute
 from workbench.lds.parameters import Parameters
+from workbench.lds.units import Rows
 
 
-def sweep(p: Parameters, y: NDArray) -> Generator[float, None, Statistics]:
+def sweep(p: Parameters, y: NDArray) -> Sweep:
     """The O(N_x³T) E-step for one centred series, yielding the share done every few milliseconds.
 
     Missing cells are latent variables like the states, so EM stays monotone.
@@ -48,3 +52,8 @@ def sweep(p: Parameters, y: NDArray) -> Generator[float, None, Statistics]:
         series=1,
         log_likelihood=total,
     )
+
+
+def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:
+    """This method's entry in the table."""
+    return in_turn((sweep(p, y) for y in series), list(map(len, series)))

@@ -6,8 +6,7 @@ smooth that complete series, and correct a window around each gap:
     total = steady(filled) + Σ over windows [textbook(window) − steady(filled window)]
 """
 
-from collections.abc import Callable
-from typing import cast
+from functools import partial
 
 import numpy as np
 
@@ -17,36 +16,11 @@ from workbench.lds.estep import exact, smoother
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.estep.stepping import TEXTBOOK_COST, Sweep, in_turn
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows
+from workbench.lds.units import Rows, lazy
 
 # Gaps are located to within this many rows.
 _GRAIN = 16
 _SCAN_ROWS = _GRAIN << 10
-
-_Reader = Callable[[Rows, int, int], Floats]
-
-
-class _View:
-    """Rows ``start`` to ``stop`` of a series, as ``read(y, first, last)`` gives them."""
-
-    def __init__(self, y: Rows, read: _Reader, start: int, stop: int) -> None:
-        self._y, self._read, self._rows = y, read, range(start, stop)
-        self.shape = (stop - start, y.shape[1])
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, rows: slice) -> Floats:
-        wanted = self._rows[rows]
-        return self._read(self._y, wanted.start, wanted.stop)
-
-
-def _view(y: Rows, read: _Reader, start: int, stop: int) -> Rows:
-    return cast(Rows, _View(y, read, start, stop))
-
-
-def _as_it_is(y: Rows, start: int, stop: int) -> Floats:
-    return y[start:stop]
 
 
 def _with_zeros(y: Rows, start: int, stop: int) -> Floats:
@@ -68,14 +42,14 @@ def _with_lines(y: Rows, start: int, stop: int) -> Floats:
 
 def bridged(y: Rows) -> Rows:
     """The series with straight lines across its gaps, which is good enough to find a start."""
-    return _view(y, _with_lines, 0, len(y))
+    return lazy(partial(_with_lines, y), range(len(y)), y.shape[1])
 
 
-class Gappy:
-    """A series with gaps, and where they are."""
+class Gaps:
+    """Where a series has missing cells."""
 
     def __init__(self, y: Rows) -> None:
-        self.y = y
+        self._rows = len(y)
         grains = []
         for start in range(0, len(y), _SCAN_ROWS):
             rows = np.flatnonzero(np.isnan(y[start : start + _SCAN_ROWS]).any(axis=1))
@@ -86,20 +60,24 @@ class Gappy:
         """Disjoint spans with ``margin`` rows around each gap; None if they would save little."""
         breaks = np.flatnonzero(np.diff(self._starts) > 2 * margin + _GRAIN)
         starts = np.maximum(self._starts[np.r_[0, breaks + 1]] - margin, 0)
-        stops = np.minimum(self._starts[np.r_[breaks, -1]] + _GRAIN + margin, len(self.y))
+        stops = np.minimum(self._starts[np.r_[breaks, -1]] + _GRAIN + margin, self._rows)
         # Each window also has an overhead, worth about 200 rows.
-        if (stops - starts + 200).sum() > len(self.y) / 2:
+        if (stops - starts + 200).sum() > self._rows / 2:
             return None
         return list(zip(starts.tolist(), stops.tolist(), strict=True))
 
-    def sweep(self, p: Parameters, ss: SteadyState, windows: list[tuple[int, int]]) -> Sweep:
-        """The exact statistics."""
-        parts = [smoother.sweep(p, ss, [_view(self.y, _with_zeros, 0, len(self.y))])]
-        parts += [self._correction(p, ss, *window) for window in windows]
-        sizes = [len(self.y)] + [TEXTBOOK_COST * (stop - start) for start, stop in windows]
-        return in_turn(parts, sizes)
 
-    def _correction(self, p: Parameters, ss: SteadyState, start: int, stop: int) -> Sweep:
-        with_gaps = yield from exact.sweep(p, _view(self.y, _as_it_is, start, stop))
-        filled = _view(self.y, _with_zeros, start, stop)
-        return with_gaps - drain(smoother.sweep(p, ss, [filled]))
+def sweep(p: Parameters, ss: SteadyState, y: Rows, windows: list[tuple[int, int]]) -> Sweep:
+    """The exact statistics of a series whose gaps lie within the ``windows``."""
+
+    def filled(start: int, stop: int) -> Sweep:
+        return smoother.sweep(
+            p, ss, [lazy(partial(_with_zeros, y), range(start, stop), y.shape[1])]
+        )
+
+    def correction(start: int, stop: int) -> Sweep:
+        window = lazy(lambda first, last: y[first:last], range(start, stop), y.shape[1])
+        return (yield from exact.sweep(p, window)) - drain(filled(start, stop))
+
+    parts = [filled(0, len(y)), *(correction(*window) for window in windows)]
+    return in_turn(parts, [len(y), *(TEXTBOOK_COST * (stop - start) for start, stop in windows)])

@@ -7,7 +7,7 @@ series i is at index t·n + i.
 import math
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from workbench._common.arrays import Floats
 from workbench._common.generators import drain
 from workbench.lds._linalg.matrices import recur
 from workbench.lds.estep.edges import Covariances, covariances
+from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.estep.stepping import Sweep, in_turn
@@ -139,3 +140,9 @@ def sweep(p: Parameters, ss: SteadyState, series: Sequence[Rows]) -> Sweep:
             yield _of_one_length(p, ss, V, group)
 
     return in_turn(parts(), [len(group) * len(group[0]) for group in groups])
+
+
+def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:
+    """This method's entry in the table."""
+    assert plan.steady
+    return sweep(p, plan.steady, series)

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from numbers import Real
@@ -11,13 +12,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from workbench._common.checks import whole_number
-from workbench._common.generators import drain
+from workbench._common.checks import one_of, whole_number
 from workbench._common.summary import Summarised
-from workbench.lds.em.options import checked
-from workbench.lds.fitting import stepper
+from workbench.lds.em.loop import check_start
+from workbench.lds.estep.methods import METHODS
+from workbench.lds.fitting import stepper, with_defaults
 from workbench.lds.model import LDS
-from workbench.lds.race.lanes import LABELS, Checkpoint, Lane
+from workbench.lds.observations import as_series
+from workbench.lds.race.lanes import Lane, Milestone
 from workbench.lds.sources import oscillators
 from workbench.lds.start.preparation import prepare
 
@@ -63,25 +65,28 @@ class Race(Summarised):
         if isinstance(k_lims, str) or not isinstance(k_lims, Iterable):
             raise ValueError(f"k_lims must be a list, such as [20, 50], not {k_lims!r}.")
         n_x = whole_number("n_x", n_x, 1)
-        em = checked(n_x=n_x, method="em", init=init, accelerate=accelerate, seed=seed)
-        lags = dict.fromkeys(checked(k_lim=k_lim).k_lim for k_lim in k_lims)
-        entrants = [em, replace(em, method="steady-state")]
-        entrants += [replace(em, method="asos", k_lim=k_lim) for k_lim in lags]
-
-        start = prepare(y, em).stepper
+        em = with_defaults(n_x=n_x, method="em", init=init, accelerate=accelerate, seed=seed)
+        lags = dict.fromkeys(with_defaults(k_lim=k_lim).k_lim for k_lim in k_lims)
+        entrants = [
+            replace(em, method=name, k_lim=k_lim)
+            for name, method in METHODS.items()
+            for k_lim in (lags if method.lagged else [em.k_lim])
+        ]
+        start, _ = prepare(as_series(y), em)
         data = start.units.data
-        score = start.log_likelihood() / data.rows
-        if not math.isfinite(score):
-            raise ValueError(
-                "The starting model gives these data no finite log-likelihood. "
-                "Give init a larger Q or R, or use init='random'."
-            )
+        check_start(score := start.log_likelihood() / data.rows)
         warm_up(any(data.gaps))
         self.lanes = [Lane(start.units, start.parameters, score, each) for each in entrants]
         self._shape = f"T = {data.rows:,}, N_y = {data.n_y}, N_x = {n_x}"
         self._round: list[tuple[Lane, int]] = []
-        self._scoring: tuple[Lane, Checkpoint] | None = None
+        self._scoring: tuple[Lane, Milestone] | None = None
         self._scoring_credit = 0.0
+
+    def __copy__(self) -> "Race":
+        """A snapshot, which can be played on without moving this race."""
+        twin = object.__new__(Race)
+        vars(twin).update(vars(self), lanes=list(map(copy, self.lanes)), _round=[], _scoring=None)
+        return twin
 
     def step(self) -> Iterator[Lane]:
         """One iteration of each lane, and its score, in slices of a few milliseconds.
@@ -124,6 +129,22 @@ class Race(Summarised):
             self._scoring_credit += spent * (_SCORING_SHARE - scored)
             now += spent
 
+    def advance(self, iterations: Mapping[str, int]) -> None:
+        """Run lanes up to given iterations, and score them. Unlike `play`, it repeats exactly.
+
+        Parameters
+        ----------
+        iterations : dict
+            The iteration to reach, by a lane's ``label``. Other lanes stay where they are.
+        """
+        lanes = {lane.label: lane for lane in self.lanes}
+        for label, goal in iterations.items():
+            lane = lanes[one_of("Each label", label, lanes)]
+            while lane.iteration < whole_number(label, goal, 0) and not lane.failure:
+                lane._advance()
+        self._round = []
+        self.score()
+
     def _score_a_slice(self) -> bool:
         """Go on with the checkpoint that the curves most need. False if none is waiting."""
         if self._scoring is None or self._scoring[1].score is not None:
@@ -165,7 +186,7 @@ def warm_up(gaps: bool = False) -> None:
     y = source.sample(400)
     if gaps:
         y[1, 0] = np.nan
-    for method in ["em"] if gaps else LABELS:
+    for method in ["em"] if gaps else METHODS:
         trial = stepper(y, init=source, method=method, k_lim=50, accelerate=True)
         for _ in range(4):
-            drain(trial.step())
+            trial.step()

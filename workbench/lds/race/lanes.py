@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 from workbench._common.summary import Summarised
 from workbench.lds.em.options import Options
 from workbench.lds.em.stepper import Failure, Stepper
-from workbench.lds.estep.expectation import Expectation
+from workbench.lds.estep.methods import METHODS
 from workbench.lds.inference.kalman import filter_blocks
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Units
-
-LABELS = {"em": "EM", "steady-state": "SS-EM", "asos": "ASOS"}
 
 _CHECKPOINT_RATIO = 1.1
 # In nats a row: the fall of the exact value, or ASOS's distance from it, that earns a warning.
@@ -23,8 +22,10 @@ _REMEMBERED = 0.1
 
 
 @dataclass(eq=False)
-class Checkpoint:
-    """Log-likelihoods are a row: ``estimate`` is the E-step's own, and ``score`` is exact."""
+class Milestone:
+    """A checkpoint on a lane's curve. ``estimate`` is the E-step's own log-likelihood a row, and
+    ``score`` is the exact one.
+    """
 
     iteration: int
     seconds: float
@@ -49,37 +50,21 @@ class Lane(Summarised):
     """
 
     def __init__(self, units: Units, start: Parameters, score: float, options: Options) -> None:
+        method = METHODS[options.method]
         self.method = options.method
-        self.k_lim = options.k_lim if self.method == "asos" else None
-        self.label = LABELS[self.method] + (f", k_lim = {self.k_lim}" if self.k_lim else "")
+        self.k_lim = options.k_lim if method.lagged else None
+        self.label = method.label + (f", k_lim = {self.k_lim}" if self.k_lim else "")
         self.progress = 0.0
-        self.failure = self._refusal(units)
-        method = "em" if self.failure else self.method
-        self._stepper = Stepper(
-            units,
-            start,
-            Expectation(units.data, method, options.k_lim),
-            learn=options.learn,
-            diagonal=options.diagonal,
-            accelerate=options.accelerate,
-        )
-        self._checkpoints = [Checkpoint(0, 0.0, start, score=score)]
-        self._iterating: Iterator[float] | None = None
+        self._stepper = Stepper(units, start, options)
+        self.failure = self._stepper.expectation.refusal
+        self._checkpoints = [Milestone(0, 0.0, start, score=score)]
         self._completed_at = 0.0
 
-    def _refusal(self, units: Units) -> str | None:
-        if self.method != "em" and any(units.data.gaps):
-            return (
-                "With missing values the filter has no steady state, so only EM can run. "
-                "Fill the gaps, or race on a stretch that has none."
-            )
-        rows = max(map(len, units.data.series))
-        if self.k_lim and rows <= 2 * (lags := 10 if self.k_lim == "auto" else self.k_lim):
-            return (
-                f"The series is too short: k_lim = {lags:,} needs {2 * lags + 1:,} rows, and "
-                f"there are {rows:,}. Lower k_lim, or give more rows."
-            )
-        return None
+    def __copy__(self) -> "Lane":
+        twin = object.__new__(Lane)
+        vars(twin).update(vars(self), _stepper=copy(self._stepper))
+        twin._checkpoints = [replace(point, scoring=None) for point in self._checkpoints]
+        return twin
 
     @property
     def iteration(self) -> int:
@@ -110,12 +95,12 @@ class Lane(Summarised):
         """Why a lane that is still running should not be trusted, with the remedy."""
         if self.failure or not self.iteration:
             return None
-        remedy, expectation = self._stepper.remedy, self._stepper.expectation
+        remedy, plan = self._stepper.remedy, self._stepper.expectation.plan
         exact = [point.score for point in self._checkpoints if point.score is not None]
         if (fall := max(exact) - exact[-1]) > _NOTICEABLE:
             amount = f" by {fall:.2g} nats a row" if math.isfinite(fall) else ""
             return f"The exact log-likelihood has fallen{amount}. {remedy()}"
-        if expectation.lags is None:
+        if plan.lags is None:
             return None
         gaps = [p.estimate - p.score for p in self._checkpoints if p.score is not None]
         drift = next((gap for gap in reversed(gaps) if math.isfinite(gap)), 0.0)
@@ -125,21 +110,17 @@ class Lane(Summarised):
                 f"ASOS's own estimate of the log-likelihood is {abs(drift):.2g} nats a row "
                 f"{side} the exact value. {remedy()}"
             )
-        return remedy() if expectation.lags < expectation.lags_wanted(_REMEMBERED) else None
+        return None if plan.has_lags_for(_REMEMBERED) else remedy()
 
     def _advance(self) -> None:
         """Do one slice of the iteration under way."""
         stepper, before = self._stepper, self.iteration
-        work, self._iterating = self._iterating or stepper.step(), None
         try:
-            done = next(work, None)
+            self.progress = stepper.advance() or 0.0
         except Failure as failure:
-            done, self.failure = None, str(failure)
+            self.progress, self.failure = 0.0, str(failure)
             self._mark()
-        self.progress = done or 0.0
-        if done is not None:
-            self._iterating = work
-        elif self.iteration > before:
+        if self.iteration > before:
             self._completed_at = self.seconds
             last = self._checkpoints[-1]
             if last.parameters is stepper.evaluated:
@@ -147,14 +128,14 @@ class Lane(Summarised):
             if self.iteration >= _CHECKPOINT_RATIO * last.iteration:
                 self._mark()
 
-    def _mark(self) -> Checkpoint:
+    def _mark(self) -> Milestone:
         """The checkpoint of the last complete iteration."""
         if self._checkpoints[-1].iteration < self.iteration:
-            point = Checkpoint(self.iteration, self._completed_at, self._stepper.parameters)
+            point = Milestone(self.iteration, self._completed_at, self._stepper.parameters)
             self._checkpoints.append(point)
         return self._checkpoints[-1]
 
-    def _most_wanted(self) -> tuple[float, Checkpoint] | None:
+    def _most_wanted(self) -> tuple[float, Milestone] | None:
         """The unscored checkpoint farthest from any scored one on a log scale, and how far.
 
         Those that would extend the curve count triple, so that it keeps up with the lane.
@@ -164,21 +145,21 @@ class Lane(Summarised):
             return None
         scored = [math.log1p(p.iteration) for p in self._checkpoints if p.score is not None]
 
-        def need(point: Checkpoint) -> float:
+        def need(point: Milestone) -> float:
             at = math.log1p(point.iteration)
             return min(abs(at - other) for other in scored) * (3 if at > scored[-1] else 1)
 
         point = max(waiting, key=need)
         return need(point), point
 
-    def _score_a_slice(self, point: Checkpoint) -> None:
+    def _score_a_slice(self, point: Milestone) -> None:
         """Go on finding a checkpoint's exact log-likelihood."""
         work, point.scoring = point.scoring or self._score(point), None
         next(work, None)
         if point.score is None:
             point.scoring = work
 
-    def _score(self, point: Checkpoint) -> Iterator[None]:
+    def _score(self, point: Milestone) -> Iterator[None]:
         data = self._stepper.units.data
         total = data.log_jacobian
         for y in data.series:

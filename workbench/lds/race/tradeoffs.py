@@ -14,15 +14,16 @@ from workbench._common.generators import drain
 from workbench._common.limits import K_LIM
 from workbench.lds.em.stepper import Failure, Stepper
 from workbench.lds.estep.asos import longest_lag
-from workbench.lds.estep.expectation import LAG_BYTES, Expectation, bytes_per_lag
+from workbench.lds.estep.choice import LAG_BYTES, Request, bytes_per_lag
+from workbench.lds.estep.expectation import Expectation
+from workbench.lds.estep.methods import METHODS
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import Breakdown
 from workbench.lds.fitting import stepper
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 from workbench.lds.race.contest import warm_up
-from workbench.lds.race.lanes import LABELS
-from workbench.lds.units import COPIED_CELLS, Units
+from workbench.lds.units import COPIED_CELLS
 
 _POINTS = 24
 _MOST_LAGS = 2_000
@@ -51,8 +52,8 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
         means anything: c is the least that covers the errors. A k_lim at which ASOS's equations
         have no solution gets no row.
     """
-    units, p = _standardised(y, model)
-    data = units.data
+    start = _at(model, y)
+    p, data = start.parameters, start.units.data
     if any(data.gaps):
         raise ValueError("ASOS cannot serve missing values. Fill them, or give a complete stretch.")
     exact = Expectation(data, "steady-state", "auto")
@@ -60,11 +61,12 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
         truth = _flat(drain(exact.sweep(p)))
     except Breakdown as error:
         raise ValueError(f"ASOS cannot serve this model, as {error}. Try another.") from None
-    assert exact.steady is not None
+    steady = exact.plan.steady
+    assert steady
     if k_lims is None:
         fits = LAG_BYTES // bytes_per_lag(data.n_y, model.n_x)
         most = min(longest_lag(max(map(len, data.series))), fits, _MOST_LAGS)
-        k_lims = np.linspace(1, min(max(exact.lags_wanted(1e-14), 8), most), _POINTS).astype(int)
+        k_lims = np.linspace(1, min(max(steady.lags_for(1e-14), 8), most), _POINTS).astype(int)
     lags = sorted({whole_number("k_lim", k_lim, 1, K_LIM) for k_lim in k_lims}, reverse=True)
     if not lags:
         raise ValueError("k_lims is empty. Give at least one, or leave it out.")
@@ -72,12 +74,14 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
     # Longest first, so that one set of lagged products serves them all.
     asos, errors = Expectation(data, "asos", lags[0]), {}
     for k_lim in lags:
-        asos.k_lim = k_lim
+        asos.ask(Request("asos", k_lim))
+        if asos.refusal:
+            raise ValueError(asos.refusal)
         with suppress(Breakdown), np.errstate(all="ignore"):
             errors[k_lim] = np.linalg.norm(_flat(drain(asos.sweep(p))) - truth)
     L = np.array(sorted(k for k, error in errors.items() if math.isfinite(error)), dtype=int)
     relative = np.array([errors[k] for k in L]) / np.linalg.norm(truth)
-    shape = 2 * np.log(L) + (L - 1) * math.log(max(exact.steady.radius, 1e-16))
+    shape = 2 * np.log(L) + (L - 1) * math.log(max(steady.radius, 1e-16))
     telling = (relative > _ROUNDING) | (np.arange(len(L)) == 0)
     log_c = max((np.log(np.maximum(relative, 1e-17)) - shape)[telling], default=0.0)
     return pd.DataFrame({"k_lim": L, "error": relative, "bound": np.exp(log_c + shape)})
@@ -94,7 +98,8 @@ def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
         ``T``, ``method`` and ``seconds``, which leaves out ASOS's one precomputation.
     """
     k_lim = whole_number("k_lim", k_lim, 1, K_LIM)
-    units, p = _standardised(y, model)
+    start = _at(model, y)
+    units = start.units
     series = max(units.data.series, key=len)
     longest = min(len(series), COPIED_CELLS // model.n_y)
     shortest = min(max(longest // 1000, 200), max(longest // 8, 3))
@@ -104,35 +109,32 @@ def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
     for T in np.unique(np.geomspace(shortest, longest, count).round().astype(int)).tolist():
         part = series[:T]
         data = replace(units.data, series=[part], gaps=[bool(np.isnan(part).any())], rows=T)
-        for method in (method for method in LABELS if method not in slow):
-            with suppress(ValueError, Failure):
-                seconds = _time(replace(units, data=data), p, Expectation(data, method, k_lim))
-                rows.append((T, method, seconds))
-                if seconds > _SLOW:
-                    slow.add(method)
+        for method in (method for method in METHODS if method not in slow):
+            options = replace(start.options, method=method, k_lim=k_lim)
+            trial = Stepper(replace(units, data=data), start.parameters, options)
+            with suppress(Failure):
+                if not trial.expectation.refusal:
+                    rows.append((T, method, seconds := _time(trial)))
+                    slow |= {method} if seconds > _SLOW else set()
     return pd.DataFrame(rows, columns=["T", "method", "seconds"])
 
 
-def _standardised(y: Any, model: LDS) -> tuple[Units, Parameters]:
+def _at(model: LDS, y: Any) -> Stepper:
     if not isinstance(model, LDS):
         raise ValueError(f"model must be an LDS, such as fit(y).model, not {type(model).__name__}.")
-    start = stepper(y, init=model, method="em", learn=Parameters._fields)
-    return start.units, start.parameters
+    return stepper(y, init=model, method="em", learn=Parameters._fields)
 
 
 def _flat(stats: Statistics) -> np.ndarray:
     return np.concatenate([stats.xx.ravel(), stats.x1x.ravel(), stats.yx.ravel()])
 
 
-def _time(units: Units, p: Parameters, expectation: Expectation) -> float:
-    """The fastest of a few iterations from ``p``."""
-    trial = Stepper(
-        units, p, expectation, learn=units.learn, diagonal=frozenset(), accelerate=False
-    )
-    least = 2 if expectation.method == "asos" else 1
+def _time(trial: Stepper) -> float:
+    """The fastest of a few iterations from the stepper's start."""
+    p, least = trial.parameters, 2 if trial.options.method == "asos" else 1
     times: list[float] = []
     while len(times) < least or (len(times) < 7 and sum(times[least - 1 :]) < 0.03):
         trial.restart(p)
-        drain(trial.step())
+        trial.step()
         times.append(trial.seconds - sum(times))
     return min(times)

@@ -1,0 +1,123 @@
+"""The choice of E-step and k_lim, as a pure function of the model and the data's shape."""
+
+from typing import Literal, NamedTuple
+
+from workbench._common.limits import K_LIM, MEGABYTE
+from workbench.lds.estep.asos import longest_lag
+from workbench.lds.estep.gaps import Gaps
+from workbench.lds.estep.methods import METHODS
+from workbench.lds.estep.plan import ADEQUATE, Plan
+from workbench.lds.estep.steady import Breakdown, SteadyState, steady_state
+from workbench.lds.parameters import Parameters
+
+LAG_BYTES = 200 * MEGABYTE
+
+# An automatic k_lim is the lag at which the filter's memory has decayed to one of these. A fit
+# starts with the first, and takes the next each time ASOS proves inexact.
+_TOLERANCES = 1e-6, 1e-9, 1e-12
+
+
+class Shape(NamedTuple):
+    """The lengths of the complete series, longest first, and where the others have gaps."""
+
+    lengths: list[int]
+    gaps: list[Gaps]
+
+
+class Request(NamedTuple):
+    """The user's ``method`` and ``k_lim``, and what has gone wrong in this fit so far."""
+
+    method: str
+    k_lim: int | Literal["auto"] = "auto"
+    strictness: int = 0
+    distrusted: tuple[str, ...] = ()
+
+    def stricter(self, used: str) -> "Request | None":
+        """What to ask for after ``used`` did badly: more lags, or a more exact method, if any."""
+        if used == "asos" and self.k_lim == "auto" and self.strictness + 1 < len(_TOLERANCES):
+            return self._replace(strictness=self.strictness + 1)
+        if self.method == "auto" and used != "em":
+            return self._replace(distrusted=(*self.distrusted, used))
+        return None
+
+
+def bytes_per_lag(n_y: int, n_x: int) -> int:
+    """ASOS's memory for each lag: the products and their spectra, the recursions, the edges."""
+    return 8 * (10 * (n_y + 1) ** 2 + 7 * (n_y + 1) * n_x + 12 * n_x)
+
+
+def refusal(shape: Shape, request: Request) -> str | None:
+    """Why the named method can never serve these data, with the remedy."""
+    method = METHODS.get(request.method)
+    if method and method.steady and shape.gaps:
+        return (
+            "With missing values the filter has no steady state, so only textbook EM can run. "
+            "Fill the gaps, or use method='auto'."
+        )
+    least = 10 if request.k_lim == "auto" else request.k_lim
+    if method and method.lagged and longest_lag(shape.lengths[0]) < least:
+        return (
+            f"The series is too short for {method.label}: k_lim = {least:,} needs "
+            f"{2 * least + 1:,} rows, and there are {shape.lengths[0]:,}. Lower k_lim, or give "
+            "more rows."
+        )
+    return None
+
+
+def choose(p: Parameters, shape: Shape, request: Request, *, fall_back: bool = True) -> Plan:
+    """The plan for an E-step at ``p``.
+
+    Where there is no steady state, "auto" takes textbook EM if it may ``fall_back``. Otherwise
+    `Breakdown` is raised.
+    """
+    if request.method != "auto":
+        method = METHODS.get(request.method)
+        steady = steady_state(p) if method and method.steady else None
+        if steady and method and method.lagged:
+            return _with_lags(p, shape, request, steady)
+        return Plan(request.method, steady=steady)
+
+    why = "the data have gaps" if shape.gaps else ""
+    if not (shape.lengths or any(gaps.windows(0) for gaps in shape.gaps)):
+        return Plan("em", why)
+    if "steady-state" in request.distrusted:
+        return Plan("em", "the steady state is ill-conditioned")
+    try:
+        steady = steady_state(p)
+    except Breakdown as error:
+        if not fall_back:
+            raise
+        return Plan("em", str(error))
+    if not shape.lengths:
+        few = any(gaps.windows(steady.memory) for gaps in shape.gaps)
+        return Plan("steady-state" if few else "em", why, steady)
+    if "asos" in request.distrusted:
+        return Plan("steady-state", "ASOS disagreed with the exact log-likelihood", steady)
+    plan = _with_lags(p, shape, request, steady)
+    return plan._replace(why=why or plan.why)
+
+
+def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyState) -> Plan:
+    """ASOS for the series that are long enough, or the steady-state smoother if none is."""
+    lengths, (n_y, n_x) = shape.lengths, p.C.shape
+    if request.k_lim != "auto":
+        count = sum(length > 2 * request.k_lim for length in lengths)
+        if not count:
+            return Plan("steady-state", "the series is short", steady)
+        return Plan("asos", "", steady, count, request.k_lim, request.k_lim)
+
+    most = max(min(K_LIM, LAG_BYTES // bytes_per_lag(n_y, n_x)), 1)
+    lags = max(steady.lags_for(_TOLERANCES[request.strictness]), 2)
+    if request.method != "auto":
+        lags = min(lags, longest_lag(lengths[0]), most)
+    elif not request.strictness and lags > most:
+        lags = max(most, steady.lags_for(ADEQUATE))
+    # The least length goes in powers of two, so that the set of series seldom changes.
+    count = sum(length >= min(lengths[0], 2 << lags.bit_length()) for length in lengths)
+    smoother_is_faster = sum(lengths[:count]) < lags * (4 * count + n_y) + 500
+    if request.method == "auto" and (smoother_is_faster or lags > most):
+        slow = lengths[0] > 1_000 and lags > 100
+        why = "ρ(H) is too near 1 for ASOS" if slow else "the series is short"
+        return Plan("steady-state", why, steady)
+    spare = min(max(4 * lags, 256), longest_lag(lengths[count - 1]), most)
+    return Plan("asos", "", steady, count, lags, max(lags, spare))
