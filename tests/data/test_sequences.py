@@ -103,10 +103,24 @@ def test_a_single_column_is_read_with_or_without_its_name(above):
     ]
 
 
-def test_a_name_that_could_be_the_first_symbol_is_reported():
+@pytest.mark.parametrize(
+    "symbols", ["a b c b", "fog sun rain sun", "Start Walk Run Walk", "s9 s1 s1"]
+)
+def test_a_first_symbol_that_occurs_once_is_kept_with_a_warning(symbols):
+    symbols = symbols.split()
+    with pytest.warns(UserWarning, match="header=True"):
+        assert read_symbols(upload("\n".join(symbols))) == [symbols]
+    assert read("\n".join(symbols), "s.csv", header=True) == [symbols[1:]]
+    assert read("\n".join(symbols), "s.csv", column=symbols[0]) == [symbols[1:]]
+    assert read(",".join(symbols), "s.csv") == [symbols]
+
+
+@pytest.mark.parametrize(
+    "text", ["Wetter\nsonne\nregen\n", "x\nsonne\nregen\n", "k,w\na,sonne\nb,regen\n"]
+)
+def test_a_header_that_could_be_data_is_reported(text):
     with pytest.warns(UserWarning, match="header=False"):
-        assert read_symbols(upload("a\nb\nc\nb\n")) == [list("bcb")]
-    assert read("a\nb\nc\nb\n", "s.csv", header=False) == read("a,b,c,b", "s.csv") == [list("abcb")]
+        assert read_symbols(upload(text), column=-1) == [["sonne", "regen"]]
 
 
 def test_whole_numbers_are_int_labels_in_any_format():
@@ -146,3 +160,82 @@ def test_outside_sequences_have_their_published_sizes(outside_data):
     [letters] = read_symbols(outside_data / "alice29.txt", unit="letters")
     assert (len(letters), len(set(letters))) == (134_999, 27)
     assert len(read_symbols(outside_data / "pautomac" / "1.pautomac.train")) == 20_000
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "missing", "expected"),
+    [
+        ("a?b", "s.txt", "?", ["a", None, "b"]),
+        ("3 -1 2", "s.txt", [-1], ["3", None, "2"]),
+        (">x\nAnC\n", "s.fa", ["n"], ["A", None, "C"]),
+        ("1 3\n3 0 2 1\n", "1.pautomac", ["2"], [0, None, 1]),
+        ("state\n1\n*\n-9\n2\n", "s.csv", ["*", "-9"], [1, None, None, 2]),
+        ("state\nup\n-\n-9\nup\n", "s.csv", ["-", -9], ["up", None, None, "up"]),
+    ],
+)
+def test_a_files_own_marks_are_missing_symbols_in_any_format(content, name, missing, expected):
+    assert read(content, name, missing=missing) == [expected]
+
+
+def test_marks_take_no_part_in_bins():
+    assert read("x\n1.5\n-99\n2\n3\n-99\n4\n", bins=2, missing=[-99]) == [[0, None, 0, 1, None, 1]]
+
+
+def test_text_takes_an_encoding():
+    assert read("да".encode("cp1251"), encoding="cp1251") == [["д", "а"]]
+
+
+def test_the_rows_of_a_span_share_their_labels_and_their_bins():
+    assert read("id,a,b,c\np,1,2,x\nq,,2,\nr,,,\ns,1,1,1\n", span=("a", "c")) == [
+        ["1", "2", "x"],
+        [None, "2"],
+        ["1", "1", "1"],
+    ]
+    assert read("id,a,b\np,1.5,2\nq,3,4\n", span=["a", "b"], bins=2) == [[0, 0], [1, 1]]
+    npy = written(lambda file: np.save(file, [[1, np.nan, 2], [2, 1, np.nan]]), "s.npy")
+    assert symbols_with_notes(npy, lines=True)[0] == [[1, None, 2], [2, 1]]
+
+
+@pytest.mark.parametrize("above", ["", "t1,t2,t3\n", "Diary\nt1,t2,t3\n"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_the_lines_of_a_table_are_its_cells_and_may_differ_in_length(above, delimiter):
+    text = above + "light rain,sun\nsun,NA,fog\nfog,sun\nsun\n"
+    assert read(text.replace(",", delimiter), "w.csv", lines=True) == [
+        ["light rain", "sun"],
+        ["sun", None, "fog"],
+        ["fog", "sun"],
+        ["sun"],
+    ]
+
+
+def test_lines_without_a_header_read_alike_in_csv_and_in_plain_text():
+    for text in ("1,2,1\n2,2\n", "abba\nbab\n", "a b\nb b a\n", "a,b,a"):
+        assert read(text, "s.csv", lines=True) == read(text, "s.txt", lines=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"span": "page"}, "first and the last"),
+        ({"span": ("page", "time")}, "Swap"),
+        ({"span": ("time", "page"), "group": "visitor"}, "Leave out column= and group="),
+        ({"column": "page", "missing": ["home", "shop", "cart"]}, "Check missing="),
+    ],
+)
+def test_a_bad_span_or_mark_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        read(VISITS, **options)
+
+
+def test_a_log_that_is_newest_first_is_reversed_but_a_few_falling_durations_are_not():
+    log = "who,time,page\nann,2024-01-03,pay\nbob,2024-01-02,help\nann,2024-01-01,home\n"
+    with pytest.warns(UserWarning, match="reversed"):
+        assert read_symbols(upload(log), group="who") == [["home", "pay"], ["help"]]
+    assert read("time,page\n9,home\n2,pay\n", "s.csv") == [["home", "pay"]]
+
+
+@pytest.mark.parametrize("first", ["v0,start,<1", "v1,start,unknown"])
+@pytest.mark.parametrize("title", ["", "Clicks\n\n"])
+def test_a_first_row_with_text_for_a_number_is_data(first, title):
+    text = f"{title}visitor,page,seconds\n{first}\nv1,cart,12\nv2,home,3\nv2,help,40\n"
+    assert read(text, column="page") == [["start", "cart", "home", "help"]]

@@ -1,15 +1,20 @@
 """Workbooks, arrays and sound, and the limits on what a file may unpack to."""
 
 import gzip
+import io
+import struct
 import tracemalloc
 import wave
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import soundfile
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from scipy.io import savemat
 
 from tests.data.uploads import upload, written
@@ -130,3 +135,123 @@ def test_a_small_file_that_unpacks_past_a_limit_is_refused_before_it_is_unpacked
     finally:
         tracemalloc.stop()
     assert peak < UNPACKED_BYTES / 2
+
+
+def styled(rows, formats=(), hidden=()):
+    """A workbook with a number format for each column, after a hidden sheet of ``hidden``."""
+    book = openpyxl.Workbook()
+    first, sheet = book.active, book.create_sheet("shown")
+    first.title, first.sheet_state, book.active = "old", "hidden", 1
+    for target, content in ((first, hidden), (sheet, rows)):
+        for row in content:
+            target.append(row)
+    for column, number_format in zip(sheet.columns, formats, strict=False):
+        for cell in column:
+            cell.number_format = number_format
+    return written(book.save, "book.xlsx")
+
+
+def test_a_hidden_sheet_is_read_only_when_asked_for():
+    frame, notes = series_with_notes(styled([["a"], [1.5], [2]], hidden=Y.tolist()))
+    assert (frame["a"].tolist(), "not 'old'" in notes[0]) == ([1.5, 2], True)
+    assert_array_equal(read_series(styled([], hidden=Y.tolist()), sheet="old"), Y)
+    with pytest.raises(ValueError, match=r"Only hidden sheets.*'old'.*sheet="):
+        read_series(styled([], hidden=Y.tolist()))
+
+
+def test_a_cell_shown_as_3_percent_is_3_as_in_a_csv():
+    book = styled([["a", "b"], [0.03, 3], [0.07, 7], [1, 100]], ["0.0%", '0"%"'])
+    assert read_series(book).equals(read_series(upload("a,b\n3%,3%\n7%,7%\n100%,100%\n")))
+
+
+@pytest.mark.parametrize("number_format", ["[h]:mm:ss", "h:mm"])
+def test_durations_go_on_past_a_day_in_any_format_of_time(number_format):
+    rows = [["when", "y"], *([day / 2, y] for day, y in enumerate(Y[:6, 0].tolist()))]
+    frame = read_series(styled(rows, [number_format]))
+    assert list(frame.index) == [timedelta(hours=12 * step) for step in range(6)]
+
+
+def with_objects(variables, count):
+    """As MATLAB saves strings, tables and datetimes: opaque variables, and a nameless store."""
+
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def array(mclass, kind, data, length):
+        flags, shape = struct.pack("<II", mclass, 0), struct.pack("<ii", 1, length)
+        return element(
+            14, element(6, flags) + element(5, shape) + element(1, b"") + element(kind, data)
+        )
+
+    names = b"".join(element(1, text) for text in (b"label", b"MCOS", b"string"))
+    opaque = element(14, element(6, struct.pack("<II", 17, 0)) + names + array(13, 6, bytes(24), 6))
+    saved = written(lambda file: savemat(file, variables), "y.mat").read()
+    return upload(saved[:128] + opaque * count + saved[128:] + array(9, 2, bytes(64), 64), "y.mat")
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_a_mat_array_is_read_beside_objects_and_their_store(count):
+    frame, notes = series_with_notes(with_objects({"y": Y}, count))
+    assert_array_equal(frame, Y)
+    assert [f"not {count} object" in note for note in notes] == [True] * bool(count)
+    with pytest.raises(ValueError, match=r"no array of numbers.*writetable"):
+        read_series(with_objects({}, count))
+
+
+@pytest.mark.parametrize("array", [Y > 0, Y.clip(0)])
+def test_a_sparse_matrix_is_read_as_the_dense_one(array):
+    file = written(lambda file: savemat(file, {"y": sparse.csc_array(array)}), "y.mat")
+    assert_array_equal(read_series(file), array)
+
+
+def sound(format):
+    file = io.BytesIO()
+    soundfile.write(file, Y / 4, 8000, format=format)
+    return file.getvalue()
+
+
+def flac_of_unknown_length():
+    content = sound("FLAC")
+    return upload(content[:22] + bytes(4) + content[26:], "y.flac")
+
+
+def strict_workbook():
+    def write(file):
+        with zipfile.ZipFile(workbook(a=[[1]])) as usual, zipfile.ZipFile(file, "w") as strict:
+            old = b"schemas.openxmlformats.org/officeDocument/2006"
+            for name in usual.namelist():
+                strict.writestr(
+                    name, usual.read(name).replace(old, b"purl.oclc.org/ooxml/officeDocument")
+                )
+
+    return written(write, "y.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (flac_of_unknown_length, "does not state its length"),
+        (strict_workbook, "Strict Open XML"),
+        (lambda: upload(b"\xd0\xcf\x11\xe0" + bytes(99), "y.xlsx"), "password"),
+        (lambda: upload("# Created by Octave 9.2.0\n# name: y\n", "y.mat"), "Octave.*'-v7'"),
+        (lambda: upload("# name: y\n# type: matrix\n", "y.mat"), "Octave.*'-v7'"),
+    ],
+)
+def test_a_valid_file_that_is_not_read_is_not_called_damaged(make, message):
+    with pytest.raises(ValueError, match=message) as refusal:
+        read_series(make())
+    assert "damaged" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("format", ["WAV", "WAVEX", "RF64"])
+def test_a_truncated_wav_gives_what_it_holds_with_a_warning(format):
+    whole, notes = series_with_notes(upload(sound(format), "y.wav"))
+    with pytest.warns(UserWarning, match="truncated.*20 samples"):
+        assert read_series(upload(sound(format)[:-40], "y.wav")).equals(whole[:20])
+    assert notes == []
+
+
+def test_a_mark_matches_in_a_workbook_and_in_single_precision():
+    single = written(lambda file: np.save(file, np.float32([1, -999.9, 2])), "y.npy")
+    for file in (single, workbook(a=[["y"], [1], [-999.9], [2]])):
+        assert_array_equal(read_series(file, missing=["-999.9"]).squeeze(), [1, np.nan, 2])

@@ -194,6 +194,10 @@ def test_group_splits_the_rows_in_the_order_of_the_file():
         (EUROPEAN, ["temp °C", "flow"]),
         ("1.5 2\n3 4\n", ["column 1", "column 2"]),
         ("It was the best of times, it was\nthe worst of times.\nIt was the age\n", []),
+        ("Well, I said so\nand then, at last\nshe left, for good\n", []),
+        ("sun, rain, sun\nsun, sun, rain\nrain, rain, sun\n", []),
+        ("visitor,page\nann,the shop\nann,my cart\n", ["visitor", "page"]),
+        ("v1,home\nv1,cart\nv2,home\n", ["column 1", "column 2"]),
         (">seq\nACGT\n", []),
         ("", []),
     ],
@@ -212,3 +216,104 @@ def test_outside_tables_agree_with_numpy(outside_data):
     assert (len(takes), np.vstack(takes).shape) == (39, (3826, 10))
     with pytest.warns(UserWarning, match="group='take'"):
         read_series(outside_data / "mocap.csv")
+
+
+@pytest.mark.parametrize(
+    ("first", "side"),
+    [
+        *(
+            (names, "row names")
+            for names in ("1 2 3", "7 2 40", "Fiat Audi Ford", "1947 1948 1949")
+        ),
+        *((cells, "unnamed") for cells in ("0.5 7.25 3.5", "4 4 9", "x y x")),
+    ],
+)
+def test_a_header_one_name_short_says_which_way_it_was_aligned(first, side):
+    rows = zip(first.split(), [1.5, 9, 2], [6, 3.5, 8], strict=True)
+    text = "a,b\n" + "\n".join(",".join(map(str, row)) for row in rows)
+    with pytest.warns(UserWarning, match=side):
+        frame = read_series(upload(text), columns="b")
+    assert frame["b"].tolist() == ([6, 3.5, 8] if side == "row names" else [1.5, 9, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("year,y\n2001,5.5,1\n2002,3,7\n2003,4,2\n", 2001),
+        ('"year" "y"\n"1" 2001 5.5\n"2" 2002 3\n"3" 2003 4\n', 2001),
+        ('"year" "y"\n"4" 2001 5.5\n"5" 2002 3\n"6" 2003 4\n', 2001),
+    ],
+)
+def test_the_name_of_a_time_stays_above_the_times(text, time):
+    assert series_with_notes(upload(text))[0].loc[time, "y"] == 5.5
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("1.5\t10\t\n2.5\t\t20\n3.5\t30\t\n", [[1.5, 10, NAN], [2.5, NAN, 20], [3.5, 30, NAN]]),
+        (
+            "a\tb\tc\n1.5\t10\n2.5\t\t20\n3.5\t30\n",
+            [[1.5, 10, NAN], [2.5, NAN, 20], [3.5, 30, NAN]],
+        ),
+        ("a\t\tb\n1.5\t\t10\n2.500000\t20\n3.5\t\t30\n", [[1.5, 10], [2.5, 20], [3.5, 30]]),
+    ],
+)
+def test_two_tabs_enclose_an_empty_cell_unless_they_only_align(text, values):
+    assert_array_equal(series_with_notes(upload(text, "y.txt"))[0], values)
+
+
+@pytest.mark.parametrize("mark", ["***", "###", "b", "no data", "<1"])
+def test_a_mark_may_fill_the_first_row_or_most_of_a_column_but_is_never_a_name(mark):
+    text = "a,b\nX,X\n1.5,X\nX,X\n2,3\n".replace("X", mark)
+    frame = read_series(upload(text), missing=[mark])
+    assert list(frame) == ["a", "b"]
+    assert_array_equal(frame, [[NAN, NAN], [1.5, NAN], [NAN, NAN], [2, 3]])
+
+
+def test_a_number_that_marks_missing_values_spares_times_and_groups():
+    [part] = read_series(upload("g,time,y\n0,0,0.0\n0,1,2.5\n"), group="g", missing=0)
+    assert (part.index.tolist(), part["y"].isna().tolist()) == ([0, 1], [True, False])
+
+
+def test_a_column_that_is_mostly_one_mark_is_pointed_out():
+    _, notes = series_with_notes(upload("a,b\n1.5,2\n2,nd\n7,nd\n1,nd\n3,4\n"))
+    assert "missing=['nd']" in notes[-1]
+
+
+def test_only_a_far_value_that_repeats_is_suspected_of_being_a_mark():
+    def notes(values):
+        return series_with_notes(upload("y\n" + "\n".join(map(str, values))))[1]
+
+    rng = np.random.default_rng(0)
+    skewed = rng.exponential(250, 2000).round()
+    assert "missing=[-200]" in notes([*skewed, -200, -200])[0]
+    assert len(notes([*rng.normal(size=99), -999, 9999, -999, 9999])) == 2
+    for values in (
+        skewed,
+        [*skewed, -200],
+        rng.poisson(2, 999) - 1,
+        rng.normal(size=999).clip(-1, 1),
+    ):
+        assert notes(values) == []
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "utf-16-le", "utf-8"])
+def test_any_encoding_can_be_given(encoding):
+    assert list(read_series(upload("気温\n1.5\n2\n".encode(encoding)), encoding=encoding)) == [
+        "気温"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"encoding": "klingon"}, "not a known encoding. Set encoding="),
+        ({"encoding": "ascii"}, "cannot be read as 'ascii'.*encoding="),
+        ({"missing": [[1]]}, "missing= takes"),
+        ({"regular": "D"}, "regular must be True or False"),
+    ],
+)
+def test_a_bad_option_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        read_series(upload(CLEAN), **options)

@@ -30,6 +30,7 @@ def table(times, header="when,y", delimiter=","):
             for s in ("%Y-%m", "%b-%y", "%m/%Y")
         ),
         (pd.date_range("2023-06", periods=12, freq="MS"), "%B %Y"),
+        (pd.date_range("2023-06", periods=12, freq="MS"), "%YM%m"),
     ],
 )
 def test_dates_in_any_common_spelling_are_the_index(times, spelling):
@@ -111,13 +112,99 @@ def test_a_time_is_modelled_when_asked_for_and_any_column_can_be_the_time():
     ("times", "finding"),
     [
         ([0, 1, 2, 5, 6], r"unevenly spaced at 1 row \(first at line 5"),
-        ([4, 3, 2, 1, 0], "unsorted"),
+        ([4, 3, 1, 2, 0], "unsorted"),
         ([0, 1, 1, 2, 3], r"repeat at 1 row \(first at line 4"),
         ([0, 1, "NA", 3, 4], "missing"),
         (DAYS.delete(3), "unevenly"),
-        (DAYS[::-1], "unsorted"),
+        (DAYS[[1, 0, 2, 3]], "unsorted"),
     ],
 )
 def test_odd_times_are_reported_and_the_rows_keep_their_order(times, finding):
     with pytest.warns(UserWarning, match=finding):
         assert read_series(table(times, "time,y"))["y"].tolist() == Y[: len(times)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("spelling", ["%YQ%q", "%Y-Q%q", "%Y q%q", "Q%q %Y"])
+def test_a_quarter_is_its_first_day(spelling):
+    quarters = pd.period_range("2000Q1", periods=12, freq="Q")
+    assert list(read_series(table(quarters.strftime(spelling))).index) == list(quarters.start_time)
+
+
+@pytest.mark.parametrize("name", ["", "period", "YYYYMM", "Monat", "when", "time"])
+@pytest.mark.parametrize(("freq", "spelling"), [("MS", "%Y%m"), ("3MS", "%Y%m"), ("D", "%Y%m%d")])
+def test_packed_dates_are_known_by_their_jumps_under_any_name(name, freq, spelling):
+    times = pd.date_range("2023-06-25" if freq == "D" else "2023-06", periods=12, freq=freq)
+    assert list(read_series(table(times.strftime(spelling), f"{name},y")).index) == list(times)
+
+
+def test_serial_numbers_that_look_like_months_stay_numbers():
+    assert read_series(table(range(202101, 202113), "id,y")).index[0] == 202101
+
+
+def test_durations_as_pandas_writes_them_are_the_index():
+    times = pd.to_timedelta(np.arange(-2, 10) * 6, unit="h")
+    assert list(read_series(table(times)).index) == list(times)
+
+
+@pytest.mark.parametrize("times", [DAYS, pd.Index(range(12))])
+def test_rows_that_are_newest_first_are_reversed(times):
+    with pytest.warns(UserWarning, match="reversed") as caught:
+        frame = read_series(table(times[::-1], "time,y"))
+    assert (list(frame.index), frame["y"].tolist(), len(caught)) == (list(times), Y[::-1], 1)
+    assert read_series(table(times[::-1], "time,y"), time=False, columns="y")["y"].tolist() == Y
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        DAYS,
+        HOURS,
+        pd.bdate_range("2024-01-03", periods=12),
+        pd.date_range("2023-11", periods=12, freq="ME"),
+        pd.date_range("2020", periods=12, freq="YS"),
+        pd.date_range("2024-03-30 20:00", periods=12, freq="h", tz="Europe/Berlin"),
+        pd.to_timedelta(range(12), unit="min"),
+        pd.Index(range(0, 60, 5)),
+        pd.Index(np.arange(12) / 4),
+    ],
+)
+@pytest.mark.parametrize("kept", [[0, 1, 2, 5, 6, 7, 8, 9, 11], [11, 0, 2, 1, 3, 4, 7, 8, 9]])
+def test_regular_sorts_the_rows_and_adds_the_absent_steps(times, kept):
+    frame, notes = series_with_notes(table(times[kept], "time,y"), regular=True)
+    expected = pd.Series(Y[: len(kept)], kept).reindex(range(12))
+    assert (list(frame.index), frame.index.name, notes) == (list(times), "time", [])
+    np.testing.assert_array_equal(frame["y"], expected)
+
+
+def test_regular_fills_each_group_and_keeps_jittered_times():
+    text = "g,time,y\na,0,1\na,1.02,2\na,2,3\na,3,4\nb,7,5\nb,9,6\n"
+    a, b = read_series(upload(text), group="g", regular=True)
+    assert (a.index.tolist(), b.index.tolist(), b.attrs) == (
+        [0, 1.02, 2, 3],
+        [7, 8, 9],
+        {"group": "b"},
+    )
+
+
+def test_regular_finds_the_step_when_most_steps_are_gaps():
+    assert len(read_series(table([0, 2, 4, 5, 7, 9], "time,y"), regular=True)) == 10
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        ([0, 1, 1, 2], r"line 4.*'1' occurs twice.*group="),
+        ([0, 10, 20, 35, 45], r"line 5.*not a whole number of steps"),
+        ([0, 1, "NA", 3], "line 4.*not a time"),
+        ([0, 1, 2, 10**9], "line 5.*gap too long"),
+    ],
+)
+def test_regular_refuses_times_that_no_added_rows_can_mend(times, message):
+    with pytest.raises(ValueError, match=f"{message}.*regular=False"):
+        read_series(table(times, "time,y"), regular=True)
+
+
+def test_regular_without_times_says_that_it_did_nothing():
+    with pytest.warns(UserWarning, match="No column of times"):
+        assert len(read_series(table(Y, "x,y"), regular=True)) == 12

@@ -40,7 +40,7 @@ def ruler(index: pd.Index) -> Ruler | None:
         units, at = _elapsed(index)
     if not np.isfinite(units).all():
         return None
-    step = _usual_step(units)
+    step = usual_step(np.diff(units))
     if index.dtype.kind == "f" and len(index) > 1:
         # In 0.33, 0.67, 1.00 each step is rounded, and their mean is not.
         steps = np.abs(np.diff(units))
@@ -124,10 +124,10 @@ def _frequency(index: pd.Index) -> Any:
     return inferred if index.freq or is_unusual else None
 
 
-def _usual_step(units: Floats) -> float:
+def usual_step(steps: Floats) -> float:
     """The median size of the steps that move, and the smaller one if there are two."""
-    steps = np.abs(np.diff(units))
-    return float(np.quantile(steps[steps > 0], 0.5, method="lower")) if steps.any() else 1.0
+    sizes = np.abs(steps[np.abs(steps) > 0])
+    return float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else 1.0
 
 
 def _elapsed(index: pd.Index) -> Ruler:
@@ -161,7 +161,7 @@ def _like(index: pd.DatetimeIndex, local: Any) -> pd.DatetimeIndex:
 def _months(index: pd.DatetimeIndex) -> Ruler | None:
     """For times that keep their place in the month: half months, months, quarters and years."""
     days = _days(index)
-    if (step := _usual_step(days)) < 13:
+    if (step := usual_step(np.diff(days))) < 13:
         return None
     local = index.tz_localize(None)
     last, distinct = local[-1], local.unique()
@@ -184,7 +184,7 @@ def _months(index: pd.DatetimeIndex) -> Ruler | None:
 def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
     """For daily times that leave out the same days of each week, such as Saturday and Sunday."""
     days = _days(index)
-    if not 0.9 < _usual_step(days) < 5 or np.abs(days - np.rint(days)).max() > 0.1:
+    if not 0.9 < usual_step(np.diff(days)) < 5 or np.abs(days - np.rint(days)).max() > 0.1:
         return None
     last = index[-1].tz_localize(None)
     origin = np.datetime64(last.date())
@@ -193,7 +193,11 @@ def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
     # A working week other than Monday to Friday must show itself twice.
     week = seen > 0 if seen[seen > 0].min() > 1 else np.arange(7) < 5
     units = np.busday_count(dates.min(), dates, weekmask=week).astype(float)
-    if seen[~week].any() or _usual_step(units) > 1 or np.ptp(units) == np.ptp(np.rint(days)):
+    if (
+        seen[~week].any()
+        or usual_step(np.diff(units)) > 1
+        or np.ptp(units) == np.ptp(np.rint(days))
+    ):
         return None
 
     def at(units: Floats) -> pd.Index:
@@ -209,9 +213,11 @@ def _wall_clock(index: pd.DatetimeIndex) -> Ruler | None:
         return None
     local = _elapsed(index.tz_localize(None))
     by_clock, by_duration = (
-        np.count_nonzero(np.abs(np.diff(units)) != _usual_step(units))
+        np.count_nonzero(np.abs(np.diff(units)) != usual_step(np.diff(units)))
         for units in (local.places, _elapsed(index).places)
     )
-    if by_clock > by_duration or (by_clock == by_duration and _usual_step(_days(index)) < 1):
+    if by_clock > by_duration or (
+        by_clock == by_duration and usual_step(np.diff(_days(index))) < 1
+    ):
         return None
     return Ruler(local.places, lambda units: _like(index, local.at(units)))

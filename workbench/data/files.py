@@ -28,9 +28,10 @@ class File:
     name: str
     suffix: str
     content: bytes
+    encoding: str | None = None
 
     @classmethod
-    def read(cls, source: PathOrFile) -> "File":
+    def read(cls, source: PathOrFile, encoding: str | None = None) -> "File":
         if isinstance(source, str | os.PathLike):
             name, content = Path(source).name, Path(source).expanduser().read_bytes()
         elif hasattr(source, "read") and not isinstance(source, io.TextIOBase):
@@ -43,7 +44,7 @@ class File:
             content = _gunzip(name, content)
         if not content:
             raise Refusal(f"{name} is empty.")
-        return cls(name, PurePath(name.lower().removesuffix(".gz")).suffix, content)
+        return cls(name, PurePath(name.lower().removesuffix(".gz")).suffix, content, encoding)
 
     def open(self) -> io.BytesIO:
         return io.BytesIO(self.content)
@@ -53,14 +54,30 @@ class File:
         """With composed accents and plain line ends, and without DOS's end mark."""
         from bs4 import UnicodeDammit  # Slow to import, and a lab opens without it.
 
-        text = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+        if self.encoding:
+            text: str | None = self._decoded(self.encoding)
+        else:
+            text = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise Refusal(
                 f"{self.name} is not text: it holds NUL bytes. Save it as UTF-8 text or CSV, "
-                "or as .xlsx, .npy, .mat or .wav with that ending."
+                "or as .xlsx, .npy, .mat or .wav with that ending. If it is text, check encoding=."
             )
         text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
         return unicodedata.normalize("NFC", text)
+
+    def _decoded(self, encoding: str) -> str:
+        try:
+            return self.content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, TypeError):
+            raise Refusal(
+                f"{encoding!r} is not a known encoding. Set encoding= to one such as 'utf-8', "
+                "'cp1251' or 'shift_jis'."
+            ) from None
+        except UnicodeError as error:
+            raise Refusal(
+                f"{self.name} cannot be read as {encoding!r} ({error}). Check encoding=."
+            ) from None
 
     def check_values(self, count: int) -> None:
         if count > VALUES:

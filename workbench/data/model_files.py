@@ -14,7 +14,7 @@ from workbench import lds, oom
 from workbench.data import labels
 from workbench.data.atomic import write_atomically
 from workbench.data.files import File, PathOrFile, Refusal, parsing
-from workbench.data.tables.formats import npy_header
+from workbench.data.tables.binary import npy_header
 
 FORMAT = "oom-lds-workbench"
 VERSION = 1

@@ -9,10 +9,13 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench.data.files import File, PathOrFile
+from workbench.data.tables.cells import is_word
 from workbench.data.tables.columns import Key, Table, as_list, listing
 from workbench.data.tables.formats import SOUND, read_table
-from workbench.data.tables.layout import Header
-from workbench.data.tables.times import TIME_NAME, spacing_notes, time_columns, time_index
+from workbench.data.tables.header import Header
+from workbench.data.tables.marks import Missing
+from workbench.data.tables.spacing import Timeline
+from workbench.data.tables.times import TIME_NAME, time_columns, time_index
 
 
 def read_series(
@@ -26,6 +29,9 @@ def read_series(
     time: Key | bool | None = "auto",
     sheet: Key | None = None,
     variable: str | None = None,
+    missing: Missing = (),
+    regular: bool = False,
+    encoding: str | None = None,
 ) -> pd.DataFrame | list[pd.DataFrame]:
     """Read a series from delimited text, .xlsx, .npy, .mat or .wav, gzipped or not.
 
@@ -49,15 +55,23 @@ def read_series(
     time : "auto", column or False
         The column that becomes the index. With False there is none.
     sheet : str or int, optional
-        The sheet of a workbook. By default, the first that holds a table.
+        The sheet of a workbook. By default, the first visible one that holds a table.
     variable : str, optional
         The array in a .mat file that has several.
+    missing : list of numbers and texts, optional
+        The file's own marks for a missing value, such as ``[-999, "***"]``.
+    regular : bool
+        Sort the rows by time, and add a row of NaN for each step that the times skip.
+    encoding : str, optional
+        The encoding of a text file, such as ``"cp1251"``. By default it is UTF-8, UTF-16 with its
+        mark, or Windows-1252.
 
     Returns
     -------
     DataFrame, or a list of them with ``group``
-        Floats, with a row for each time step and NaN for a missing value. The groups come in
-        the file's order, and each has its value in ``.attrs["group"]``.
+        Floats, with a row for each time step and NaN for a missing value. Rows that run from the
+        newest to the oldest are reversed. The groups come in the file's order, and each has its
+        value in ``.attrs["group"]``.
 
     Examples
     --------
@@ -81,13 +95,15 @@ def series_with_notes(
     columns: Iterable[Key] | Key | None = None,
     dayfirst: bool | None = None,
     time: Key | bool | None = "auto",
+    regular: bool = False,
+    encoding: str | None = None,
     **layout: Any,
 ) -> tuple[pd.DataFrame | list[pd.DataFrame], list[str]]:
     """Read a series as `read_series` does, but return the warnings instead of issuing them.
 
     Parameters
     ----------
-    path, group, columns, dayfirst, time, **layout
+    path, group, columns, dayfirst, time, regular, encoding, **layout
         The arguments of `read_series`.
 
     Returns
@@ -97,10 +113,12 @@ def series_with_notes(
     """
     if dayfirst not in (None, True, False):
         raise ValueError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
-    file = File.read(path)
+    if regular not in (True, False):
+        raise ValueError(f"regular must be True or False, not {regular!r}.")
+    file = File.read(path, encoding)
     table = read_table(file, **layout)
     group = None if group is None else table.find(group)
-    asked = [] if columns is None else [table.find(key) for key in as_list(columns)]
+    asked = [table.find(key) for key in as_list(columns)]
     free = [name for name in table.columns if name != group and name not in asked]
 
     if time is None or time is False or file.suffix in SOUND:
@@ -118,13 +136,13 @@ def series_with_notes(
     index, used = pd.RangeIndex(len(table)), list[str]()
     if times:
         index, used = time_index(table, times, dayfirst)
-        table.notes.extend(spacing_notes(table, index, groups.values()))
         if time == "auto" and index.dtype.kind in "iuf" and not TIME_NAME.fullmatch(times[0]):
             table.notes.append(
                 f"Column {times[0]!r} rises like a time or a row number, so it is the index. "
                 "To model it, name it in columns=."
             )
-    channels = {name: table.numbers(name) for name in asked or measured}
+    read = table.numbers if file.suffix in SOUND and not table.marks.numbers else table.measurements
+    channels = {name: read(name) for name in asked or measured}
     if not asked:
         channels = {name: values for name, values in channels.items() if not np.isnan(values).all()}
         _report_unused(table, [name for name in free if name not in [*channels, *used]], times)
@@ -133,17 +151,30 @@ def series_with_notes(
             f"{table.file} has no column of numbers to model: it has "
             f"{listing(list(table.columns))}. Check header=, or use read_symbols for labels."
         )
+    if group is None and not asked:
+        _report_likely_group(table, channels)
     frame = pd.DataFrame(channels, index=index)
+    if times and index.dtype.kind in "iufmM" and index.notna().any():
+        parts = _in_time(Timeline(table, index, list(groups.values())), frame, regular)
+    else:
+        parts = [frame.iloc[rows] for rows in groups.values()]
+        parts = parts if times else [part.reset_index(drop=True) for part in parts]
+        if regular:
+            table.notes.append("No column of times was found, so regular=True added no rows.")
     if group is None:
-        if not asked:
-            _report_likely_group(table, channels)
-        return frame, table.notes
-    parts = []
-    for label, rows in groups.items():
-        part = frame.iloc[rows] if times else frame.iloc[rows].reset_index(drop=True)
+        return parts[0], table.notes
+    for label, part in zip(groups, parts, strict=True):
         part.attrs["group"] = label
-        parts.append(part)
     return parts, table.notes
+
+
+def _in_time(timeline: Timeline, frame: pd.DataFrame, regular: bool) -> list[pd.DataFrame]:
+    timeline.put_oldest_first()
+    if regular:
+        return timeline.regular(frame)
+    timeline.report_order("The rows keep the file's order. To sort them, set regular=True.")
+    timeline.report_spacing()
+    return [frame.iloc[rows] for rows in timeline.groups]
 
 
 def _report_likely_group(table: Table, channels: dict[str, Floats]) -> None:
@@ -163,3 +194,9 @@ def _report_unused(table: Table, unused: list[str], times: list[str]) -> None:
         reasons.setdefault("times or row numbers" if name in times else reason, []).append(name)
     for reason, names in reasons.items():
         table.notes.append(f"Left out, as holding {reason}: {listing(names)}.")
+    for name in reasons.get("text", []):
+        words = {cell for cell in table.sample(name) if is_word(cell)}
+        if len(words) == 1 and len(set(table.sample(name))) > 2:
+            table.notes.append(
+                f"Column {name!r} also holds numbers. To read them, set missing={list(words)}."
+            )

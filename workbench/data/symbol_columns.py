@@ -1,45 +1,132 @@
-"""A table's column as sequences of symbols: its labels, or its numbers in bins."""
+"""A table's column, or its rows, as sequences of symbols: labels, or numbers in bins."""
 
+import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from workbench._common.checks import whole_number
 from workbench._common.limits import ALPHABET
-from workbench.data.tables.columns import Key, Table, counted, listing
-from workbench.data.tables.times import spacing_notes, time_columns, time_index
+from workbench.data.tables.cells import MISSING_LABELS, Kind, kind
+from workbench.data.tables.columns import TEXT, Key, Table, as_list, counted, listing
+from workbench.data.tables.spacing import Timeline
+from workbench.data.tables.times import time_columns, time_index
 
 Sequences = list[list[Any]]
 
+Bins = int | Sequence[float] | None
+
 FEW_LABELS = 50
 
+_COLUMN_NAME = re.compile(
+    r"(?i)(.*[ _.])?(state|status|symbol|label|event|action|activity|page|url|token|word|letter"
+    r"|char|character|note|chord|base|move|class|category|type|name|code|value|item|outcome|result"
+    r"|obs|observation|sequence|seq|data|weather|mood|behaviou?r|stage|step|id|user|visitor|session)s?"
+    r"([ _.]?(name|type|id))?"
+)
 
-def symbols_in_table(
-    table: Table, group: Key | None, column: Key | None, bins: int | Sequence[float] | None
+
+def symbols_in_column(
+    table: Table, group: Key | None, column: Key | None, bins: Bins
 ) -> tuple[Sequences, list[str]]:
+    """One column as a sequence, or as one for each value of ``group``."""
     group = None if group is None else table.find(group)
     table = table.without_empty_rows(1)
     groups = table.groups(group)
     times = time_columns(table, group, groups.values())
     name = _symbol_column(table, group, times, bins) if column is None else table.find(column)
+    order = list(groups.values())
     if times := [other for other in times if other != name]:
         try:
-            index, _ = time_index(table.quiet(), times, None)
-            table.notes.extend(spacing_notes(table, index, groups.values(), order_only=True))
+            timeline = Timeline(table, time_index(table.quiet(), times, None)[0], order)
         except ValueError:
             table.notes.append(f"The order of the times in {times[0]!r} could not be checked.")
-    labels = _plain_labels(table, name) if bins is None else _binned(table, name, bins)
-    is_doubtful = table.named and len(table.columns) == 1 and not table.numeric
-    if is_doubtful and {len(cell) for cell in table.sample(name)} == {len(name)}:
-        table.notes.append(f"{name!r} was read as a name. If it is a symbol, set header=False.")
+        else:
+            # Numbers under "time" may be durations, and a few of those can fall by chance.
+            timeline.put_oldest_first(least=1 if timeline.index.dtype.kind == "M" else 5)
+            timeline.report_order("The rows keep the file's order.")
+            order = timeline.groups
+    symbols = _symbols(table, name, bins)
+    return [symbols[rows].tolist() for rows in order], table.notes
+
+
+def symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, list[str]]:
+    """Each row as a sequence, within ``span`` if there is one. Empty cells at its end are cut."""
+    names = list(table.columns) if span is None else _spanned(table, span)
+    cells = np.stack([table.columns[name] for name in names], axis=1)
+    filled = cells != "" if cells.dtype == TEXT else ~np.isnan(cells)
+    inside = np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1]
+    lengths = inside.sum(axis=1)
+    # As one long column, all the rows get the same labels or bins.
+    name = f"{names[0]} to {names[-1]}"
+    lines = np.arange(1, len(table) + 1) if table.lines is None else table.lines
+    joined = replace(table, columns={name: cells[inside]}, lines=lines.repeat(lengths))
+    # Lines of text without a header give the same labels in a .csv as in a .txt file.
+    as_text = span is None and bool(table.delimiter) and not table.named
+    symbols = _symbols(joined, name, bins, as_text)
+    if empty := np.count_nonzero(lengths == 0):
+        table.notes.append(f"Skipped {counted(empty, 'row')} without symbols.")
+    if span is None and table.named:
+        table.notes.append(
+            f"Each row is a sequence of all its cells, under the names {listing(names)}. To use "
+            "only some columns, set span=. If the names are symbols, set header=False."
+        )
+    parts = np.split(symbols, np.cumsum(lengths)[:-1])
+    return [part.tolist() for part in parts if len(part)], table.notes
+
+
+def has_doubtful_header(table: Table) -> bool:
+    """Whether nothing shows that the first row holds names: all is text, with no title above."""
+    if not table.named or table.lines is None or table.lines[0] > 2:
+        return False
+    if any(map(_COLUMN_NAME.fullmatch, table.columns)):
+        return False
+    return all(table.mostly(lambda cell: kind(cell) is Kind.TEXT, name) for name in table.columns)
+
+
+def looks_like_a_symbol(table: Table) -> bool:
+    """Whether a lone column's name is spelt as its cells are: in letter case, digits and so on."""
+    [(name, cells)] = table.columns.items()
+    if name in MISSING_LABELS or (cells == name).any():
+        return True
+    return _style(name) in set(map(_style, table.sample(name)))
+
+
+def _style(text: str) -> tuple[bool, ...]:
+    has_digit = any(map(str.isdigit, text))
+    return len(text) == 1, text[0].isalpha(), text.islower(), text.isupper(), has_digit
+
+
+def _spanned(table: Table, span: Any) -> list[str]:
+    if len(ends := as_list(span)) != 2:
+        raise ValueError(f"span= takes the first and the last column of symbols, not {span!r}.")
+    names = list(table.columns)
+    first, last = (names.index(table.find(key)) for key in ends)
+    if first > last:
+        raise ValueError(
+            f"{names[first]!r} comes after {names[last]!r} in {table.file}. Swap the two in span=."
+        )
+    return names[first : last + 1]
+
+
+def _symbols(table: Table, name: str, bins: Bins, as_text: bool = False) -> np.ndarray:
+    labels: list[Any]
+    if bins is not None:
+        labels = _binned(table, name, bins)
+    elif as_text:
+        labels = [None if cell in MISSING_LABELS else cell for cell in table.columns[name].tolist()]
+    else:
+        labels = _plain_labels(table, name)
+    labels = labels if bins is not None else table.marks.in_symbols(labels)
     missing = labels.count(None)
     if missing == len(labels):
-        raise ValueError(f"Column {name!r} of {table.file} holds no symbols.")
+        hint = " Check missing=." if any(table.marks) else ""
+        raise ValueError(f"Column {name!r} of {table.file} holds no symbols.{hint}")
     if missing:
-        table.notes.append(f"Column {name!r} has {counted(missing, 'missing symbol')} (None).")
-    symbols = np.array(labels, object)
-    return [symbols[rows].tolist() for rows in groups.values()], table.notes
+        table.notes.append(f"Column {name!r} has {counted(missing, 'missing symbol')}.")
+    return np.array(labels, object)
 
 
 def _symbol_column(table: Table, group: str | None, times: list[str], bins: object) -> str:
@@ -48,7 +135,7 @@ def _symbol_column(table: Table, group: str | None, times: list[str], bins: obje
     if len(likely) != 1:
         raise ValueError(
             f"Choose the column of symbols in {table.file} with column=. It has "
-            f"{listing(list(table.columns))}. If each line is a sequence, set lines=True."
+            f"{listing(list(table.columns))}. If each row is a sequence, set span= or lines=True."
         )
     if others := [name for name in names if name != likely[0]]:
         table.notes.append(
@@ -70,12 +157,12 @@ def _plain_labels(table: Table, name: str) -> list[Hashable]:
 
 
 def _binned(table: Table, name: str, bins: int | Sequence[float]) -> list[Hashable]:
-    values = table.numbers(name)
+    values = table.measurements(name)
     known = values[~np.isnan(values)]
     if not known.size:
         return [None] * len(values)
     if np.ndim(bins) == 0:
-        count = whole_number("bins", bins, 2, ALPHABET)
+        count = whole_number("bins=", bins, 2, ALPHABET)
         edges = np.unique(np.quantile(known, np.arange(1, count) / count))
         # A value on a threshold goes above it, so one at the minimum would leave a bin empty.
         if edges[0] == known.min() < known.max():
@@ -85,5 +172,5 @@ def _binned(table: Table, name: str, bins: int | Sequence[float]) -> list[Hashab
     else:
         edges = np.asarray(bins, float)
         if edges.ndim != 1 or not 0 < len(edges) < ALPHABET or not (np.diff(edges) > 0).all():
-            raise ValueError(f"bins must be a count, or increasing thresholds, not {bins!r}.")
+            raise ValueError(f"bins= must be a count, or increasing thresholds, not {bins!r}.")
     return np.where(np.isnan(values), None, np.digitize(values, edges)).tolist()  # type: ignore

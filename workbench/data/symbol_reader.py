@@ -8,11 +8,21 @@ from typing import Any
 
 from workbench._common.checks import one_of
 from workbench.data.files import File, PathOrFile, parsing
-from workbench.data.symbol_columns import FEW_LABELS, Sequences, symbols_in_table
-from workbench.data.tables.columns import Key, counted
-from workbench.data.tables.delimited import SPACES
+from workbench.data.symbol_columns import (
+    FEW_LABELS,
+    Bins,
+    Sequences,
+    has_doubtful_header,
+    looks_like_a_symbol,
+    symbols_in_column,
+    symbols_in_rows,
+)
+from workbench.data.tables.cells import DATE
+from workbench.data.tables.columns import Key, Table, as_list, counted, listing
+from workbench.data.tables.delimited import SPACES, delimiter_of
 from workbench.data.tables.formats import BINARY, UNREAD, read_table
-from workbench.data.tables.layout import Header
+from workbench.data.tables.header import Header
+from workbench.data.tables.marks import Marks, Missing
 
 _TABLES = (*BINARY, *UNREAD, ".csv", ".tsv")
 _FASTA = (".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas")
@@ -34,6 +44,9 @@ def read_symbols(
     header: Header = "auto",
     sheet: Key | None = None,
     variable: str | None = None,
+    missing: Missing = (),
+    span: tuple[Key, Key] | None = None,
+    encoding: str | None = None,
 ) -> Sequences:
     """Read sequences from plain text, FASTA, a PAutomaC file or a table, gzipped or not.
 
@@ -50,7 +63,7 @@ def read_symbols(
         the case and turns each run of other characters into one space. ``"auto"`` takes words
         if the text is a list of a few labels, and otherwise characters.
     lines : bool
-        Each line of plain text is one sequence.
+        Each line of plain text, or each row of a table, is one sequence.
     column : str or int, optional
         The table's column, by name or by its place from 0, if more than one could be meant.
     bins : int or increasing numbers, optional
@@ -60,6 +73,12 @@ def read_symbols(
         By default the ending of the name and the first lines tell.
     decimal, header, sheet, variable
         For a table, as in `read_series`.
+    missing : list of numbers and texts, optional
+        The file's own marks for a missing symbol, such as ``["?", -1]``.
+    span : (column, column), optional
+        Each row of the table is one sequence, from the first of these columns to the last.
+    encoding : str, optional
+        The encoding of a text file, as in `read_series`.
 
     Returns
     -------
@@ -88,13 +107,16 @@ def symbols_with_notes(
     column: Key | None = None,
     bins: int | Sequence[float] | None = None,
     format: str = "auto",
+    missing: Missing = (),
+    span: tuple[Key, Key] | None = None,
+    encoding: str | None = None,
     **layout: Any,
 ) -> tuple[Sequences, list[str]]:
     """Read sequences as `read_symbols` does, but return the warnings instead of issuing them.
 
     Parameters
     ----------
-    path, group, unit, lines, column, bins, format, **layout
+    path, group, unit, lines, column, bins, format, missing, span, encoding, **layout
         The arguments of `read_symbols`.
 
     Returns
@@ -104,32 +126,38 @@ def symbols_with_notes(
     """
     one_of("unit", unit, ("auto", "characters", "words", "letters"))
     one_of("format", format, ("auto", "text", "fasta", "pautomac", "table"))
-    file = File.read(path)
-    wants_table = any(option is not None for option in (group, column, bins))
+    file = File.read(path, encoding)
+    wants_table = any(option is not None for option in (group, column, bins, span))
     if format == "auto":
-        format = "table" if wants_table else _format_of(file, lines)
+        format = "table" if wants_table else _format_of(file, lines, unit)
     if format == "table":
-        return symbols_in_table(read_table(file, **layout), group, column, bins)
+        by_row = lines and not wants_table
+        return _from_table(file, group, column, bins, span, by_row, layout | {"missing": missing})
     if wants_table:
-        raise ValueError(f"group, column and bins are for tables, not for format={format!r}.")
+        raise ValueError(f"group=, column=, bins= and span= are for tables, not format={format!r}.")
+    marks = Marks.of(as_list(missing))
     notes: list[str] = []
     if format == "text":
         sequences = _from_text(file, unit, lines, notes)
+    elif format == "fasta":
+        marks = marks._replace(texts=frozenset(map(str.upper, marks.texts)))
+        sequences = _from_fasta(file, marks, notes)
     else:
-        sequences = _from_fasta(file, notes) if format == "fasta" else _from_pautomac(file)
-    if not any(sequences):
-        raise ValueError(f"{file.name} holds no symbols.")
+        sequences = _from_pautomac(file)
+    sequences = list(map(marks.in_symbols, sequences))
+    if all(symbol is None for sequence in sequences for symbol in sequence):
+        raise ValueError(f"{file.name} holds no symbols.{' Check missing=.' if any(marks) else ''}")
     return sequences, notes
 
 
-def column_names(path: PathOrFile, **layout: Any) -> list[str]:
+def column_names(path: PathOrFile, *, encoding: str | None = None, **layout: Any) -> list[str]:
     """The names of a table's columns, from its first thousand rows.
 
     Parameters
     ----------
     path : path or binary file
         The file.
-    **layout
+    encoding, **layout
         The arguments of `read_series` that say how to read a table, such as ``header``.
 
     Returns
@@ -138,19 +166,65 @@ def column_names(path: PathOrFile, **layout: Any) -> list[str]:
         Empty if the file is not a table that can be read.
     """
     try:
-        file = File.read(path)
+        file = File.read(path, encoding)
         format = _format_of(file, lines=False)
         if format in ("fasta", "pautomac"):
             return []
         table = read_table(file, rows=1_000, **layout)
     except ValueError:
         return []
-    is_delimited = len(table.columns) > 1 and table.delimiter != SPACES
-    return list(table.columns) if format == "table" or is_delimited or table.numeric else []
+    return list(table.columns) if format == "table" or not _is_plain_text(table) else []
 
 
-def _format_of(file: File, lines: bool) -> str:
-    if file.suffix in _TABLES and not (lines and file.suffix in (".csv", ".tsv")):
+def _is_plain_text(table: Table) -> bool:
+    """Whether the columns are only prose, or lists of labels, cut at their commas or spaces."""
+    if table.numeric:
+        return False
+    if len(table.columns) == 1 or table.delimiter == SPACES:
+        return True
+    samples = [table.sample(name) for name in table.columns]
+    if not table.named and set(samples[0]) & set(samples[1]):
+        return True
+    if table.delimiter == "\t" or any(table.mostly(DATE.fullmatch, n) for n in table.columns):
+        return False
+    phrases = [cell for cells in samples for cell in cells if " " in cell]
+    return 2 * len(set(phrases)) > sum(map(len, samples)) and any(" " in n for n in table.columns)
+
+
+def _from_table(
+    file: File,
+    group: Key | None,
+    column: Key | None,
+    bins: Bins,
+    span: tuple[Key, Key] | None,
+    by_row: bool,
+    layout: dict[str, Any],
+) -> tuple[Sequences, list[str]]:
+    if span is not None and (group is not None or column is not None):
+        raise ValueError("With span=, each row is one sequence. Leave out column= and group=.")
+    table = read_table(file, ragged=by_row, **layout)
+    if by_row and len(table.columns) > 1:
+        return symbols_in_rows(table, None, bins)
+    table = read_table(file, **layout) if by_row else table
+    is_asked_by_name = any(isinstance(key, str) for key in (group, column, *as_list(span)))
+    is_guessed = layout.get("header", "auto") == "auto" and not is_asked_by_name
+    if is_guessed and has_doubtful_header(table):
+        names = listing(list(table.columns))
+        if len(table.columns) == 1 and looks_like_a_symbol(table):
+            table = read_table(file, **layout | {"header": False})
+            table.notes.append(f"{names} was read as a symbol. If it is a name, set header=True.")
+        else:
+            table.notes.append(f"{names} was read as the header. If it is data, set header=False.")
+    if span is not None:
+        return symbols_in_rows(table, span, bins)
+    return symbols_in_column(table, group, column, bins)
+
+
+def _format_of(file: File, lines: bool, unit: str = "auto") -> str:
+    if lines and file.suffix in (".csv", ".tsv"):
+        if unit == "auto" and delimiter_of(file, ".") in "\t;|,":
+            return "table"
+    elif file.suffix in _TABLES:
         return "table"
     if file.suffix in _FASTA or _FASTA_START.match(file.text):
         return "fasta"
@@ -199,7 +273,7 @@ def _is_list_of_labels(parts: list[str]) -> bool:
     return len(set(words)) <= min(FEW_LABELS, len(words) / 2)
 
 
-def _from_fasta(file: File, notes: list[str]) -> Sequences:
+def _from_fasta(file: File, marks: Marks, notes: list[str]) -> Sequences:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     file.check_values(len(file.text))
@@ -214,8 +288,11 @@ def _from_fasta(file: File, notes: list[str]) -> Sequences:
     if empty := records.count(""):
         notes.append(f"Skipped {counted(empty, 'record')} without a sequence.")
     unknown = sum(record.count("N") for record in records)
-    if unknown and set().union(*records) <= set("ACGTUN"):
-        notes.append(f"N, an unknown base, is kept as a symbol ({counted(unknown, 'time')}).")
+    if unknown and "N" not in marks.texts and set().union(*records) <= set("ACGTUN"):
+        notes.append(
+            f"N, an unknown base, is kept as a symbol ({counted(unknown, 'time')}). "
+            "To read it as missing, set missing=['N']."
+        )
     return [list(record) for record in records if record]
 
 

@@ -13,10 +13,11 @@ MISSING_NUMBERS = frozenset(
 )
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?"
+_CLOCK = r"(?:-?\d+ days?,? \+?)?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?"
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d{4}[-/]\d\d|\d\d?/\d{4}"
-    rf"|\d{{4}}[- ]?q[1-4]|(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?)?{_MONTH}"
+    r"|\d{4}[- ]?q[1-4]|q[1-4][- /]?\d{4}|\d{4}[- ]?m(?:0[1-9]|1[0-2])"
+    rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?)?{_MONTH}"
     rf"[- /]?(?:\d\d?\w*,? )?\d{{2,4}}"
     rf"|\d{{4}}[- ]{_MONTH}(?:[- ]\d\d?)?|\d{{8}}(?=t)"
 )

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from reprlib import repr as brief
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, Ints
 from workbench.data.tables.cells import MISSING_LABELS, is_word, number
+from workbench.data.tables.marks import Marks, suspected_marks
 
 Cells = NDArray[Any]
 Key = str | int
@@ -40,6 +41,7 @@ class Table:
     named: bool = False
     decimal: str | None = None
     delimiter: str = ""
+    marks: Marks = field(default_factory=Marks)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -65,7 +67,8 @@ class Table:
         else:
             found = [name for name in names if name.casefold() == str(key).strip().casefold()]
         if len(found) != 1:
-            raise ValueError(f"{self.file} has no column {key!r}. It has {listing(names)}.")
+            hint = "" if self.lines is None else " If these are not its names, set header=."
+            raise ValueError(f"{self.file} has no column {key!r}. It has {listing(names)}.{hint}")
         return found[0]
 
     def sample(self, name: str) -> list[str]:
@@ -95,6 +98,18 @@ class Table:
             values = np.where(odd, np.nan, values)
         return values
 
+    def measurements(self, name: str) -> Floats:
+        """The numbers of a column that is to be modelled, with NaN for the file's own marks."""
+        values = self.numbers(name)
+        if self.marks.numbers:
+            values = np.where(np.isin(values, list(self.marks.numbers)), np.nan, values)
+        for value, count in suspected_marks(values).items():
+            self.notes.append(
+                f"Column {name!r} holds {value:.15g} in {count:,} rows, far from its other values. "
+                f"If that marks a missing value, set missing=[{value:.15g}]."
+            )
+        return values
+
     def _parse(self, name: str) -> Floats:
         cells = self.columns[name]
         mark = self.decimal or self._assumed_mark(name)
@@ -109,11 +124,13 @@ class Table:
         codes, distinct = pd.factorize(cells.astype(object))
         values = [number(cell, mark) for cell in distinct]
         if None in values:
+            row = int((codes == values.index(None)).argmax())
             raise self.fault(
                 name,
-                int((codes == values.index(None)).argmax()),
-                f"is not a number with the decimal mark {mark!r}. Correct or empty the cell, or "
-                "leave the column out. If the file was misread, set decimal= or header=.",
+                row,
+                f"is not a number with the decimal mark {mark!r}. If it marks a missing value, set "
+                f"missing=[{brief(cells[row])}]. Otherwise correct the cell, or leave the column "
+                "out. If the file was misread, set decimal= or header=.",
             )
         return np.array(values)[codes]
 
@@ -148,10 +165,10 @@ class Table:
         labels = [known[text] if text in wholes else None for text in texts]
         return list(map([*labels, None].__getitem__, codes.tolist()))
 
-    def groups(self, name: str | None) -> dict[Hashable, Ints | slice]:
+    def groups(self, name: str | None) -> dict[Hashable, Ints]:
         """The rows of each value of a column, in the order in which the values first occur."""
         if name is None:
-            return {None: slice(None)}
+            return {None: np.arange(len(self))}
         codes, labels = pd.factorize(np.array(self.labels(name), object))
         if (codes < 0).any():
             raise self.fault(name, int(codes.argmin()), "names no group. Fill in every row.")
@@ -188,7 +205,9 @@ def numbered_names(count: int) -> list[str]:
 
 
 def as_list(given: Any) -> list[Any]:
-    """An option that takes one value or several, as a list."""
+    """An option that takes one value or several, as a list. None is no value."""
+    if given is None:
+        return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 

@@ -34,15 +34,22 @@ def delimiter_of(file: File, decimal: str | None) -> str:
         if delimiter == "," and _commas_are_in_numbers(lines, body, decimal):
             break
         if 2 * sum(delimiter in re.sub('"[^"]*"', "", line) for line in body) > len(body):
-            ragged = len({line.rstrip().count("\t") for line in body}) > 1
-            aligned = ragged and len({len(line.split()) for line in body}) == 1
-            return SPACES if delimiter == "\t" and aligned else delimiter
+            return SPACES if delimiter == "\t" and _tabs_only_align(lines, body) else delimiter
     words = Counter(kind(word) for line in body for word in line.split()[:50])
     is_one_value = all(kind(line.strip()) is not Kind.TEXT for line in body)
     has_one_name = bool(lines) and len(lines[0].split()) == 1 and kind(lines[0]) is Kind.TEXT
     if is_one_value and has_one_name:
         return _NONE
     return SPACES if words[Kind.VALUE] >= words[Kind.TEXT] or file.suffix != ".csv" else _NONE
+
+
+def _tabs_only_align(lines: list[str], body: list[str]) -> bool:
+    """Whether runs of tabs line the columns up, as spaces would, and enclose no empty cells."""
+    words = {len(line.split()) for line in body}
+    if len(words) > 1 or len({line.count("\t") for line in body}) == 1:
+        return False
+    most = max(len(re.findall(r"[^\t]+", line.strip())) for line in lines)
+    return most <= words.pop() and len({line.rstrip().count("\t") for line in body}) > 1
 
 
 def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | None) -> bool:

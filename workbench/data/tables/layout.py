@@ -1,12 +1,11 @@
-"""Find the table among rows of cells: its header, its body, and what stands around them."""
+"""Rows of cells to a table: its names, its body, and what stands around them."""
 
 import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from reprlib import repr as brief
-from typing import Literal
 
 import numpy as np
 
@@ -15,45 +14,62 @@ from workbench.data.files import File, Refusal
 from workbench.data.tables.cells import Kind, kind
 from workbench.data.tables.columns import TEXT, Cells, Table, counted, numbered_names
 from workbench.data.tables.delimited import SPACES, Row
-
-Header = Literal["auto"] | bool | int
+from workbench.data.tables.header import (
+    HEAD_COLUMNS,
+    Header,
+    aligned,
+    locate,
+    locate_above_sequences,
+    value_columns,
+)
+from workbench.data.tables.marks import Marks
 
 _HEAD_ROWS = 300
-_HEAD_COLUMNS = 50
 _CHUNK_CELLS = 200_000
 
-_UNIT = re.compile(r"|[(\[].*[)\]]|[%-]|[°µ]?[A-Za-z]{1,3}[²³]?(/\w{1,3})?")
-_SURE_UNIT = re.compile(r"\W|µ|^([kcm]?[msgV]|K|k?(Hz|Pa|W)|min|sec|bar|deg|rpm|ppm)$")
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
 _ASIDE = re.compile(r"```|(#+|%+|//)( |$)")
 
 
-def to_table(file: File, rows: Iterator[Row], header: Header, delimiter: str = "") -> Table:
+def to_table(
+    file: File, rows: Iterator[Row], delimiter: str, header: Header, marks: Marks, ragged: bool
+) -> Table:
+    """The table in ``rows``. If ``ragged``, each row is a sequence, and may have any length."""
     notes: list[str] = []
-    top = islice(rows, _HEAD_ROWS + (0 if header == "auto" else header))
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in top]
+    top = islice(rows, None if ragged else _HEAD_ROWS + (0 if header == "auto" else header))
+    as_typed = {line: [cell.strip() for cell in cells] for line, cells in top}
+    head = [(line, marks.in_row(cells)) for line, cells in as_typed.items()]
+    if marks.texts:
+        rows = ((line, marks.in_row(cells)) for line, cells in rows)
     filled = [row for row in head if any(row[1]) and not row[1][0].startswith("```")]
     if not filled:
         raise Refusal(f"{file.name} is empty.")
-    if len(filled) == 1 and _is_sequence(filled[0][1]):
+    if len(filled) == 1 and not ragged and _is_sequence(filled[0][1]):
         filled = head = [(filled[0][0], [cell]) for cell in filled[0][1]]
         header = False if header == "auto" else header
         notes.append("The file has a single row, which was read as one column.")
-    widths = Counter(len(cells) for _, cells in filled[len(filled) // 3 :])
-    width = max(widths, key=lambda count: (widths[count], count))
-    check_width(file, width)
-
-    valued = _value_columns(filled, width)
-    title, first = _locate(file, filled, width, valued, header, delimiter)
-    names = [] if title is None else title[1]
-    if delimiter and title and len(names) == width - 1 and any(c[-1] for _, c in filled[-3:]):
-        # R writes no name above its row names.
-        names = ["", *names]
+    if ragged:
+        width, valued = max(len(cells) for _, cells in filled), []
+    else:
+        widths = Counter(len(cells) for _, cells in filled[len(filled) // 3 :])
+        width = max(widths, key=lambda count: (widths[count], count))
+        check_width(file, width)
+        valued = value_columns(filled, width)
+    if ragged and header == "auto":
+        title, first = locate_above_sequences(filled)
+    elif ragged and isinstance(header, bool):
+        title, first = filled[0] if header else None, filled[0][0] + header
+    else:
+        title, first = locate(file, filled, width, valued, header, delimiter)
+    names = [] if title is None else as_typed[title[0]]
+    full = [cells for line, cells in filled if line >= first and len(cells) == width]
+    if delimiter and names and len(names) == width - 1 and any(cells[-1] for cells in full[-3:]):
+        names = aligned(names, full, notes)
     if delimiter != SPACES:
         width = max(width, len(names))
     aside = [row for row in filled if row[0] < first and row is not title]
     body = chain((row for row in head if row[0] >= first), rows)
-    grid, lines = _gather(file, body, width, delimiter, aside, notes)
+    grid, lines = _gather(file, body, width, "" if ragged else delimiter, aside, notes)
     end = _body_end(grid, valued)
     aside += [(lines[row], grid[row].tolist()) for row in range(end, len(grid)) if any(grid[row])]
     if end == 0:
@@ -75,102 +91,8 @@ def check_width(file: File, width: int) -> None:
 
 def _is_sequence(cells: list[str]) -> bool:
     """Whether a lone row is data. Names would be text, and would not repeat."""
-    cells = list(filter(None, cells[:_HEAD_COLUMNS]))
+    cells = list(filter(None, cells[:HEAD_COLUMNS]))
     return Kind.TEXT not in map(kind, cells) or len(set(cells)) < len(cells)
-
-
-def _value_columns(rows: list[Row], width: int) -> list[int]:
-    """The columns that hold mostly numbers or times."""
-    body = [cells for _, cells in rows[max(len(rows) // 3, min(1, len(rows) - 1)) :]]
-    tallies = [
-        Counter(kind(cells[place]) for cells in body if place < len(cells))
-        for place in range(min(width, _HEAD_COLUMNS))
-    ]
-    return [place for place, tally in enumerate(tallies) if tally[Kind.VALUE] > tally[Kind.TEXT]]
-
-
-def _locate(
-    file: File, rows: list[Row], width: int, valued: list[int], header: Header, delimiter: str
-) -> tuple[Row | None, int]:
-    """The header, if there is one, and the line at which the data start."""
-    if header != "auto" and not isinstance(header, bool):
-        for row in rows:
-            if row[0] == header:
-                return row, header + 1
-        raise Refusal(f"header={header} names line {header}, but {file.name} has nothing there.")
-    start = _first_data_row(rows, width, valued)
-    used = sum(map(any, zip_longest(*(cells for _, cells in rows[start:]))))
-    above = [row for row in rows[max(0, start - 3) : start] if _could_name(row[1], width, used)]
-    if delimiter == SPACES:
-        above = [row for row in above if len(row[1]) <= width]
-    if above and valued and header is not False:
-        return max(above, key=_header_rank), rows[start - 1][0] + 1
-    if header is True or (header == "auto" and _names_columns(rows[start:], valued)):
-        return rows[start], rows[start][0] + 1
-    return None, rows[start][0]
-
-
-def _first_data_row(rows: list[Row], width: int, valued: list[int]) -> int:
-    if not valued:
-        fills = [sum(map(bool, cells)) for _, cells in rows]
-        usual = Counter(fills[len(rows) // 3 :]).most_common(1)[0][0]
-        start = next(place for place, fill in enumerate(fills) if fill >= usual)
-        # A title has an empty line below it.
-        return start + (len(rows) > start + 2 and rows[start + 1][0] > rows[start][0] + 1)
-    tallies = [Counter(kind(cells[at]) for at in valued if at < len(cells)) for _, cells in rows]
-    fullest = max(tally[Kind.VALUE] for tally in tallies)
-    start = next(
-        (
-            place
-            for place, tally in enumerate(tallies)
-            if not tally[Kind.TEXT] and 2 * tally[Kind.VALUE] > fullest
-        ),
-        min(1, len(rows) - 1),
-    )
-    # Rows with gaps, or with a spoilt cell, can come between the header and the first good row.
-    for place in reversed(range(start)):
-        tally = tallies[place]
-        if tally[Kind.TEXT] > tally[Kind.VALUE] or _are_units(rows[place][1], rows):
-            break
-        is_detail = tally[Kind.TEXT] or len(rows[place][1]) < width
-        if is_detail and not any(t[Kind.TEXT] == len(valued) for t in tallies[:place]):
-            break
-        start = place
-    return start
-
-
-def _are_units(cells: list[str], rows: list[Row]) -> bool:
-    """A row of dashes says "no unit", unless dashes mark missing values elsewhere too."""
-    if set(cells) <= {"-", ""} and "-" in cells:
-        return sum("-" in row for _, row in rows) == 1
-    bracketed = any(cell.endswith((")", "]")) and kind(cell) is not Kind.VALUE for cell in cells)
-    return bracketed and all(map(_UNIT.fullmatch, cells))
-
-
-def _could_name(cells: list[str], width: int, used: int) -> bool:
-    """Whether a row has enough cells to be a header: for most columns, or all but the first."""
-    names = sum(map(bool, cells))
-    return len(cells) >= width - 1 and (2 * names > used or (names == used - 1 and not cells[0]))
-
-
-def _header_rank(row: Row) -> tuple[int, int]:
-    """The header has the most distinct cells. In a tie, it is the lowest row but for units."""
-    line, cells = row
-    like_units = all(map(_UNIT.fullmatch, cells)) and any(map(_SURE_UNIT.search, cells))
-    return len(set(filter(None, cells))), -line if like_units else line
-
-
-def _names_columns(rows: list[Row], valued: list[int]) -> bool:
-    """Whether the first row is a header, although its cells are of the same kinds as the data."""
-    first, others = rows[0][1], [cells for _, cells in rows[1:]]
-    if not valued:
-        pairs = (pair for cells in others for pair in zip(first, cells, strict=False))
-        return not any(name and name == cell for name, cell in pairs)
-    # pandas names columns 0, 1, 2 and so on, and leaves its index unnamed.
-    names = first[1:] if first[0] == "" else first
-    if len(first) < 2 or names != [str(place) for place in range(len(names))]:
-        return False
-    return first[0] == "" or any("." in cell for cells in others for cell in cells)
 
 
 def _gather(

@@ -2,28 +2,41 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats, Ints
 from workbench.data.tables.cells import CLOCK, DATE, MISSING_LABELS
-from workbench.data.tables.columns import Table, counted
+from workbench.data.tables.columns import Table
 
-Groups = Iterable[Ints | slice]
+Groups = Iterable[Ints]
 
 _UNIT = r"([ _]?[(\[].*[)\]]|[ _](s|ms|us|ns|secs?|seconds|min|minutes|h|hours|days|utc))?"
 TIME_NAME = re.compile(
     rf"(?i)(time([ _]?stamp)?|date([ _]?time)?|datum|zeit|elapsed([ _]time)?){_UNIT}"
 )
 # These can also name a measurement, as T does a temperature, so their values must rise as well.
-_COUNTER = re.compile(
-    r"(t|n|k|#|no\.?|nr\.?|id|idx|index|row|obs|observation|sample|frame|step|tick|epoch|period|ms"
+COUNTER_NAME = re.compile(
+    r"(?i)(t|n|k|#|no\.?|nr\.?|id|idx|index|row|obs|observation|sample|frame|step|tick|epoch|period|ms"
     r"|secs?|(milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?|unnamed: 0|rownames"
     rf"|.*[ _]time|time[ _].*)([ _]?(no\.?|number|num|id|index))?{_UNIT}"
 )
+_MONTH_NAME = re.compile(r"(?i)date|datum|(year[ _-]?)?month|monat|y+[ _-]?m+$")
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)$"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
+_RESPELLINGS: dict[str, Any] = {
+    r"(:\d\d),(\d)": r"\1.\2",
+    # A spreadsheet writes January 2024 as Jan-24, and a statistics office as 2024M01.
+    r"^([a-z]{3}-\d\d)$": r"01-\1",
+    r"^(\d{4})[- ]?m(\d\d)$": r"\1-\2",
+    # A quarter stands for its first day.
+    r"^q([1-4])[- /]?(\d{4})$": r"\2Q\1",
+    r"^(\d{4})[- ]?q([1-4])$": lambda match: f"{match[1]}-{3 * int(match[2]) - 2:02}",
+}
 _ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 
 
@@ -62,36 +75,6 @@ def time_index(table: Table, names: list[str], dayfirst: bool | None) -> tuple[p
     return _numbered(table, name), [name]
 
 
-def spacing_notes(
-    table: Table, index: pd.Index, groups: Groups, order_only: bool = False
-) -> list[str]:
-    """What is odd about the order and the spacing of the times."""
-    if index.dtype.kind not in "iufmM":
-        return []
-    is_number = index.dtype.kind in "iuf"
-    times = (index if is_number else (index - index.min()).total_seconds()).to_numpy(float)
-    rows = np.concatenate([np.arange(len(times))[group][1:] for group in groups])
-    steps = _steps(times, groups)
-    usual = np.median(np.abs(steps[moving])) if (moving := np.abs(steps) > 0).any() else 0.0
-    # Months differ by a tenth, and other times are rounded.
-    slack = 0.12 if not is_number and usual >= 28 * 86_400 else 0.05
-    findings = {
-        "are missing at {}": (np.flatnonzero(np.isnan(times)), ""),
-        "are unsorted: they go back at {}": (rows[steps < 0], " The rows keep the file's order."),
-        "repeat at {}": (rows[steps == 0], " If the table holds several series, set group=."),
-        "are unevenly spaced at {}": (
-            rows[moving & (np.abs(np.abs(steps) - usual) > slack * usual)],
-            " A model takes each row as one step: add rows of NA for any gaps.",
-        ),
-    }
-    return [
-        f"The times in {index.name!r} {finding.format(counted(len(found), 'row'))} "
-        f"(first at {table.place(found.min())}).{advice}"
-        for finding, (found, advice) in findings.items()
-        if len(found) and ("unsorted" in finding or not order_only)
-    ]
-
-
 def _calendar(names: list[str]) -> list[str]:
     """Columns such as year, month and day, which spell one date between them."""
     lowered = {name.lower(): name for name in names}
@@ -106,8 +89,8 @@ def _steps(values: Floats, groups: Groups) -> Floats:
 def _counts(table: Table, name: str, is_first: bool, groups: Groups) -> bool:
     """Whether the values rise as times or row numbers do. A name like ``t`` eases the test."""
     is_unnamed = is_first and name.startswith("column ")
-    is_hinted = bool(_COUNTER.fullmatch(name.lower())) or (is_unnamed and table.named)
-    if not (is_hinted or is_first):
+    is_hinted = bool(COUNTER_NAME.fullmatch(name)) or (is_unnamed and table.named)
+    if not (is_hinted or is_first or _MONTH_NAME.match(name)):
         return False
     try:
         values = table.quiet().numbers(name)
@@ -116,17 +99,41 @@ def _counts(table: Table, name: str, is_first: bool, groups: Groups) -> bool:
     steps = _steps(values, groups)
     if not len(steps):
         return False
+    is_ordered = not ((steps > 0).any() and (steps < 0).any())
+    if is_ordered and _packed_dates(name, values) is not None:
+        return True
     usual = np.median(steps)
     even = np.mean(np.abs(steps - usual) <= 0.05 * abs(usual)) if usual else 0.0
     if is_hinted:
         return bool(np.mean(steps > 0) >= 0.9 or even >= 0.75 or (steps >= 0).all() & steps.any())
-    if (steps == 1).all():
+    if is_first and (steps == 1).all():
         return len(steps) >= (4 if is_unnamed else 9)
     return bool(is_unnamed and len(steps) >= 9 and usual > 0 and even >= 0.9)
 
 
+def _packed_dates(name: str, values: Floats) -> pd.DatetimeIndex | None:
+    """The dates, if the numbers are such as 202401 or 20240131.
+
+    Serial numbers can look the same. So either the name must say that they are dates, or they
+    must jump as only dates do, from the end of one year or month to the start of the next.
+    """
+    known = values[~np.isnan(values)]
+    if not len(known) or (known != known.round()).any():
+        return None
+    for spelling, scale, end in (("%Y%m", 100, 12), ("%Y%m%d", 10_000, 28)):
+        if known.min() >= 1_600 * scale and known.max() < 2_300 * scale:
+            jumps = np.ptp(known // 100) > 0 and (known % 100).max() >= end and len(known) > 3
+            texts = pd.Series(values).astype("Int64").astype(str)
+            dates = pd.DatetimeIndex(pd.to_datetime(texts, format=spelling, errors="coerce"))
+            if (jumps or _MONTH_NAME.match(name)) and dates.notna().sum() == len(known):
+                return dates
+    return None
+
+
 def _numbered(table: Table, name: str) -> pd.Index:
     values = table.numbers(name)
+    if (dates := _packed_dates(name, values)) is not None:
+        return dates.rename(name)
     low, high = values.min(), values.max()
     if name.lower().startswith(("date", "datum")):
         if low >= 1_000_01_01 and high <= 2_999_12_31:
@@ -166,10 +173,13 @@ def _parse(texts: pd.Series) -> pd.DatetimeIndex:
 
 
 def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
-    texts = _texts(table, name).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    # A spreadsheet writes January 2024 as Jan-24.
-    short = texts.str.fullmatch(r"[A-Za-z]{3}-\d\d")
-    texts = texts.mask(short, "01-" + texts[short])
+    texts = _texts(table, name)
+    if all(map(_ISO.fullmatch, table.sample(name))):
+        # The usual case needs none of the slow rewriting below.
+        with suppress(ValueError):
+            return pd.DatetimeIndex(pd.to_datetime(texts, format="ISO8601")).as_unit("us")
+    for pattern, spelling in _RESPELLINGS.items():
+        texts = texts.str.replace(re.compile(pattern, re.IGNORECASE), spelling, regex=True)
     parts = texts.str.extract(_DAY_AND_MONTH).dropna()
     if parts.empty:
         return _complete(table, name, _parse(texts))
@@ -197,11 +207,11 @@ def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
 
 def _clock(table: Table, name: str) -> pd.TimedeltaIndex:
     """Times of day, or times elapsed. ``12:30`` is hours and minutes, and ``12:30.5`` is not."""
-    pattern = r"(?i)^(\d+):(\d\d)(?::(\d\d))?([.,]\d+)? ?([ap]m)?$"
+    pattern = r"(?i)^(?:(-?\d+) days?,? \+?)?(\d+):(\d\d)(?::(\d\d))?([.,]\d+)? ?([ap]m)?$"
     parts = _texts(table, name).str.extract(pattern)
-    a, b, c = (parts[place].astype(float) for place in range(3))
-    fraction = parts[3].str.replace(",", ".").astype(float)
-    a = a.mask(parts[4].notna(), a % 12 + 12 * (parts[4].str.lower() == "pm"))
+    days, a, b, c = (parts[place].astype(float) for place in range(4))
+    fraction = parts[4].str.replace(",", ".").astype(float)
+    a = a.mask(parts[5].notna(), a % 12 + 12 * (parts[5].str.lower() == "pm")) + 24 * days.fillna(0)
     seconds = (3600 * a + 60 * b + c.fillna(0)).mask(c.isna() & fraction.notna(), 60 * a + b)
     times = pd.TimedeltaIndex(pd.to_timedelta(seconds + fraction.fillna(0), unit="s"))
     return _complete(table, name, times.round("us").as_unit("us"))
