@@ -6,7 +6,8 @@ import pytest
 
 from workbench import oom
 from workbench.oom.counts.counting import count
-from workbench.oom.fitting import METHODS, working_bytes
+from workbench.oom.fitting import working_bytes
+from workbench.oom.methods import METHODS
 from workbench.oom.scoring.holdout import split
 from workbench.oom.symbols import encode
 
@@ -213,6 +214,11 @@ def test_the_memory_estimate_covers_the_peak(m, d, method):
         (X, {"d": 1.5}, "whole number"),
         (X, {"floor": -1}, "floor must"),
         (X, {"method": "svd"}, "one of"),
+        (X, {"weighting": 2}, "weighting, unless 'auto', must be a number from 0 to 1"),
+        (X, {"rounds": 6}, "rounds"),
+        (X, {"smoothing": 0}, "smoothing"),
+        (X, {"guide": {"method": "ec"}}, "for method='refined'"),
+        (X, {"method": "refined", "guide": {"method": "markov"}}, "learns an OOM"),
     ],
 )
 def test_what_cannot_work_is_refused_with_the_cause(data, settings, cause):

@@ -1,9 +1,11 @@
 """Observable operator models: learn, score and sample processes over symbols."""
 
 from workbench._common.moved import keep_old_names
+from workbench.oom.counts.dense import CountingMatrices, count
 from workbench.oom.ec.search import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.fitting import fit, iterate
 from workbench.oom.hmm import HMM, TransitionHMM
+from workbench.oom.learners.own import condition, solve
 from workbench.oom.markov import MarkovChain
 from workbench.oom.model import OOM
 from workbench.oom.online.learner import OnlineEC
@@ -16,11 +18,14 @@ __all__ = [
     "HMM",
     "OOM",
     "Candidate",
+    "CountingMatrices",
     "Fit",
     "MarkovChain",
     "Objective",
     "OnlineEC",
     "TransitionHMM",
+    "condition",
+    "count",
     "fit",
     "gradient_descent",
     "iterate",
@@ -28,6 +33,7 @@ __all__ = [
     "orthogonal_search",
     "probability_clock",
     "random_hmm",
+    "solve",
     "switching_hmm",
     "toy_objective",
 ]

@@ -23,7 +23,13 @@ class _Hidden(Process):
         return len(self.start)
 
     def to_oom(self) -> OOM:
-        """The equivalent OOM. Its state is the distribution of the hidden state."""
+        """The equivalent OOM.
+
+        Returns
+        -------
+        OOM
+            Its state is the distribution of the hidden state.
+        """
         return self._oom
 
     def _operators(self) -> Floats:
@@ -55,6 +61,12 @@ class HMM(_Hidden):
         The symbols, in the order of the emission's columns; 0 to ℓ − 1 by default.
     ends : bool
         Model finite strings. The emission then has one more column, the last, for the end.
+
+    Examples
+    --------
+    >>> weather = HMM([[0.9, 0.1], [0.2, 0.8]], [[1, 0], [0, 1]], [0.5, 0.5], alphabet="SR")
+    >>> weather.predict("R")
+    {'S': 0.2, 'R': 0.8}
     """
 
     transition: Floats

@@ -1,6 +1,21 @@
-"""The one table of methods. Fits, labs, figures and messages all read it."""
+"""The one table of methods. Fits, labs, figures and messages all read it.
 
+To add a method, subclass `EquationLearner` (or `Learner`) in ``learners/``, and add a row here.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from workbench.oom.learners.base import Learner, Recipe, Task
+from workbench.oom.learners.baum_welch import BaumWelch, TransitionBaumWelch
+from workbench.oom.learners.chain import Chain
+from workbench.oom.learners.error_control import ErrorControl
+from workbench.oom.learners.own import OwnLearner
+from workbench.oom.learners.refinement import Refinement
+from workbench.oom.learners.robust import Robust
+from workbench.oom.learners.sharpening import Sharpening
+from workbench.oom.learners.spectral import Spectral
+from workbench.oom.selection import climb
 
 
 @dataclass(frozen=True)
@@ -13,16 +28,27 @@ class Method:
     """Its colour in every figure."""
     description: str
     """Its line in a lab's list of methods."""
+    learner: Callable[[Task, Recipe], Learner]
+    """How it learns one candidate."""
+    search: climb.Search = climb.words_and_sizes
+    """Which candidates it tries."""
 
 
 METHODS = {
-    "auto": Method("Automatic", "#785ef0", "Automatic: the best OOM"),
-    "ec": Method("EC", "#0072b2", "EC: error controlling"),
-    "spectral": Method("Spectral", "#009e73", "Spectral, weighted"),
-    "refined": Method("Refined", "#9c6b4e", "Refined: spectral, then EM"),
-    "es": Method("ES", "#cc79a7", "ES: efficiency sharpening"),
-    "robust": Method("Robust", "#56b4e9", "Robust algorithm"),
-    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch"),
-    "te-hmm": Method("TE-HMM", "#e69f00", "TE-HMM: emits on transitions"),
-    "markov": Method("Markov", "#a39b1f", "Markov chain"),
-}
+    "auto": Method("Automatic", "#785ef0", "Automatic: the best OOM", Spectral, climb.best_oom),
+    "ec": Method("EC", "#0072b2", "EC: error controlling", ErrorControl),
+    "spectral": Method("Spectral", "#009e73", "Spectral, weighted", Spectral, climb.weightings),
+    "refined": Method("Refined", "#9c6b4e", "Refined: spectral, then EM", Refinement,
+                      climb.refinements),
+    "es": Method("ES", "#cc79a7", "ES: efficiency sharpening", Sharpening),
+    "robust": Method("Robust", "#56b4e9", "Robust algorithm", Robust),
+    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch", BaumWelch, climb.states),
+    "te-hmm": Method("TE-HMM", "#e69f00", "TE-HMM: emits on transitions", TransitionBaumWelch,
+                     climb.states),
+    "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, climb.orders),
+}  # fmt: skip
+
+
+def learner_for(task: Task, recipe: Recipe) -> Learner:
+    """The learner of the recipe's method."""
+    return (METHODS[recipe.method].learner if recipe.function is None else OwnLearner)(task, recipe)

@@ -33,6 +33,14 @@ class OOM(Process):
         state restarts from the last few symbols. An exact model needs no floor.
     ends : bool
         Model finite strings. There is then one more operator, the last, for a string's end.
+
+    Examples
+    --------
+    A coin that shows heads seven times in ten:
+
+    >>> coin = OOM([[[0.7]], [[0.3]]], [1.0], alphabet="HT")
+    >>> round(coin.probability("HH"), 2)
+    0.49
     """
 
     operators: Floats
@@ -67,28 +75,61 @@ class OOM(Process):
         return len(self.w0)
 
     def states(self, sequence: Any) -> Floats:
-        """(n + 1, m): row t is the state after t symbols of ``sequence``."""
+        """The model's state at each point of a sequence.
+
+        Parameters
+        ----------
+        sequence : str, list, array or Series
+            One sequence of symbols.
+
+        Returns
+        -------
+        (n + 1, m) array
+            Row t is the state after t symbols.
+        """
         codes = encode_one(sequence, self.alphabet)
         return self._run(codes, whole(codes), keep=len(codes) + 1).states
 
     def remedies(self, data: Any) -> dict[str, int]:
-        """How often negative probabilities had to be remedied on ``data``.
+        """Count how often negative probabilities had to be remedied on ``data``.
 
-        Of the ``"symbols"`` scored, ``"floored"`` had their probability raised to the floor,
-        and ``"restarted"`` led to a state that had to be rebuilt from the last few symbols.
+        Parameters
+        ----------
+        data : str, list, array or Series; or a list of lists for several sequences
+            None and NaN are missing symbols.
+
+        Returns
+        -------
+        dict
+            Of the ``"symbols"`` scored, ``"floored"`` had their probability raised to the floor,
+            and ``"restarted"`` led to a state that had to be rebuilt from the last few symbols.
         """
         coded = encode(data, self.alphabet, ends=self.ends)
         trace = self._run(coded.codes, coded.bounds)
         return {"symbols": coded.observed, "floored": trace.floored, "restarted": trace.restarted}
 
     def stationary_state(self) -> Floats:
-        """(m,): the w with (Σ τ_a) w = w and 1ᵀw = 1; among several, the one that w₀ leads to."""
+        """The state that an unseen symbol leaves unchanged.
+
+        Returns
+        -------
+        (m,) array
+            The w with (Σ τ_a) w = w and 1ᵀw = 1. If there are several, the one that w₀ leads to.
+        """
         return algebra.fixed_point(self.operators.sum(axis=0), self.w0)
 
     def change_basis(self, M: ArrayLike) -> "OOM":
-        """The equivalent OOM with operators M τ_a M⁻¹ and first state M w₀ (Proposition 2).
+        """The same process in another basis (Proposition 2).
 
-        ``M`` is (m, m) and invertible, and each of its columns sums to 1.
+        Parameters
+        ----------
+        M : (m, m) array_like
+            Invertible, with columns that each sum to 1.
+
+        Returns
+        -------
+        OOM
+            With operators M τ_a M⁻¹ and first state M w₀.
         """
         M = finite("M", M, f"({self.m}, {self.m})", self.m, self.m)
         check_unit_sums("Each column of M", M, 0)
@@ -99,8 +140,17 @@ class OOM(Process):
     def minimal(self, *, tol: float = 1e-9) -> "OOM":
         """An equivalent OOM of the least dimension (Proposition 1, condition 4).
 
-        It drops the directions that no word reaches, and then those that no word can tell
-        apart. A direction counts when its weight is above ``tol``.
+        It drops the directions that no word reaches, and then those that no word can tell apart.
+
+        Parameters
+        ----------
+        tol : float
+            A direction counts when its weight is above this.
+
+        Returns
+        -------
+        OOM
+            This model itself, if it is already minimal.
         """
         reached = algebra.span(self.operators, self.w0, tol)
         operators = reached.T @ self.operators @ reached
@@ -115,9 +165,18 @@ class OOM(Process):
         return self._with(operators, w0 / w0.sum())
 
     def equivalent(self, other: "OOM", *, tol: float = 1e-8) -> bool:
-        """Whether both give every word the same probability, to a relative ``tol``.
+        """Whether both models give every word the same probability. Floors play no part.
 
-        The dimensions and the order of the alphabets may differ. Floors play no part.
+        Parameters
+        ----------
+        other : OOM
+            Its dimension and the order of its alphabet may differ.
+        tol : float
+            The relative difference that still counts as equal.
+
+        Returns
+        -------
+        bool
         """
         if not isinstance(other, OOM):
             raise ValueError(

@@ -8,9 +8,10 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
-from workbench.oom.core.process import accuracy
-from workbench.oom.scoring.holdout import log_likelihood
 from workbench.oom.symbols import Coded
+
+SHARED = ("floor", "seed", "alphabet", "ends")
+"""The settings that a refinement shares with its guide."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,13 +21,14 @@ class Candidate(Summarised):
     Attributes
     ----------
     method : str
+        The name of the method, or of your own function.
     m : int
         The dimension, the number of states, or a Markov chain's number of contexts.
     d : int or None
         The length of the words, or a Markov chain's order. An HMM has none.
     floor : float
     settings : dict
-        These four, and whatever else the method had to choose.
+        The arguments of `fit` that give this candidate again.
     model : OOM, HMM, TransitionHMM or MarkovChain
     held_out_accuracy, train_accuracy : float
         Description accuracies. The second is computed when it is first read.
@@ -53,8 +55,8 @@ class Candidate(Summarised):
 
     @cached_property
     def train_accuracy(self) -> float:
-        data = self._train
-        return accuracy(log_likelihood(self.model, data), data.observed, data.size)
+        """The description accuracy on the symbols that the model has learned from."""
+        return float(self.model._accuracy(self._train))
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         return "Candidate", _facts(self.settings) | {"held-out DA": f"{self.held_out_accuracy:.4f}"}
@@ -69,28 +71,34 @@ class Fit(Summarised):
     model : OOM, HMM, TransitionHMM or MarkovChain
         Learned from all the data, with the best candidate's settings.
     settings : dict
-        ``method``, ``m``, ``d`` and ``floor`` as chosen, and whatever else the method had to
-        choose: ``words``, ``minimizer``, ``weighting``, ``shrinkage`` or ``smoothing``.
+        The arguments that repeat the fit: ``oom.fit(data, **settings)`` gives the same model.
+        They are ``method``, ``m``, ``d`` and ``floor``, whatever else the method had to choose,
+        and ``seed``, ``alphabet`` and ``ends`` unless they had their defaults.
     candidates : DataFrame
         A row for each model tried, in order: its settings, ``held_out_accuracy``, ``seconds``
         and ``chosen``.
+    message : str
+        Empty if all went well. Otherwise it says why ``model`` has learned from the training
+        part only: the fit was interrupted, or learning from all the data failed.
     """
 
     model: Any
     settings: dict[str, Any]
     candidates: pd.DataFrame
+    message: str = field(default="", kw_only=True)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         table = self.candidates
-        return "Fit", _facts(self.settings) | {
+        facts = _facts(self.settings) | {
             "held-out DA": f"{table.loc[table['chosen'], 'held_out_accuracy'].item():.4f}",
             "candidates": f"{len(table)} in {table['seconds'].sum():.2g} s",
         }
+        return "Fit", facts | ({"warning": self.message} if self.message else {})
 
 
 def _facts(settings: dict[str, Any]) -> dict[str, str]:
     return {
-        name: f"{value:.3g}" if isinstance(value, float) else str(value)
+        name: f"{value:.3g}" if isinstance(value, float) else str(getattr(value, "__name__", value))
         for name, value in settings.items()
-        if value is not None
+        if value is not None and name not in ("alphabet", "guide")
     }

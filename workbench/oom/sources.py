@@ -21,7 +21,10 @@ from workbench.oom.symbols import Alphabet, as_alphabet
 def probability_clock() -> OOM:
     """The probability clock (Zhao & Jaeger, §5.1): a 3-dimensional OOM that no HMM equals.
 
-    Its symbols are 1 and 2. Each 1 turns the state by a radian, and a 2 resets it to w₀.
+    Returns
+    -------
+    OOM
+        Its symbols are 1 and 2. Each 1 turns the state by a radian, and a 2 resets it to w₀.
     """
     c, s = np.cos(1.0), np.sin(1.0)
     w0 = np.array([0.75, 0.0, 0.25])
@@ -33,7 +36,10 @@ def probability_clock() -> OOM:
 def logistic_map() -> "LogisticMap":
     """The orbit of y ← 4y(1 − y), each value named by its tenth of [0, 1], 0 to 9 (§5.2).
 
-    Its distribution is not known, so it has only ``alphabet`` and ``sample``.
+    Returns
+    -------
+    LogisticMap
+        Its distribution is not known, so it has only ``alphabet`` and ``sample``.
     """
     return LogisticMap()
 
@@ -44,14 +50,40 @@ def switching_hmm(switch: int = 1000) -> "SwitchingHMM":
     The ring advances with probability a, and its states emit (c, c′, 0), (0, c, c′), (c′, 0, c)
     and (0, c, c′), where c′ = 1 − c. (a, c) changes from (0.97, 0.95) to (0.03, 0.05), as in
     Zhao & Jaeger, §5.3. The ring's layout is a reconstruction of their Figure 11.
+
+    Parameters
+    ----------
+    switch : int
+        How many symbols the first regime emits.
+
+    Returns
+    -------
+    SwitchingHMM
+        It scores, predicts and samples as other models do. ``before`` and ``after`` are its
+        two regimes, as HMMs.
     """
     return SwitchingHMM(switch)
 
 
 def random_hmm(m: int, symbols: int | Iterable[Hashable], *, seed: int = 0) -> HMM:
-    """A stationary HMM of ``m`` states with uneven random rows, so that there is much to learn.
+    """A stationary HMM with uneven random rows, so that there is much to learn.
 
-    ``symbols`` is the alphabet, or its size ℓ for the labels 0 to ℓ − 1.
+    Parameters
+    ----------
+    m : int
+        The number of states.
+    symbols : int or sequence of labels
+        The alphabet, or its size ℓ for the labels 0 to ℓ − 1.
+    seed : int
+
+    Returns
+    -------
+    HMM
+
+    Examples
+    --------
+    >>> random_hmm(3, "ACGT").emission.shape
+    (3, 4)
     """
     m = whole_number("m", m, 1, limits.OOM_DIMENSION)
     if not isinstance(symbols, Iterable):
@@ -67,14 +99,28 @@ def random_hmm(m: int, symbols: int | Iterable[Hashable], *, seed: int = 0) -> H
 
 @dataclass(frozen=True, repr=False)
 class LogisticMap(Summarised):
-    """See `logistic_map`."""
+    """The logistic map's orbit as symbols, as `logistic_map` returns it."""
 
     @property
     def alphabet(self) -> Alphabet:
+        """The symbols 0 to 9."""
         return tuple(range(10))
 
     def sample(self, n: int, *, seed: int = 0) -> list[int]:
-        """A list of ``n`` symbols, from a start that is drawn from the invariant density."""
+        """Follow the orbit, from a start that is drawn from its invariant density.
+
+        Parameters
+        ----------
+        n : int
+            How many to draw.
+        seed : int
+            The same seed gives the same sample.
+
+        Returns
+        -------
+        list
+            ``n`` symbols.
+        """
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         orbit = np.sin(np.pi / 2 * rng.random(whole_number("n", n, 0))) ** 2
         _iterate_logistic(orbit)
@@ -94,7 +140,18 @@ def _iterate_logistic(orbit: Floats) -> None:
 
 
 class SwitchingHMM(Process):
-    """See `switching_hmm`. ``before`` and ``after`` are its two regimes, as HMMs."""
+    """An HMM that changes once, as `switching_hmm` returns it.
+
+    Parameters
+    ----------
+    switch : int
+        How many symbols the first regime emits.
+
+    Attributes
+    ----------
+    before, after : HMM
+        The two regimes.
+    """
 
     switch: int
     before: HMM

@@ -27,6 +27,10 @@ def states(model: oom.OOM | oom.HMM | oom.TransitionHMM, sequence: Any) -> go.Fi
     model : OOM, HMM or TransitionHMM
     sequence : str, list or array
         One sequence, of which the first 5,000 symbols are shown.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     if isinstance(model, oom.HMM | oom.TransitionHMM):
         model = model.to_oom()
@@ -50,6 +54,10 @@ def search_paths(objective: oom.Objective, *, start: ArrayLike) -> go.Figure:
         In two dimensions, such as `oom.toy_objective`.
     start : (2,) array_like
         A point off the ridge.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
     """
     if not isinstance(objective, oom.Objective):
         raise wrong_kind("an Objective, such as oom.toy_objective()", objective)

@@ -1,5 +1,7 @@
 """The Sequences lab."""
 
+from typing import Any
+
 from workbench import oom
 from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
@@ -7,6 +9,7 @@ from workbench.labs.kit.controls import Choice, Choices, Number, Text, Toggle, s
 from workbench.labs.kit.interface import Lab
 from workbench.labs.sequences.run import SequencesRun
 from workbench.oom.core.process import Process
+from workbench.oom.learners.own import EXPECTED
 from workbench.oom.methods import METHODS
 
 _METHODS = {name: method.description for name, method in METHODS.items()}
@@ -20,15 +23,15 @@ BLUEPRINT = Blueprint(
     lesson="2-the-learning-equation.ipynb",
     run=SequencesRun,
     models=(oom.OnlineEC, Process),
-    extra="Each is a learner: f(counts, m) returns (P, Q), or a model.",
+    extra=EXPECTED,
     controls=(
         *symbol_feed.controls("english"),
         Toggle("ends", "Finite strings", "Also learn where each sequence ends.", False, "Data",
                sources=("own",)),
         Number("length", "Length", "Symbols to generate.", 20_000, "Data",
                sources=(*symbol_feed.GENERATED, "typed"), low=100, high=200_000, log=True),
-        Choices("methods", "Methods", "The first six give an OOM; the rest are baselines.",
-                ("ec", "spectral", "hmm"), "Learners", options=_METHODS),
+        Choices("methods", "Methods", "HMMs and the chain are baselines; the rest give an OOM.",
+                ("ec", "spectral", "hmm"), "Learners", options=_METHODS, extras=True),
         Number("m", "Dimension", "Or an HMM's number of states.", "auto", "Learners", "m", low=1,
                high=100, log=True, auto=True),
         Number("d", "Word length", "Or a Markov chain's order.", "auto", "Learners", "d", low=1,
@@ -37,7 +40,7 @@ BLUEPRINT = Blueprint(
                options=_MINIMIZERS),
         seed("More"),
         Choice("show", "Model shown", "Whose model the lower panels show.", "best", "sample",
-               view=True, options={"best": "Show the best so far", **_METHODS}),
+               view=True, options={"best": "Show the best so far", **_METHODS}, extras=True),
         Text("history", "History", "Type symbols; put spaces between long ones.", "", "prediction",
              view=True, longest=200),
     ),
@@ -81,10 +84,40 @@ BLUEPRINT = Blueprint(
 
 
 class SequencesLab(Lab):
-    """Several learners on the same symbols.
+    """Several learners on the same symbols. It is shown when it is the last line of a cell.
 
     ``result`` is the shown method's `oom.Fit`, or its best `oom.Candidate` while it still searches.
     Both have ``model`` and ``settings``.
+
+    Parameters
+    ----------
+    source : str or generator, optional
+        "english", "clock", "logistic", "switching", "random" or "typed"; or your own model, to
+        draw the symbols from.
+    data : optional
+        Your symbols, in any form that `oom.fit` takes.
+    extra : dict of str to function, optional
+        Your own learners by name, each as `oom.fit` takes it for ``method``. They run beside
+        the ``methods``, on the same clock.
+    **settings
+        Starting values of the controls: ``methods``, ``m``, ``d``, ``minimizer``, ``seed``,
+        ``length`` (of generated data), ``ends``, ``show`` (whose model is shown) and ``history``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> def svd(counts, m):
+    ...     return np.linalg.svd(counts.V)[0][:, :m].T, None
+    >>> lab = SequencesLab(source="clock", methods="ec", d=3, extra={"mine": svd})
+    >>> lab.settings["methods"]
+    ('ec', 'mine')
     """
 
     _blueprint = BLUEPRINT
+
+    def __init__(
+        self, *, source: Any = None, data: Any = None, extra: Any = None, **settings: Any
+    ) -> None:
+        if isinstance(extra, dict) and (methods := settings.get("methods")) is not None:
+            settings["methods"] = [*([methods] if isinstance(methods, str) else methods), *extra]
+        super().__init__(source=source, data=data, extra=extra, **settings)

@@ -6,19 +6,26 @@ from typing import Any
 from workbench import oom
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.markup import call
+from workbench.oom.methods import METHODS
 
 
-class Lane:
-    """Keeps every candidate's scores, but only the leader's model."""
+class MethodSearch:
+    """Keeps every candidate's scores, but only the leader's model.
 
-    def __init__(self, data: list[list[Any]], options: dict[str, Any]) -> None:
-        self.method: str = options["method"]
+    ``method`` names a built-in method, or the user's ``function``.
+    """
+
+    def __init__(self, data: Any, method: str, function: Any, options: dict[str, Any]) -> None:
+        self.method, self._function = method, function
+        self.label = METHODS[method].label if function is None else method
         self.rows: list[dict[str, Any]] = []
         self.leader: oom.Candidate | None = None
         self.fit: oom.Fit | None = None
         self.failure = ""
         self._options = options
-        self._candidates = oom.iterate(data, **options)
+        self._candidates = oom.iterate(
+            data, method=method if function is None else function, **options
+        )
         self._next = Background(self._learn)
 
     @property
@@ -49,8 +56,14 @@ class Lane:
         """Try one more candidate, or finish."""
         try:
             found = yield from self._next.call()
-        except ValueError as error:
-            self.failure = str(error)
+        except Exception as error:
+            # Only an error from inside the user's function has a note, on what was expected.
+            if notes := getattr(error, "__notes__", ()):
+                self.failure = f"{type(error).__name__}: {error}. {notes[-1]}"
+            elif isinstance(error, ValueError):
+                self.failure = str(error)
+            else:
+                raise
             return
         if isinstance(found, oom.Fit):
             self.fit = found
@@ -69,10 +82,18 @@ class Lane:
         return candidate
 
     def code(self) -> list[str]:
+        """Lines that take ``data`` to this search's ``result``."""
+        method, lines = repr(self.method), []
+        if self._function is not None:
+            name = getattr(self._function, "__qualname__", "")
+            method = name if name.isidentifier() else f"extra[{method}]"
+            lines.append(f"# `{method}` is the learner that you gave to the lab.")
+        arguments = "data", f"method={method}"
         if self.fit is not None:
-            return [f"result = {call('oom.fit', 'data', **self._options)}"]
+            return [*lines, f"result = {call('oom.fit', *arguments, **self._options)}"]
         return [
-            f"search = {call('oom.iterate', 'data', **self._options)}",
+            *lines,
+            f"search = {call('oom.iterate', *arguments, **self._options)}",
             f"tried = [next(search) for _ in range({len(self.rows)})]",
             "result = max(tried, key=lambda candidate: candidate.held_out_accuracy)",
         ]

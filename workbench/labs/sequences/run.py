@@ -13,9 +13,10 @@ from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import paragraph, script
-from workbench.labs.sequences.method_search import Lane
+from workbench.labs.sequences.method_search import MethodSearch
 from workbench.oom.core.process import Process
 from workbench.oom.fitting import working_bytes
+from workbench.oom.methods import METHODS
 from workbench.plots import theme
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import sequence_panels as plots
@@ -35,19 +36,24 @@ class SequencesRun(Run):
         sizes = sum(map(len, feed.sequences)), len(feed.alphabet), settings["m"], settings["d"]
         # Searching long words of one length as well would take minutes, and too much memory.
         self._words = "any" if settings["d"] == "auto" else "fixed"
-        needs = (working_bytes(*sizes, each, self._words) for each in settings["methods"])
+        methods = {name: inputs.extra.get(name) for name in settings["methods"]}
+        self._colours = theme.colours([*inputs.extra, *methods])
+        needs = (working_bytes(*sizes, own or name, self._words) for name, own in methods.items())
         *others, most = sorted(needs)
         remedy = "Choose fewer methods, a smaller m or d, or less data; or call oom.fit in Python."
         # One method works at a time. The others hold only their counts and their best model.
         check_memory(most + sum(others) // 8, remedy)
-        self._lanes = [Lane(feed.sequences, self._options(each)) for each in settings["methods"]]
+        self._searches = [
+            MethodSearch(feed.sequences, name, own, self._options(name))
+            for name, own in methods.items()
+        ]
         self._reference = self._find_reference(inputs)
         self._portrayed: tuple[Any, dict[str, Content]] = (None, {})
-        self._latest = self._lanes[0]
+        self._latest = self._searches[0]
         self._open()
 
     def _options(self, method: str) -> dict[str, Any]:
-        options: dict[str, Any] = {"method": method, "words": self._words}
+        options: dict[str, Any] = {"words": self._words} if method in METHODS else {}
         options |= {key: self.settings[key] for key in ("m", "d", "seed")}
         options |= {"minimizer": self.settings["minimizer"]} if method in ("auto", "ec") else {}
         options |= {"alphabet": self._feed.alphabet} if self._feed.generator else {}
@@ -62,13 +68,13 @@ class SequencesRun(Run):
 
     def _open(self) -> None:
         """Try a few candidates of the first method that works, so that there is a model to show."""
-        for lane in self._lanes:
-            while not lane.finished and len(lane.rows) < _OPENING_CANDIDATES:
-                list(lane.advance())
-            if lane.rows:
-                self._latest = lane
+        for search in self._searches:
+            while not search.finished and len(search.rows) < _OPENING_CANDIDATES:
+                list(search.advance())
+            if search.rows:
+                self._latest = search
                 return
-        raise ValueError(self._lanes[0].failure)
+        raise ValueError(self._searches[0].failure)
 
     def suits(self, model: Any) -> bool:
         return (
@@ -79,13 +85,13 @@ class SequencesRun(Run):
 
     @property
     def finished(self) -> bool:
-        return all(lane.finished for lane in self._lanes)
+        return all(search.finished for search in self._searches)
 
     @property
-    def _shown(self) -> Lane:
-        started = [lane for lane in self._lanes if lane.rows]
-        asked = [lane for lane in started if lane.method == self.settings["show"]]
-        return max(asked or started, key=lambda lane: lane.accuracy)
+    def _shown(self) -> MethodSearch:
+        started = [search for search in self._searches if search.rows]
+        asked = [search for search in started if search.method == self.settings["show"]]
+        return max(asked or started, key=lambda search: search.accuracy)
 
     @property
     def result(self) -> Any:
@@ -97,53 +103,59 @@ class SequencesRun(Run):
 
     def step(self) -> Job:
         """One candidate. The methods take turns, in an order that does not depend on the clock."""
-        turn = self._lanes.index(self._latest) + (not self._latest.pending)
-        if waiting := [it for it in self._lanes[turn:] + self._lanes[:turn] if not it.finished]:
+        turn = self._searches.index(self._latest) + (not self._latest.pending)
+        if waiting := [
+            it for it in self._searches[turn:] + self._searches[:turn] if not it.finished
+        ]:
             self._latest = waiting[0]
             yield from self._latest.advance()
 
     def play(self) -> Job:
-        while waiting := [lane for lane in self._lanes if not lane.finished]:
-            self._latest = min(waiting, key=lambda lane: (not lane.pending, lane.seconds))
+        while waiting := [search for search in self._searches if not search.finished]:
+            self._latest = min(waiting, key=lambda search: (not search.pending, search.seconds))
             yield from self._latest.advance()
             yield None
 
     def status(self) -> str:
-        lane, shown = self._latest, self._shown
+        search, shown = self._latest, self._shown
         sizes = _sizes(shown.result.settings)
-        showing = (
-            f"Shown: {theme.name(shown.method)} with {sizes}, held-out DA {shown.accuracy:.4f}."
-        )
+        showing = f"Shown: {shown.label} with {sizes}, held-out DA {shown.accuracy:.4f}."
         if self.finished:
-            return (
-                f"Done, after {sum(len(each.rows) for each in self._lanes)} candidates. {showing}"
-            )
-        name = theme.name(lane.method)
-        if lane.pending or lane.finished:
-            return f"{name} {'is at work' if lane.pending else 'has finished'}. {showing}"
-        return f"{name} tried {_sizes(lane.rows[-1])}. {showing}"
+            tried = sum(len(each.rows) for each in self._searches)
+            return f"Done, after {tried} candidates. {showing}"
+        name = search.label
+        if search.pending or search.finished:
+            return f"{name} {'is at work' if search.pending else 'has finished'}. {showing}"
+        return f"{name} tried {_sizes(search.rows[-1])}. {showing}"
 
     def warnings(self) -> list[str]:
-        failed = [lane for lane in self._lanes if lane.failure]
-        return self.notices + [f"{theme.name(lane.method)}: {lane.failure}" for lane in failed]
+        said = ((it.label, it.failure or (it.fit and it.fit.message)) for it in self._searches)
+        return self.notices + [f"{label}: {message}" for label, message in said if message]
 
     def draw(self) -> Mapping[str, Content]:
-        started = {lane.method: lane for lane in self._lanes if lane.rows}
-        tables = {method: pd.DataFrame(lane.rows) for method, lane in started.items()}
+        started = {search.method: search for search in self._searches if search.rows}
+        tables = {method: pd.DataFrame(search.rows) for method, search in started.items()}
         reference = self._reference and (f"{self._reference[0]} model", self._reference[2])
-        leaders = [(lane, lane.leader) for lane in (self._shown, *started.values()) if lane.leader]
+        leaders = [
+            (search, search.leader) for search in (self._shown, *started.values()) if search.leader
+        ]
         spectra = (
             order.singular_values(
-                leader.singular_values, lane.result.settings["m"], "m", theme.colour(lane.method)
+                leader.singular_values,
+                search.result.settings["m"],
+                "m",
+                self._colours[search.method],
             )
-            for lane, leader in leaders
+            for search, leader in leaders
             if leader.singular_values.size
         )
         descents = (plots.descent(leader.kappas) for _, leader in leaders if leader.kappas.size)
         return {
-            "accuracy": plots.accuracy(tables, reference),
+            "accuracy": plots.accuracy(tables, reference, self._colours),
             "singular": next(spectra, paragraph("Only the OOM methods have these.")),
-            "seconds": plots.seconds({lane.method: lane.seconds for lane in self._lanes}),
+            "seconds": plots.seconds(
+                [(it.label, it.seconds, self._colours[it.method]) for it in self._searches]
+            ),
             "prediction": self._prediction(),
             "kappa": next(descents, paragraph("Only EC lowers κ₁. It shows once EC has a model.")),
             **self._portrait(),
@@ -161,7 +173,9 @@ class SequencesRun(Run):
         if self._reference:
             chances = self._reference[1].predict(history)
             other = self._reference[0], np.array([chances[symbol] for symbol in learned])
-        return next_symbol([*learned], np.array([*learned.values()]), other, self._shown.method, 30)
+        figure = next_symbol([*learned], np.array([*learned.values()]), other, most=30)
+        figure["data"][0]["marker"]["color"] = self._colours[self._shown.method]
+        return figure
 
     def _portrait(self) -> dict[str, Content]:
         """The panels that depend on the model alone."""

@@ -10,7 +10,7 @@ import numpy as np
 from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
-from workbench.oom.symbols import END, MISSING, Alphabet, decode, encode, encode_one
+from workbench.oom.symbols import END, MISSING, Alphabet, Coded, decode, encode, encode_one
 
 _LONGEST_STRING = 1_000_000
 
@@ -55,27 +55,59 @@ class Process(Summarised):
         raise NotImplementedError
 
     def log_likelihood(self, data: Any) -> float:
-        """ln P(data) in nats, summed over the sequences; missing symbols are summed over.
+        """ln P(data) in nats, summed over the sequences.
 
-        A model of finite strings scores each string's end too.
+        Missing symbols are summed over. A model of finite strings scores each string's end too.
+
+        Parameters
+        ----------
+        data : str, list, array or Series; or a list of lists for several sequences
+            None and NaN are missing symbols.
+
+        Returns
+        -------
+        float
+            −∞ if the model rules the data out.
         """
-        coded = encode(data, self.alphabet, ends=self.ends)
-        return float(log_of(self._run(coded.codes, coded.bounds).chances).sum())
+        return self._log_likelihood(encode(data, self.alphabet, ends=self.ends))
 
     def description_accuracy(self, data: Any) -> float:
-        """DA = f(1 + log_ℓ P(data) / n) (Zhao & Jaeger, §5).
+        """The description accuracy, DA = f(1 + log_ℓ P(data) / n) (Zhao & Jaeger, §5).
 
-        It is 1 for certain prediction, 0 for uniform guessing, and down to −1 for worse.
+        Parameters
+        ----------
+        data : str, list, array or Series; or a list of lists for several sequences
+            None and NaN are missing symbols.
+
+        Returns
+        -------
+        float
+            1 for certain prediction, 0 for uniform guessing, and down to −1 for worse.
         """
-        coded = encode(data, self.alphabet, ends=self.ends)
-        total = log_of(self._run(coded.codes, coded.bounds).chances).sum()
-        return accuracy(total, coded.observed, coded.size)
+        return self._accuracy(encode(data, self.alphabet, ends=self.ends))
 
     def predict(self, history: Any = (), *, steps: int = 1) -> dict[Hashable, float]:
-        """``{symbol: probability}`` for the symbol that comes ``steps`` after ``history``.
+        """The distribution of the symbol that comes after ``history``.
 
-        A model of finite strings has one more key, ``oom.END``, and takes it as given that the
-        string goes on through the steps between.
+        Parameters
+        ----------
+        history : str, list, array or Series
+            The symbols so far, from the start of a sequence.
+        steps : int
+            How far ahead to look; 1 is the next symbol. A model of finite strings assumes that the
+            string does not end before then.
+
+        Returns
+        -------
+        dict
+            ``{symbol: probability}``. A model of finite strings has one more key, ``oom.END``.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> clock = oom.probability_clock()
+        >>> round(clock.predict([2, 1])[1], 4)
+        0.3986
         """
         between = np.full(whole_number("steps", steps, 1, _LONGEST_STRING) - 1, MISSING)
         codes = np.concatenate([encode_one(history, self.alphabet), between])
@@ -84,22 +116,49 @@ class Process(Summarised):
         return dict(zip(outcomes, distribution.tolist(), strict=True))
 
     def predictions(self, sequence: Any) -> Floats:
-        """(n + 1, ℓ): row t is the next symbol's distribution after t symbols of ``sequence``.
+        """The next symbol's distribution at each point of a sequence.
 
-        A model of finite strings has one more column, for the end.
+        Parameters
+        ----------
+        sequence : str, list, array or Series
+            One sequence of symbols.
+
+        Returns
+        -------
+        (n + 1, ℓ) array
+            Row t is the distribution after t symbols, in the alphabet's order. A model of finite
+            strings has one more column, for the end.
         """
         codes = encode_one(sequence, self.alphabet)
         return self._run(codes, whole(codes), keep=len(codes) + 1).distributions
 
     def surprise(self, sequence: Any) -> Floats:
-        """(n,): −ln P(symbol | those before it) in nats, for each symbol of ``sequence``."""
+        """How unexpected each symbol of a sequence is.
+
+        Parameters
+        ----------
+        sequence : str, list, array or Series
+            One sequence of symbols.
+
+        Returns
+        -------
+        (n,) array
+            −ln P(symbol | those before it), in nats.
+        """
         codes = encode_one(sequence, self.alphabet)
         return 0.0 - log_of(self._run(codes, whole(codes)).chances)
 
     def probability(self, word: Any) -> float:
         """The probability that a sequence starts with ``word`` (Zhao & Jaeger, eq. 2.1).
 
-        For a model of finite strings, the probability that the string is exactly ``word``.
+        Parameters
+        ----------
+        word : str, list, array or Series
+
+        Returns
+        -------
+        float
+            For a model of finite strings, the probability that the string is exactly ``word``.
         """
         codes = encode_one(word, self.alphabet)
         if self.ends:
@@ -107,7 +166,27 @@ class Process(Summarised):
         return float(self._run(codes, whole(codes)).chances.prod())
 
     def sample(self, n: int, *, seed: int = 0) -> list[Any]:
-        """A list of ``n`` symbols; from a model of finite strings, a list of ``n`` such lists."""
+        """Draw symbols from the model.
+
+        Parameters
+        ----------
+        n : int
+            How many to draw.
+        seed : int
+            The same seed gives the same sample.
+
+        Returns
+        -------
+        list
+            ``n`` symbols. From a model of finite strings, ``n`` lists of symbols.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> clock = oom.probability_clock()
+        >>> sorted(set(clock.sample(100)))
+        [1, 2]
+        """
         n, seed = whole_number("n", n, 0), whole_number("seed", seed, 0)
         if not self.ends:
             return decode(self._draw(n, seed), self.alphabet)
@@ -126,6 +205,12 @@ class Process(Summarised):
                     "The model gives the end too little probability."
                 )
             length *= 2
+
+    def _log_likelihood(self, data: Coded) -> float:
+        return float(log_of(self._run(data.codes, data.bounds).chances).sum())
+
+    def _accuracy(self, data: Coded) -> float:
+        return accuracy(self._log_likelihood(data), data.observed, data.size)
 
     def _draw(self, n: int, seed: int) -> Ints:
         codes = np.zeros(n, np.int64)

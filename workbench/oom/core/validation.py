@@ -1,4 +1,6 @@
-"""Checks on the arrays that a model is built from."""
+"""Checks on the numbers and arrays that a model is built from."""
+
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +10,19 @@ from workbench._common.arrays import Floats, frozen
 TOLERANCE = 1e-6
 
 
+def number(name: str, value: object, low: float, high: float, usual: str) -> float:
+    """``value`` as a float, if it is a number from ``low`` to ``high``."""
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
+        return float(value)
+    raise ValueError(
+        f"{name} must be a number from {low:g} to {high:g}, such as {usual}, not {value!r}."
+    )
+
+
 def finite(name: str, values: ArrayLike, shape: str, *lengths: int | None) -> Floats:
     """A read-only array with the given axis lengths, where ``None`` is any length but 0."""
+    if isinstance(values, np.ndarray) and np.iscomplexobj(values):
+        raise ValueError(f"{name} holds complex numbers. Every entry must be real.")
     try:
         array = frozen(values)
     except (TypeError, ValueError) as error:

@@ -13,6 +13,8 @@ from workbench._common.arrays import Floats, Ints
 from workbench.oom.counts.words import Words, grow
 from workbench.oom.symbols import MISSING, Alphabet, Coded
 
+MOST_WORDS = 2000
+"""With words of any length, this many of the most frequent are the pasts and the futures."""
 _DENSE_ENTRIES = 250_000
 
 
@@ -34,7 +36,7 @@ class Counts:
     to_futures: sparse.csr_array
     to_pasts: sparse.csr_array
     c: Floats
-    """The futures whose frequencies add up to the past's own: the constraint is 1ᵀP = cᵀ."""
+    """Marks the futures whose counts sum to the count of their past. The constraint is 1ᵀP = cᵀ."""
     typical: Floats
     """The futures' frequencies over all windows."""
     opening: Floats
@@ -48,6 +50,9 @@ class Counts:
     """Each future's place in ``tree``."""
     alphabet: Alphabet
     ends: bool
+    past_tree: Words | None = None
+    """The same for the pasts, each read backwards. Only their labels need it."""
+    columns: Ints | None = None
 
     @cached_property
     def V(self) -> Floats | LinearOperator:
@@ -102,11 +107,11 @@ def count(data: Coded, d: int, most: int | None = None) -> Counts:
         )
 
     if most is None:
-        rows = np.unique(np.append(future[t], future[t + 1]))
-        to_futures, to_pasts = _select(rows, futures), _select(np.unique(past[t]), pasts)
+        rows, columns = np.unique(np.append(future[t], future[t + 1])), np.unique(past[t])
+        to_futures, to_pasts = _select(rows, futures), _select(columns, pasts)
         c = np.ones(len(rows))
     else:
-        rows = np.arange(len(futures))
+        rows, columns = np.arange(len(futures)), np.arange(len(pasts))
         to_futures, to_pasts = futures.ancestry(), pasts.ancestry()
         c = (rows == 0).astype(float)
 
@@ -128,6 +133,8 @@ def count(data: Coded, d: int, most: int | None = None) -> Counts:
         rows=rows,
         alphabet=data.alphabet,
         ends=data.ends,
+        past_tree=pasts,
+        columns=columns,
     )
 
 

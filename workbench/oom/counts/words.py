@@ -9,6 +9,8 @@ from scipy import sparse
 from workbench._common.arrays import Ints
 from workbench.oom.symbols import MISSING
 
+LONGEST_WORD = 64
+
 
 @dataclass(frozen=True)
 class Words:
@@ -23,6 +25,13 @@ class Words:
 
     def __len__(self) -> int:
         return len(self.parent)
+
+    def spelled(self, chosen: Ints) -> list[tuple[int, ...]]:
+        """The codes of the ``chosen`` words."""
+        words: list[tuple[int, ...]] = [()]
+        for parent, symbol in zip(self.parent[1:].tolist(), self.symbol[1:].tolist(), strict=True):
+            words.append((*words[parent], symbol))
+        return [words[k] for k in chosen]
 
     def ancestry(self) -> sparse.csr_array:
         """(words, words): entry [i, j] is 1 where word j begins with word i, or is word i."""

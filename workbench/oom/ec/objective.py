@@ -83,7 +83,17 @@ class Objective(Summarised):
             )
 
     def __call__(self, points: ArrayLike) -> Floats:
-        """J at points of shape (..., n), as an array of shape (...). On the ridge it is +∞."""
+        """The value of J.
+
+        Parameters
+        ----------
+        points : (..., n) array_like
+
+        Returns
+        -------
+        (...) array
+            J at each point. On the ridge it is +∞.
+        """
         d = np.asarray(points, dtype=np.float64)
         if d.shape[-1:] != self.r.shape:
             raise ValueError(f"Points must have shape (..., {len(self.r)}), not {d.shape}.")
@@ -106,6 +116,10 @@ class Objective(Summarised):
 def toy_objective() -> Objective:
     """The report's two-dimensional example (eq. 4.18).
 
-    Its global minimum is near (−4.12, 0.53). A local one lies across the ridge, near (−1.58, 2.88).
+    Returns
+    -------
+    Objective
+        Its global minimum is near (−4.12, 0.53). A local one lies across the ridge, near
+        (−1.58, 2.88).
     """
     return Objective(1.0, 1.0, [[4, 2], [2, 2]], r=[1, 1], u=[3.5, -2], v=[3, 2])

@@ -20,7 +20,16 @@ MAX_ITERATIONS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class SearchStep:
-    """A point, its J, and the move that led there: "start", "x", "y" or "gradient"."""
+    """One point of a search.
+
+    Attributes
+    ----------
+    point : (n,) array
+    value : float
+        J at the point.
+    move : {"start", "x", "y", "gradient"}
+        The move that led there. "x" is across r, and "y" is along it.
+    """
 
     point: Floats
     value: float
@@ -58,6 +67,12 @@ def orthogonal_search(
     ------
     SearchStep
         ``point``, ``value`` and ``move``: first the start, then each iteration.
+
+    Examples
+    --------
+    >>> *_, end = orthogonal_search(toy_objective(), start=[1, 2])
+    >>> round(end.value, 4)
+    -6.7636
     """
     problem = _problem(objective)
     tol, max_iter = _stopping_rule(tol, max_iter)

@@ -10,7 +10,9 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench.oom.hmm import HMM, TransitionHMM
+from workbench.oom.learners.base import Estimate, Learner
 from workbench.oom.learners.forward_backward import expect
+from workbench.oom.results import Candidate
 from workbench.oom.symbols import Coded
 
 Hidden = HMM | TransitionHMM
@@ -24,15 +26,44 @@ _WORK = 1e10
 """Symbols × m² × iterations: long data get fewer iterations, down to 100 from 1,000."""
 
 
+class BaumWelch(Learner):
+    """Give a few random starts a fifth of the iterations each, and let the best converge."""
+
+    uses = ()
+    transitions_emit = False
+
+    def learn(self, m: int) -> Estimate:
+        data, rng = self.task.data, np.random.default_rng(self.recipe.seed)
+        starts = (random_start(data, m, self.transitions_emit, rng) for _ in range(_RESTARTS))
+        heats = (converge(data, start, _iterations(data, m) // 5) for start in starts)
+        return self._converged(max(heats, key=lambda heat: heat.log_likelihood).model)
+
+    def relearn(self, chosen: Candidate) -> Estimate:
+        # Smoothing lets EM take up the symbols that only the held-out part has.
+        data = self.task.data
+        return self._converged(smoothed(data, chosen.model, default_floor(data)))
+
+    def _converged(self, start: Hidden) -> Estimate:
+        data, floor = self.task.data, self.recipe.floor
+        floor = default_floor(self.task.whole) if floor is None else floor
+        return Estimate(smoothed(data, converge(data, start).model, floor), {"floor": floor})
+
+
+class TransitionBaumWelch(BaumWelch):
+    """The same for an HMM whose transitions emit."""
+
+    transitions_emit = True
+
+
 @dataclass(frozen=True)
-class Iteration:
+class Reestimate:
     """The log-likelihood that an E-step found, and the model that the M-step made of it."""
 
     log_likelihood: float
     model: Hidden
 
 
-def baum_welch(data: Coded, model: Hidden) -> Iterator[Iteration]:
+def baum_welch(data: Coded, model: Hidden) -> Iterator[Reestimate]:
     """EM from ``model``, without end. Missing symbols are summed over."""
     names: dict[str, Any] = {"alphabet": data.alphabet, "ends": data.ends}
     while True:
@@ -45,10 +76,10 @@ def baum_welch(data: Coded, model: Hidden) -> Iterator[Iteration]:
             seen = expect(data, model.start, model.transition)
             transition = _normalised(seen.moves, model.transition, (0, 2))
             model = TransitionHMM(transition, _normalised(seen.starts, model.start, 0), **names)
-        yield Iteration(seen.log_likelihood, model)
+        yield Reestimate(seen.log_likelihood, model)
 
 
-def converge(data: Coded, model: Hidden, iterations: int | None = None) -> Iteration:
+def converge(data: Coded, model: Hidden, iterations: int | None = None) -> Reestimate:
     """The last iteration of EM from ``model``."""
     least_gain = TOLERANCE * data.observed * np.log(max(data.size, 2))
     before = -np.inf
@@ -57,14 +88,6 @@ def converge(data: Coded, model: Hidden, iterations: int | None = None) -> Itera
             break
         before = last.log_likelihood
     return last
-
-
-def best_of_restarts(data: Coded, m: int, transitions_emit: bool, seed: int) -> Hidden:
-    """Give a few random starts a fifth of the iterations each, and let the best converge."""
-    rng = np.random.default_rng(seed)
-    starts = (random_start(data, m, transitions_emit, rng) for _ in range(_RESTARTS))
-    heats = (converge(data, start, _iterations(data, m) // 5) for start in starts)
-    return converge(data, max(heats, key=lambda heat: heat.log_likelihood).model).model
 
 
 def random_start(data: Coded, m: int, transitions_emit: bool, rng: np.random.Generator) -> Hidden:
@@ -88,8 +111,8 @@ def default_floor(data: Coded) -> float:
 def smoothed(data: Coded, model: Hidden, floor: float) -> Hidden:
     """``model`` made fit for new data: ``floor`` is added to each state's symbol probabilities.
 
-    EM is sure how sequences start even when it has seen one, so m more are imagined that start
-    in the stationary state.
+    EM would take the start distribution from a single sequence at face value. So we add m
+    imagined sequences that start in the stationary state.
     """
     m = model.m
     scale = 1 + floor * data.size

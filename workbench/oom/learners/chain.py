@@ -4,11 +4,23 @@ import numpy as np
 import pandas as pd
 
 from workbench.oom.counts.counting import NoModel
+from workbench.oom.learners.base import Estimate, Learner
 from workbench.oom.markov import MarkovChain
 from workbench.oom.symbols import MISSING, Coded
 
 ENTRIES = 12_000_000
 """The most numbers that a chain's tables may hold."""
+
+
+class Chain(Learner):
+    """A chain of order d. It takes no m, and reports its number of contexts as m."""
+
+    uses = ("d", "smoothing")
+
+    def learn(self, m: int) -> Estimate:
+        assert self.recipe.d is not None and self.recipe.smoothing is not None
+        model = smoothed_chain(self.task.data, self.recipe.d, self.recipe.smoothing)
+        return Estimate(model, {"m": len(model.contexts)})
 
 
 def smoothed_chain(data: Coded, order: int, smoothing: float) -> MarkovChain:

@@ -1,6 +1,5 @@
 """The learning equation (Zhao & Jaeger, eq. 2.7), and what its learners have in common."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,28 +7,26 @@ import numpy as np
 from workbench._common.arrays import Floats
 from workbench.oom.counts.counting import Counts, NoModel
 from workbench.oom.counts.svd import Matrix, Spectrum
+from workbench.oom.learners.base import Learner
 from workbench.oom.model import OOM
 
+AUTO_WORDS = 20_000
+"""The automatic d keeps the number of futures below this."""
 _STARTS_A_DIMENSION = 10
 _FACTOR_ENTRIES = 30_000_000
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A learned OOM with no floor yet, and κ₁'s descent if the learner lowers it."""
+class EquationLearner(Learner):
+    """A learner that chooses P and Q for the counts of its recipe's words."""
 
-    model: OOM
-    kappas: tuple[float, ...] = ()
+    auto_words = AUTO_WORDS
 
+    @cached_property
+    def counts(self) -> Counts:
+        return self.task.counts(self.recipe.d, self.recipe.words)
 
-class Learner:
-    """One way to choose P and Q for given counts. It keeps the work that serves every m."""
-
-    def __init__(self, counts: Counts) -> None:
-        self.counts = counts
-
-    def learn(self, m: int) -> Estimate:
-        raise NotImplementedError
+    def singular_values(self, m: int) -> Floats:
+        return self.spectrum.around(m)[1]
 
     def matrix(self) -> Matrix:
         """The matrix whose singular values tell this learner's dimensions apart."""
@@ -71,7 +68,7 @@ def solve(counts: Counts, P: Floats, Q: Floats | None = None, trust: Floats | No
     lean = 0.0 if counts.ends else doubt / (doubt + max(counts.starts - 1, 0))
     w0 = P @ (lean * counts.typical + (1 - lean) * counts.opening)
     try:
-        # Whatever went wrong above ends as NaN or a singular matrix, which are refused here.
+        # Any earlier trouble shows here, as NaN or as a singular matrix.
         PV = (counts.V.T @ P.T).T
         if Q is None:
             Q = np.linalg.qr(PV.T).Q.T

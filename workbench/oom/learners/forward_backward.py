@@ -12,7 +12,10 @@ from workbench.oom.symbols import Coded
 
 @dataclass(frozen=True)
 class Expected:
-    """How often each parameter is expected to have been used, in the parameter's own shape."""
+    """The expected number of uses of each parameter, in the parameter's own shape.
+
+    From `_gradient`, ``moves`` and ``emissions`` must still be multiplied by the parameters.
+    """
 
     log_likelihood: float
     starts: Floats

@@ -12,8 +12,10 @@ import pandas as pd
 from scipy.cluster.vq import kmeans, vq
 
 from workbench._common.arrays import Floats, Ints
+from workbench.oom.learners.base import Estimate, Learner
 from workbench.oom.learners.forward_backward import expect_between_gaps
 from workbench.oom.model import OOM
+from workbench.oom.results import SHARED, Candidate
 from workbench.oom.symbols import MISSING, Coded
 
 _CLUSTERED = 20_000
@@ -33,6 +35,25 @@ _SHARED = 3.0
 _BEAM = 1e-4
 
 
+class Refinement(Learner):
+    """Refine the recipe's ``guide``."""
+
+    def learn(self, m: int) -> Estimate:
+        guide = self.recipe.guide
+        assert guide is not None
+        settings = {name: value for name, value in guide.settings.items() if name not in SHARED}
+        model = refine(self.task.data, guide.model, m, self.recipe.seed)
+        return Estimate(model, {"guide": settings})
+
+    def relearn(self, chosen: Candidate) -> Estimate:
+        transition = chosen.model.operators.transpose(0, 2, 1)
+        return Estimate(_settled(self.task.data, chosen.model.w0, transition))
+
+    def singular_values(self, m: int) -> Floats:
+        assert self.recipe.guide is not None
+        return self.recipe.guide.singular_values
+
+
 def refine(data: Coded, guide: OOM, m: int, seed: int) -> OOM:
     """An OOM of dimension ``m`` with no negative entry, by stepwise EM (Liang & Klein, 2009)."""
     rng = np.random.default_rng(seed)
@@ -48,11 +69,6 @@ def refine(data: Coded, guide: OOM, m: int, seed: int) -> OOM:
         starts += step * (scale * seen.starts - starts)
         moves += step * (scale * seen.moves - moves)
     return _settled(data, *_parameters(starts, moves))
-
-
-def resume(data: Coded, refined: OOM) -> OOM:
-    """Carry a refined model over to more data."""
-    return _settled(data, refined.w0, refined.operators.transpose(0, 2, 1))
 
 
 def working_bytes(n_symbols: int, m: int) -> int:

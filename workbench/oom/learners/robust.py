@@ -2,10 +2,11 @@
 
 from workbench._common.arrays import Floats
 from workbench.oom.core.algebra import to_unit_sums
-from workbench.oom.learners.equation import Estimate, Learner, solve
+from workbench.oom.learners.base import Estimate
+from workbench.oom.learners.equation import EquationLearner, solve
 
 
-class Robust(Learner):
+class Robust(EquationLearner):
     """Choose P and Q from V's SVD so that PVQᵀ has the condition number κ₂ = 1."""
 
     def learn(self, m: int) -> Estimate:

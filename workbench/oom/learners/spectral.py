@@ -5,14 +5,14 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from workbench.oom.core.algebra import to_unit_sums
-from workbench.oom.counts.counting import Counts
 from workbench.oom.counts.svd import Matrix
-from workbench.oom.learners.equation import Estimate, Learner, solve
+from workbench.oom.learners.base import Estimate, Recipe, Task
+from workbench.oom.learners.equation import EquationLearner, solve
 
 _PSEUDO_COUNTS = 5
 
 
-class Spectral(Learner):
+class Spectral(EquationLearner):
     """With D = diag(word frequency)^(−weighting) and DVD ≈ LΣRᵀ: P = Σ^(−½)LᵀD, Qᵀ = DRΣ^(−½).
 
     A weighting of ½ gives every entry about the same variance; less favours the common words.
@@ -20,9 +20,12 @@ class Spectral(Learner):
     scaled by 1 − shrinkage · (σ_{m+1}/σ_j)². Exact counts of rank m are not shrunk.
     """
 
-    def __init__(self, counts: Counts, weighting: float, shrinkage: float) -> None:
-        super().__init__(counts)
-        self.shrinkage = shrinkage
+    uses = ("d", "words", "weighting", "shrinkage")
+
+    def __init__(self, task: Task, recipe: Recipe) -> None:
+        super().__init__(task, recipe)
+        assert recipe.weighting is not None and recipe.shrinkage is not None
+        counts, weighting, self._shrinkage = self.counts, recipe.weighting, recipe.shrinkage
         self._past_frequencies = counts.V.T @ counts.c
         few = _PSEUDO_COUNTS / counts.windows
         self._rows = (counts.typical + few) ** -weighting
@@ -41,5 +44,5 @@ class Spectral(Learner):
         P, Q = L.T * self._rows / root, R.T * self._columns / root
         M = to_unit_sums(Q @ self._past_frequencies)
         noise = self.spectrum.around(m)[1][m:].max(initial=0.0)
-        trust = M * (1 - self.shrinkage * (noise / sigma) ** 2) @ np.linalg.inv(M)
+        trust = M * (1 - self._shrinkage * (noise / sigma) ** 2) @ np.linalg.inv(M)
         return Estimate(solve(self.counts, M @ P, Q, trust))

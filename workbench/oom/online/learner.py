@@ -10,18 +10,14 @@ from workbench._common import limits
 from workbench._common.arrays import Floats, Ints, for_kernel, frozen
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
+from workbench.oom.core.validation import number
+from workbench.oom.counts.words import LONGEST_WORD
 from workbench.oom.model import OOM
 from workbench.oom.online import symbol_kernels as kernels
 from workbench.oom.online.control import random_projection, recondition
 from workbench.oom.online.records import Event, OnlineRun, OnlineStep, Word
 from workbench.oom.online.running_counts import Projection, RunningCounts, StartCounts
-from workbench.oom.online.state_checks import (
-    LONGEST_WORD,
-    check_sizes,
-    checked_state,
-    number,
-    working_bytes,
-)
+from workbench.oom.online.state_checks import check_sizes, checked_state, working_bytes
 from workbench.oom.online.symbol_kernels import FILLED, KAPPA, SEEN, START, THRESHOLD, TOTAL, WINDOW
 from workbench.oom.symbols import Alphabet, as_alphabet, encode_one
 
@@ -154,7 +150,12 @@ class OnlineEC(Summarised):
         return OOM(self._tau + rounding, w0, alphabet=self.alphabet, floor=_FLOOR / size)
 
     def step(self, symbol: Hashable) -> OnlineStep:
-        """Learn from one symbol. A missing one (None) empties the window.
+        """Learn from one symbol.
+
+        Parameters
+        ----------
+        symbol : label
+            One of the alphabet. A missing one (None) empties the window.
 
         Returns
         -------
@@ -179,6 +180,10 @@ class OnlineEC(Summarised):
 
     def extend(self, symbols: Any) -> OnlineRun:
         """Learn from a sequence, exactly as `step` would from each of its symbols, but faster.
+
+        Parameters
+        ----------
+        symbols : str, list, array or Series
 
         Returns
         -------

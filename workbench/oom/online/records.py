@@ -16,7 +16,15 @@ class Event:
     """The window's event (j, c, k, i) in labels (Zhao & Jaeger, eq. 2.6).
 
     V grew at (``future``, ``past``), and the W of ``symbol`` at (``next_future``, ``past``).
-    ``future`` starts with ``symbol``; ``next_future`` follows it.
+
+    Attributes
+    ----------
+    past : tuple
+        The window's first d symbols.
+    symbol : label
+        The symbol after them.
+    future, next_future : tuple
+        The d symbols that start with ``symbol``, and the d symbols that follow it.
     """
 
     past: Word
@@ -27,27 +35,46 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class OnlineStep:
-    """What one symbol did. Each τ_a fell by the outer product of ``error[a]`` and ``gain``."""
+    """What one symbol did. Each τ_a fell by the outer product of ``error[a]`` and ``gain``.
+
+    Attributes
+    ----------
+    event : Event or None
+        None until the window holds 2d + 1 symbols. Until then ``gain`` and ``error`` are 0.
+    kappa : float
+        κ₁ at the end of the step.
+    reconditioned : bool
+        Whether the update took κ₁ past the threshold, so that CbC ran.
+    kappa_before : float
+        κ₁ after the update and before CbC; ``kappa`` if CbC did not run.
+    saturated : bool
+        Whether CbC ran and stopped above κ′, so that the threshold was raised.
+    gain : (m,) array
+        The s of eq. 3.8.
+    error : (ℓ, m) array
+        τ_a p_k − δ_ac p_i for each symbol a.
+    """
 
     event: Event | None
-    """None until the window holds 2d + 1 symbols, and then ``gain`` and ``error`` are 0."""
     kappa: float
-    """κ₁ at the end of the step."""
     reconditioned: bool
-    """Whether the update took κ₁ past the threshold, so that CbC ran."""
     kappa_before: float
-    """κ₁ after the update and before CbC; ``kappa`` if CbC did not run."""
     saturated: bool
-    """Whether CbC ran and stopped above κ′, so that the threshold was raised."""
     gain: Floats = field(repr=False)
-    """(m,): the s of eq. 3.8."""
     error: Floats = field(repr=False)
-    """(ℓ, m): τ_a p_k − δ_ac p_i for each symbol a."""
 
 
 @dataclass(frozen=True, eq=False)
 class OnlineRun:
-    """The fields of `OnlineStep` with an entry a symbol, and the threshold after each."""
+    """What a sequence of symbols did, with an entry for each symbol.
+
+    Attributes
+    ----------
+    kappa, reconditioned, kappa_before, saturated : (n,) array
+        As in `OnlineStep`.
+    threshold : (n,) array
+        The κ₁ above which CbC runs.
+    """
 
     kappa: Floats
     reconditioned: NDArray[np.bool_]

@@ -1,15 +1,14 @@
 """Checks on an online learner's settings and saved state. The kernels trust their indices."""
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from workbench._common import limits
+from workbench.oom.counts.words import LONGEST_WORD
 from workbench.oom.online.symbol_kernels import WINDOW
 
-LONGEST_WORD = 64
 _MOST_BYTES = 4_000 * limits.MEGABYTE
 _WHOLE_NUMBERS = ("whole", "windows")
 
@@ -17,14 +16,6 @@ _WHOLE_NUMBERS = ("whole", "windows")
 def working_bytes(symbols: int, m: int, d: int) -> int:
     """About the most memory that a learner needs, in a CbC run, besides 64 bytes a new window."""
     return 8 * (symbols**d * (13 * m + 16) + 8 * symbols * m * m)
-
-
-def number(name: str, value: object, low: float, high: float, usual: str) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
-        return float(value)
-    raise ValueError(
-        f"{name} must be a number from {low:g} to {high:g}, such as {usual}, not {value!r}."
-    )
 
 
 def check_sizes(symbols: int, m: int, d: int) -> None:

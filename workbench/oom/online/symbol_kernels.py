@@ -12,7 +12,7 @@ from workbench._common.jit import kernel
 # The counted windows and their weights, in order of arrival, and a hash table of their places.
 Table = tuple[Ints, Floats, Ints]
 # Z, the operators, Pf for the pasts' counts f, and the latest update's gain and error.
-Estimate = tuple[Floats, Floats, Floats, Floats, Floats]
+Solution = tuple[Floats, Floats, Floats, Floats, Floats]
 
 # Places in the array of whole numbers: the latest window, how many of its symbols are known,
 # the distinct windows in the table, the windows counted, and the symbols read.
@@ -67,7 +67,7 @@ def project(
 @kernel
 def advance(
     codes: Ints, d: int, beta: float, threshold: float, raw_time: bool,
-    Pt: Floats, Qt: Floats, FP: float, table: Table, estimate: Estimate,
+    Pt: Floats, Qt: Floats, FP: float, table: Table, estimate: Solution,
     whole: Ints, real: Floats, kappas: Floats, thresholds: Floats,
 ) -> int:  # fmt: skip
     """Learn from ``codes`` until κ₁ or the counts need attention. Returns how many were read."""

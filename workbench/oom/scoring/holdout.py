@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.oom.core.process import Process, log_of
+from workbench.oom.core.process import log_of
 from workbench.oom.model import OOM
 from workbench.oom.symbols import MISSING, Coded
 
@@ -51,10 +51,6 @@ def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
         replace(data, codes=codes[:cut], bounds=np.append(bounds[bounds < cut], cut)),
         replace(data, codes=codes[cut:], bounds=np.append(0, bounds[bounds > cut] - cut)),
     )
-
-
-def log_likelihood(model: Process, data: Coded) -> float:
-    return float(log_of(model._run(data.codes, data.bounds).chances).sum())
 
 
 def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, float]:

@@ -1,15 +1,17 @@
 """Which candidates to try next: a climb over m for each d, led by the held-out scores."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from workbench.oom.counts.counting import NoModel
-from workbench.oom.learners.equation import Learner
+from workbench.oom.counts.counting import MOST_WORDS, Counts, NoModel
+from workbench.oom.counts.svd import Spectrum
+from workbench.oom.learners.base import Recipe
+from workbench.oom.model import OOM
 from workbench.oom.results import Candidate
-from workbench.oom.selection.trials import HMMS, MOST_WORDS, Recipe, Trials
+from workbench.oom.selection.trials import Best, Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
@@ -21,7 +23,7 @@ _COSTLY = 64
 """Above this m, one candidate that does not help ends a search."""
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _COSTLY_GAIN = 1e-3
-"""There, to help is to gain this share of the log-likelihood."""
+"""Above that m, a candidate helps only if it gains this share of the log-likelihood."""
 _SMALL = 16
 """Up to this m, "auto" also tries ES, and refinement with no spare states."""
 _CHEAP_STATES = 32
@@ -35,110 +37,137 @@ AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
 AUTO_REFINED = 96
 """The largest m that "auto" refines."""
-AUTO_WORDS = 20_000
-"""The automatic d keeps the number of futures below this."""
 
 Climb = Generator[Candidate, None, float]
+Search = Callable[[Trials, "Request"], Iterator[Candidate]]
+"""A search yields each candidate as it is scored. The `Trials` keep the best."""
 
 
 @dataclass(frozen=True)
 class Request:
     """What the user fixed. ``None`` is automatic."""
 
-    method: str
+    search: Search
+    recipe: Recipe
     m: tuple[int, ...] | Literal["rule"] | None
-    d: int | None
-    words: str | None
-    minimizer: str
+    guide: "Request | None" = None
 
 
-def explore(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Yield each candidate as it is scored. ``trials`` keeps the best."""
-    if request.method == "markov":
-        yield from _orders(trials, request.d)
-    elif request.method in HMMS:
-        yield from _sizes(trials, Recipe(request.method), request)
-    else:
-        yield from _ooms(trials, request)
-        if request.method in ("auto", "refined"):
-            yield from _refined(trials, request)
+def words_and_sizes(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try each kind of word, each d and each m. A user's function gets the report's words."""
+    kinds = ("any", "fixed") if request.recipe.function is None else ("fixed",)
+    for words in _kinds(request, *kinds):
+        yield from _lengths(trials, replace(request.recipe, words=words), request)
+
+
+def weightings(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Find d and m for the spectral estimator, and then try its other weighting at that d."""
+    (words,), given = _kinds(request, "any"), request.recipe
+    first, second = (
+        replace(
+            given, method="spectral", words=words,
+            weighting=weighting if given.weighting is None else given.weighting,
+            shrinkage=shrinkage if given.shrinkage is None else given.shrinkage,
+        )
+        for weighting, shrinkage in _ESTIMATORS
+    )  # fmt: skip
+    yield from _lengths(trials, first, request)
+    if trials.best is not None and not _costly(trials):
+        yield from _sizes(trials, replace(second, d=trials.best.recipe.d), request)
+        if given.method == "auto":
+            yield from _rivals(trials, request)
+
+
+def best_oom(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try the spectral estimator and its rivals, and refine the best of them."""
+    yield from weightings(trials, request)
+    if trials.best is not None:
+        m = trials.best.candidate.m
+        # Refinement is slow for a large m, and needs a count for each state and symbol.
+        if m <= AUTO_REFINED and m * trials.data.size <= trials.task.data.observed:
+            yield from _refined(trials, request, trials.best)
+
+
+def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Find the guide, by default the best spectral OOM. Only its refinements then compete."""
+    first = request.guide or replace(request, search=weightings)
+    yield from first.search(trials, first)
+    if (guide := trials.best) is not None:
+        if not isinstance(guide.candidate.model, OOM):
+            raise ValueError("guide must be the settings of a method that learns an OOM.")
+        trials.earlier, trials.best = guide, None
+        yield from _refined(trials, request, guide)
+
+
+def states(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try an HMM with more and more states."""
+    return _sizes(trials, request.recipe, request)
+
+
+def orders(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try Markov chains of rising order, each with more smoothing while that helps."""
+    best, misses, given = -np.inf, 0, request.recipe
+    for d in range(_ORDERS + 1) if given.d is None else (given.d,):
+        here = -np.inf
+        for smoothing in _SMOOTHINGS if given.smoothing is None else (given.smoothing,):
+            merit = yield from trials.attempt(replace(given, d=d, smoothing=smoothing), 0)
+            if merit is None:
+                return
+            if merit <= here:
+                break
+            here = merit
+        best, misses = (here, 0) if here > best else (best, misses + 1)
+        large = trials.best is not None and trials.best.candidate.m > MOST_WORDS
+        if misses >= (1 if large else 3):
+            return
 
 
 def largest_size(alphabet_size: int) -> int:
-    """The largest m that is tried unasked."""
+    """The largest m that the automatic search tries."""
     return max(m for m in _SIZES if alphabet_size * m * m <= AUTO_ENTRIES)
 
 
-def size_by_rule(learner: Learner) -> int:
+def size_by_rule(counts: Counts) -> int:
     """The least m that keeps all but ε₁ of Σσ² (Zhao & Jaeger, eq. 3.17), up to 256."""
-    plain = Learner(learner.counts)
-    kept = np.cumsum(plain.spectrum.around(_RULE_MOST)[1] ** 2)
-    total = np.sum(learner.counts.entries().data ** 2)
+    kept = np.cumsum(Spectrum(counts.V).around(_RULE_MOST)[1] ** 2)
+    total = np.sum(counts.entries().data ** 2)
     return min(int(np.searchsorted(kept, (1 - _RULE_LOSS) * total)) + 1, len(kept))
-
-
-def _ooms(trials: Trials, request: Request) -> Iterator[Candidate]:
-    if request.method not in ("auto", "spectral", "refined"):
-        base = Recipe(
-            request.method, minimizer=request.minimizer if request.method == "ec" else None
-        )
-        for words in _kinds(request, "any", "fixed"):
-            yield from _lengths(trials, replace(base, words=words), request)
-        return
-
-    (words,) = _kinds(request, "any")
-    weighting, shrinkage = _ESTIMATORS[0]
-    base = Recipe("spectral", words=words, weighting=weighting, shrinkage=shrinkage)
-    yield from _lengths(trials, base, request)
-    if trials.best is None or _costly(trials):
-        return
-    weighting, shrinkage = _ESTIMATORS[1]
-    second = replace(trials.best.recipe, weighting=weighting, shrinkage=shrinkage)
-    yield from _sizes(trials, second, request)
-    if request.method == "auto":
-        yield from _rivals(trials, request)
 
 
 def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
     """Try EC and ES at the spectral estimator's m, and at other sizes if one of them wins."""
     assert trials.best is not None
     found, m = trials.best.recipe, trials.best.candidate.m
-    yield from trials.attempt(Recipe("ec", found.d, found.words, request.minimizer), m)
-    # ES takes the futures to be exclusive events, which words of one length are.
+    yield from trials.attempt(replace(found, method="ec"), m)
+    # ES needs futures that exclude each other, as words of one length do.
     (words,) = _kinds(request, "fixed")
     if m <= _SMALL:
-        yield from _lengths(trials, Recipe("es", words=words), replace(request, m=(m,)))
+        sharpened = replace(request.recipe, method="es", words=words)
+        yield from _lengths(trials, sharpened, replace(request, m=(m,)))
     if trials.best.recipe != found:
         yield from _sizes(trials, trials.best.recipe, request)
 
 
-def _refined(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Refine the best OOM. If m is free, give EM spare states, and more if cheap or helpful."""
-    if trials.best is None:
-        return
-    trials.guide, m = trials.best.candidate, trials.best.candidate.m
-    recipe = Recipe("refined", trials.best.recipe.d, trials.best.recipe.words)
-    if request.method == "refined":
-        trials.best = None
-    elif m > AUTO_REFINED or m * trials.data.size > trials.train.observed:
-        # Too slow, or the data have less than one count for each state and symbol.
-        return
-    most = min(_MOST_STATES, largest_size(trials.data.size))
+def _refined(trials: Trials, request: Request, guide: Best) -> Iterator[Candidate]:
+    """Refine an OOM. If m is free, give EM spare states, and more if they are cheap or help."""
+    m, most = guide.candidate.m, min(_MOST_STATES, largest_size(trials.data.size))
+    recipe = replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
     if request.m is not None or not _SMALL < m < most:
-        yield from trials.attempt(recipe, m)
+        for size in request.m if request.guide and isinstance(request.m, tuple) else (m,):
+            yield from trials.attempt(recipe, size)
     if request.m is None and m < most:
-        for states in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
-            yield from trials.attempt(recipe, states)
-            won = trials.best is not None and trials.best.candidate.m == states
-            if states > _CHEAP_STATES and not won:
+        for size in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
+            yield from trials.attempt(recipe, size)
+            won = trials.best is not None and trials.best.candidate.m == size
+            if size > _CHEAP_STATES and not won:
                 return
 
 
 def _kinds(request: Request, *preferred: str) -> tuple[str, ...]:
     """The kinds of words to try."""
-    if request.words is not None:
-        return (request.words,)
-    return preferred if request.d is None else ("fixed",)
+    if request.recipe.words is not None:
+        return (request.recipe.words,)
+    return preferred if request.recipe.d is None else ("fixed",)
 
 
 def _costly(trials: Trials) -> bool:
@@ -147,8 +176,8 @@ def _costly(trials: Trials) -> bool:
 
 def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
     """Try the d asked for, or lengthen the words while that helps and they are not too many."""
-    if request.d is not None:
-        yield from _sizes(trials, replace(base, d=request.d), request)
+    if base.d is not None:
+        yield from _sizes(trials, base, request)
         return
     best, misses = -np.inf, 0
     for d in _LENGTHS:
@@ -157,9 +186,9 @@ def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candida
             counts = trials.learner(recipe).counts
         except NoModel as failure:
             if d == _LENGTHS[0]:
-                trials.failure = failure
+                trials.failure = str(failure)
             return
-        if len(counts.rows) > AUTO_WORDS:
+        if d > _LENGTHS[0] and len(counts.rows) > trials.learner(recipe).auto_words:
             return
         merit = yield from _sizes(trials, recipe, request)
         if np.isfinite(best):
@@ -175,9 +204,9 @@ def _sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
     sizes = request.m
     if sizes == "rule":
         try:
-            sizes = (size_by_rule(trials.learner(recipe)),)
+            sizes = (size_by_rule(trials.learner(recipe).counts),)
         except NoModel as failure:
-            trials.failure = failure
+            trials.failure = str(failure)
             return -np.inf
     if sizes is not None:
         merits = []
@@ -186,16 +215,18 @@ def _sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
         return max((merit for merit in merits if merit is not None), default=-np.inf)
 
     most = largest_size(trials.data.size)
-    ladder = [m for m in (_STATES if recipe.method in HMMS else _SIZES) if m <= most]
+    ladder = [m for m in (_STATES if request.search is states else _SIZES) if m <= most]
     start = 1 if trials.best is None else trials.best.candidate.m
-    best = yield from _climb(trials, recipe, (m for m in ladder if m >= start), -np.inf)
+    larger, smaller = [m for m in ladder if m >= start], [m for m in ladder[::-1] if m < start]
+    tries = 2 if request.search is states else 4
+    best = yield from _climb(trials, recipe, larger, tries, -np.inf)
     if start > _COSTLY and np.isfinite(best):
         return best
-    return (yield from _climb(trials, recipe, (m for m in ladder[::-1] if m < start), best))
+    return (yield from _climb(trials, recipe, smaller, tries, best))
 
 
-def _climb(trials: Trials, recipe: Recipe, sizes: Iterable[int], best: float) -> Climb:
-    """Go through ``sizes`` until they stop helping. Small OOMs are cheap, and get more chances."""
+def _climb(trials: Trials, recipe: Recipe, sizes: list[int], tries: int, best: float) -> Climb:
+    """Go through ``sizes`` until ``tries`` in a row do not help. Large sizes get fewer tries."""
     misses = 0
     for m in sizes:
         merit = yield from trials.attempt(recipe, m)
@@ -204,23 +235,6 @@ def _climb(trials: Trials, recipe: Recipe, sizes: Iterable[int], best: float) ->
             best, misses = max(best, merit), 0 if merit > best + needed else misses + 1
         elif np.isfinite(best):
             misses += 1
-        if misses >= (1 if m > _COSTLY else 2 if m > 24 or recipe.method in HMMS else 4):
+        if misses >= (1 if m > _COSTLY else 2 if m > 24 else tries):
             break
     return best
-
-
-def _orders(trials: Trials, order: int | None) -> Iterator[Candidate]:
-    best, misses = -np.inf, 0
-    for d in range(_ORDERS + 1) if order is None else (order,):
-        here = -np.inf
-        for smoothing in _SMOOTHINGS:
-            merit = yield from trials.attempt(Recipe("markov", d, smoothing=smoothing), 0)
-            if merit is None:
-                return
-            if merit <= here:
-                break
-            here = merit
-        best, misses = (here, 0) if here > best else (best, misses + 1)
-        large = trials.best is not None and trials.best.candidate.m > MOST_WORDS
-        if misses >= (1 if large else 3):
-            return

@@ -2,43 +2,23 @@
 
 import math
 import time
-from collections.abc import Generator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from workbench._common.arrays import frozen
 from workbench.oom.core.process import accuracy
-from workbench.oom.counts.counting import Counts, NoModel, count
-from workbench.oom.learners import baum_welch, refinement
-from workbench.oom.learners.chain import smoothed_chain
-from workbench.oom.learners.equation import Learner
-from workbench.oom.learners.error_control import ErrorControl
-from workbench.oom.learners.robust import Robust
-from workbench.oom.learners.sharpening import Sharpening
-from workbench.oom.learners.spectral import Spectral
+from workbench.oom.counts.counting import NoModel
+from workbench.oom.learners.base import Learner, Recipe, Task
+from workbench.oom.markov import MarkovChain
 from workbench.oom.model import OOM
 from workbench.oom.results import Candidate, Fit
 from workbench.oom.scoring import holdout
 from workbench.oom.symbols import Coded
 
-HMMS = ("hmm", "te-hmm")
-MOST_WORDS = 2000
-"""With words of any length, this many of the most frequent are the pasts and the futures."""
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A candidate's settings, but for m and the floor. What a method does not use is None."""
-
-    method: str
-    d: int | None = None
-    words: str | None = None
-    minimizer: str | None = None
-    weighting: float | None = None
-    shrinkage: float | None = None
-    smoothing: float | None = None
+_MEASURES = ("held_out_accuracy", "seconds")
 
 
 @dataclass(frozen=True)
@@ -50,19 +30,23 @@ class Best:
 
 
 class Trials:
-    """The candidates tried on one split of the data. Only the best one's model is kept."""
+    """The candidates tried on one split of the data. Only the best one's model is kept.
 
-    def __init__(self, data: Coded, floor: float | None, seed: int) -> None:
-        self.data, self.floor, self.seed = data, floor, seed
-        self.train, self.held_out = holdout.split(data, seed)
+    ``shared`` holds the arguments of `fit` that every candidate's ``settings`` must repeat.
+    """
+
+    def __init__(
+        self, data: Coded, shared: dict[str, Any], new_learner: Callable[[Task, Recipe], Learner]
+    ) -> None:
+        self.data, self._shared, self._new_learner = data, shared, new_learner
+        self.task = Task(*holdout.split(data, shared.get("seed", 0)), data)
         self.best: Best | None = None
-        self.guide: Candidate | None = None
-        """The OOM that ``"refined"`` candidates start from."""
-        self.failure = NoModel("No setting gave a model.")
+        self.earlier: Best | None = None
+        """The best of an earlier stage, which no longer competes."""
+        self.failure = "No setting gave a model."
         self._merits: dict[tuple[Recipe, int], float | None] = {}
         self._rows: list[dict[str, Any]] = []
-        self._learner: tuple[Recipe, Learner] | None = None
-        self._counts: tuple[object, Counts] | None = None
+        self._learner: Learner | None = None
 
     def attempt(self, recipe: Recipe, m: int) -> Generator[Candidate, None, float | None]:
         """Yield the candidate, unless it has been tried. Return its merit, or None if it fails.
@@ -75,42 +59,53 @@ class Trials:
         try:
             candidate, score = self._candidate(recipe, m)
         except NoModel as failure:
-            self.failure = NoModel(str(failure))
+            self.failure = str(failure)
             return None
         merit = self._merits[recipe, m] = score - self._penalty(candidate)
+        columns = "method", "m", "d", "floor", *self.learner(recipe).uses
+        self._rows.append(
+            {name: candidate.settings[name] for name in columns}
+            | {name: getattr(candidate, name) for name in ("method", *_MEASURES)}
+        )
         if self.best is None or merit > self.best.merit + 1e-6:
-            self.best = Best(recipe, candidate, merit, len(self._rows))
-        measured = {"held_out_accuracy": candidate.held_out_accuracy, "seconds": candidate.seconds}
-        self._rows.append(candidate.settings | measured)
+            self.best = Best(recipe, candidate, merit, len(self._rows) - 1)
         yield candidate
         return merit
 
-    def learner(self, recipe: Recipe) -> Learner:
-        """The recipe's learner on the training part. The latest counts and SVD are kept."""
-        if self._learner is None or self._learner[0] != recipe:
+    def learner(self, recipe: Recipe) -> Any:
+        """The recipe's learner on the training part. The latest is kept, with its SVD."""
+        if self._learner is None or self._learner.recipe != recipe:
             self._learner = None
-            if self._counts is None or self._counts[0] != (recipe.d, recipe.words):
-                self._counts = (recipe.d, recipe.words), _count(self.train, recipe)
-            self._learner = recipe, self._new_learner(self._counts[1], recipe)
-        return self._learner[1]
+            self._learner = self._new_learner(self.task, recipe)
+        return self._learner
 
     def finish(self) -> Fit:
         """Learn from all the data with the best candidate's settings."""
-        if self.best is None:
-            raise ValueError(str(self.failure))
-        self._learner = self._counts = None
-        recipe, chosen = self.best.recipe, self.best.candidate
-        settings = dict(chosen.settings)
+        if (best := self.best) is None:
+            raise ValueError(self.failure)
+        self._learner, self.task = None, Task(self.data, self.task.held_out, self.data)
         try:
-            model = self._refit(recipe, chosen)
-        except NoModel:
-            model = chosen.model
-        if recipe.method == "markov":
-            settings["m"] = len(model.contexts)
+            final = self._new_learner(self.task, best.recipe).relearn(best.candidate)
+        except NoModel as failure:
+            return self._unfinished(best, f"Learning from all the data failed. {failure}")
+        model = _floored(final.model, best.candidate.floor)
+        return Fit(model, best.candidate.settings | final.settings, self._table(best))
+
+    def so_far(self) -> Fit | None:
+        """The best candidate so far as a `Fit`, or None if there is none yet."""
+        best = self.best or self.earlier
+        return self._unfinished(best, "The fit was interrupted.") if best else None
+
+    def _unfinished(self, best: Best, cause: str) -> Fit:
+        message = f"{cause} This model has learned from the training part only."
+        chosen = best.candidate
+        return Fit(chosen.model, dict(chosen.settings), self._table(best), message=message)
+
+    def _table(self, best: Best) -> pd.DataFrame:
         table = pd.DataFrame(self._rows)
-        for name in "held_out_accuracy", "seconds":
+        for name in _MEASURES:
             table[name] = table.pop(name)
-        return Fit(model, settings, table.assign(chosen=table.index == self.best.row))
+        return table.assign(chosen=table.index == best.row)
 
     def _penalty(self, candidate: Candidate) -> float:
         """A nat for each order or dimension, so that a near tie goes to the smaller model.
@@ -118,76 +113,32 @@ class Trials:
         That alone lets a spare dimension win by chance however long the data are, so a second
         term grows with them. It is logarithmic in m, and so hardly holds a large model back.
         """
-        if candidate.method == "markov":
+        if isinstance(candidate.model, MarkovChain):
             return float(candidate.model.order)
-        return candidate.m + math.log(candidate.m) * math.log1p(self.held_out.observed / 1000)
+        return candidate.m + math.log(candidate.m) * math.log1p(self.task.held_out.observed / 1000)
 
     def _candidate(self, recipe: Recipe, m: int) -> tuple[Candidate, float]:
-        began = time.perf_counter()
-        model: Any
-        singular_values, kappas, floor = frozen(()), frozen(()), 0.0
-        if recipe.method == "markov":
-            model = _chain(self.train, recipe)
-            m, score = len(model.contexts), holdout.log_likelihood(model, self.held_out)
-        elif recipe.method in HMMS:
-            floor = baum_welch.default_floor(self.data) if self.floor is None else self.floor
-            model = baum_welch.best_of_restarts(self.train, m, recipe.method == "te-hmm", self.seed)
-            model = baum_welch.smoothed(self.train, model, floor)
-            score = holdout.log_likelihood(model, self.held_out)
-        elif recipe.method == "refined":
-            assert self.guide is not None
-            model = refinement.refine(self.train, self.guide.model, m, self.seed)
-            floor, score = holdout.best_floor(model, self.held_out, self.floor)
-            model, singular_values = _floored(model, floor), self.guide.singular_values
+        began, held_out = time.perf_counter(), self.task.held_out
+        learner = self.learner(recipe)
+        estimate = learner.learn(m)
+        if isinstance(estimate.model, OOM):
+            floor, score = holdout.best_floor(estimate.model, held_out, recipe.floor)
         else:
-            learner = self.learner(recipe)
-            estimate = learner.learn(m)
-            floor, score = holdout.best_floor(estimate.model, self.held_out, self.floor)
-            model = _floored(estimate.model, floor)
-            singular_values, kappas = frozen(learner.spectrum.around(m)[1]), frozen(estimate.kappas)
-        settings = {"method": recipe.method, "m": m, "d": recipe.d, "floor": floor}
-        settings |= {name: value for name, value in asdict(recipe).items() if value is not None}
-        held_out = accuracy(score, self.held_out.observed, self.data.size)
+            floor, score = 0.0, estimate.model._log_likelihood(held_out)
+        method = recipe.method if recipe.function is None else recipe.function
+        settings: dict[str, Any] = {"method": method, "m": m, "d": None, "floor": floor}
+        settings |= {name: getattr(recipe, name) for name in learner.uses}
+        settings |= estimate.settings | self._shared
         candidate = Candidate(
-            recipe.method, m, recipe.d, floor, settings, model, held_out,
-            time.perf_counter() - began, singular_values, kappas, self.train,
+            recipe.method, settings["m"], settings["d"], settings["floor"], settings,
+            _floored(estimate.model, floor), accuracy(score, held_out.observed, held_out.size),
+            time.perf_counter() - began, frozen(learner.singular_values(m)),
+            frozen(estimate.kappas), self.task.data,
         )  # fmt: skip
         return candidate, score
 
-    def _refit(self, recipe: Recipe, chosen: Candidate) -> Any:
-        if recipe.method == "markov":
-            return _chain(self.data, recipe)
-        if recipe.method in HMMS:
-            # Smoothing lets EM take up the symbols that only the held-out part has.
-            start = baum_welch.smoothed(
-                self.data, chosen.model, baum_welch.default_floor(self.data)
-            )
-            learned = baum_welch.converge(self.data, start).model
-            return baum_welch.smoothed(self.data, learned, chosen.floor)
-        if recipe.method == "refined":
-            return _floored(refinement.resume(self.data, chosen.model), chosen.floor)
-        learner = self._new_learner(_count(self.data, recipe), recipe)
-        return _floored(learner.learn(chosen.m).model, chosen.floor)
 
-    def _new_learner(self, counts: Counts, recipe: Recipe) -> Learner:
-        if recipe.minimizer is not None:
-            return ErrorControl(counts, recipe.minimizer, self.seed)
-        if recipe.weighting is not None and recipe.shrinkage is not None:
-            return Spectral(counts, recipe.weighting, recipe.shrinkage)
-        if recipe.method == "robust":
-            return Robust(counts)
-        return Sharpening(counts, lambda oom: holdout.best_floor(oom, self.held_out, self.floor)[1])
-
-
-def _count(data: Coded, recipe: Recipe) -> Counts:
-    assert recipe.d is not None
-    return count(data, recipe.d, MOST_WORDS if recipe.words == "any" else None)
-
-
-def _chain(data: Coded, recipe: Recipe) -> Any:
-    assert recipe.d is not None and recipe.smoothing is not None
-    return smoothed_chain(data, recipe.d, recipe.smoothing)
-
-
-def _floored(model: OOM, floor: float) -> OOM:
+def _floored(model: Any, floor: float) -> Any:
+    if not isinstance(model, OOM):
+        return model
     return OOM(model.operators, model.w0, alphabet=model.alphabet, floor=floor, ends=model.ends)

@@ -12,13 +12,15 @@ from workbench.plots.theme import COMPARED, GREY, Figure, axis, dots, figure, li
 
 
 def accuracy(
-    tables: Mapping[str, pd.DataFrame], reference: tuple[str, float] | None = None
+    tables: Mapping[str, pd.DataFrame],
+    reference: tuple[str, float] | None = None,
+    colours: Mapping[str, str] | None = None,
 ) -> Figure:
     """Each method's best DA at each m: held out, and dashed on the training part if known."""
-    traces, sizes = [], [1, 2]
+    traces, sizes, colours = [], [1, 2], colours or theme.colours(tables)
     for method, table in tables.items():
         best = table.loc[table.groupby("m")["held_out_accuracy"].idxmax()]
-        label, tone = theme.name(method), theme.colour(method)
+        label, tone = theme.name(method), colours[method]
         sizes += best["m"].tolist()
         if "train_accuracy" in best:
             train = best["m"], best["train_accuracy"], f"{label}, training"
@@ -32,13 +34,13 @@ def accuracy(
     return figure(traces, theme.log_axis("dimension m", sizes) | whole, axis("DA"))
 
 
-def seconds(totals: Mapping[str, float]) -> Figure:
-    times, places = list(totals.values()), np.arange(len(totals))
-    tones = [theme.colour(method) for method in totals]
+def seconds(totals: Sequence[tuple[str, float, str]]) -> Figure:
+    """A bar for each method, from its name, its seconds and its colour."""
+    names, times, tones = zip(*totals, strict=True)
     return figure(
-        [theme.bars(times, places, "seconds", tones, orientation="h")],
+        [theme.bars(times, np.arange(len(times)), "seconds", list(tones), orientation="h")],
         axis("seconds", rangemode="tozero"),
-        theme.labelled_axis(map(theme.name, totals), autorange="reversed"),
+        theme.labelled_axis(names, autorange="reversed"),
         showlegend=False,
     )
 
