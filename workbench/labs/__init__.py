@@ -13,21 +13,14 @@ if TYPE_CHECKING:
 
 __all__ = ["OnlineECLab", "RaceLab", "SearchLab", "SequencesLab", "SeriesLab", "app"]
 
-_MODULES = {
-    "OnlineECLab": "online_ec.lab",
-    "RaceLab": "em_race.lab",
-    "SearchLab": "orthogonal_search.lab",
-    "SequencesLab": "sequences.lab",
-    "SeriesLab": "series.lab",
-    "app": "home",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Import a lab when it is asked for, so that a page loads only the one that it shows."""
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    labs = import_module(f"{__name__}.catalogue").LABS.values()
+    module = next((f"{folder}.lab" for folder, lab in labs if lab == name), "home")
+    return getattr(import_module(f"{__name__}.{module}"), name)
 
 
 def __dir__() -> list[str]:

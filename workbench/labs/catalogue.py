@@ -4,13 +4,13 @@ from importlib import import_module
 
 from workbench.labs.kit.blueprint import Blueprint
 
-# Each lab's module is imported only when that lab is opened.
+# Each lab's folder and class. Its module is imported only when that lab is opened.
 LABS = {
-    "online-ec": "online_ec.lab",
-    "orthogonal-search": "orthogonal_search.lab",
-    "em-race": "em_race.lab",
-    "sequences": "sequences.lab",
-    "series": "series.lab",
+    "online-ec": ("online_ec", "OnlineECLab"),
+    "orthogonal-search": ("orthogonal_search", "SearchLab"),
+    "em-race": ("em_race", "RaceLab"),
+    "sequences": ("sequences", "SequencesLab"),
+    "series": ("series", "SeriesLab"),
 }
 
 LESSONS = {
@@ -30,5 +30,5 @@ PAPERS = {
 
 
 def blueprint(key: str) -> Blueprint:
-    found: Blueprint = import_module(f"workbench.labs.{LABS[key]}").BLUEPRINT
+    found: Blueprint = import_module(f"workbench.labs.{LABS[key][0]}.lab").BLUEPRINT
     return found

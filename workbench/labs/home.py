@@ -24,7 +24,15 @@ class _Home(anywidget.AnyWidget):
 def app(query: str | None = None) -> DOMWidget:
     """The lab that a link's ``query`` names, with its settings, or else the first page.
 
-    By default the query is that of the Voila page.
+    Parameters
+    ----------
+    query : str, optional
+        The part of a link after "?", such as ``"lab=online-ec&m=3"``. By default it is that of
+        the Voila page.
+
+    Returns
+    -------
+    ipywidgets.DOMWidget
     """
     query = os.environ.get("QUERY_STRING", "") if query is None else query
     key = parse_qs(query).get("lab", [""])[-1]

@@ -74,10 +74,8 @@ def open_feed(settings: Settings, inputs: Inputs, length: int) -> SymbolFeed:
     if source in GENERATED:
         return _generated(settings, inputs, length)
     if source == "english":
-        return _given(
-            [list(files.example("constitution"))],
-            'data = [list(workbench.example("constitution"))]',
-        )
+        line = 'data = [list(workbench.example("constitution"))]'
+        return _given([list(files.example("constitution"))], line)
     if source == "typed":
         text = settings["text"]
         if len(set(text)) < 2:

@@ -2,6 +2,9 @@
 
 from importlib.resources import files
 
+# The scripts that draw a panel.
+PLOTTING = ("fitting.js", "legend.js", "plot.js")
+
 
 def static(*names: str) -> str:
     """The named files from ``static/``, joined: the page takes one script and one style sheet."""

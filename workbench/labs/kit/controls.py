@@ -6,6 +6,7 @@ A value may arrive from Python, from the page or, as text, from a link. ``parse`
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from numbers import Integral
 from typing import Any
 
 from workbench._common.checks import one_of
@@ -35,14 +36,28 @@ class Control:
     # Whether it shows only while a model file is open.
     needs_model: bool = False
 
+    @property
+    def accepts(self) -> str:
+        """The values allowed, in words."""
+        return "bool" if isinstance(self.default, bool) else "str"
+
     def parse(self, value: Any) -> Any:
         raise NotImplementedError
 
     def to_link(self, value: Any) -> list[str]:
-        return [str(value)]
+        """The texts that a link gives for this key: one, or one for each item of a tuple."""
+        return list(value) if isinstance(value, tuple) else [str(value)]
 
     def from_link(self, texts: list[str]) -> Any:
-        return self.parse(texts[-1])
+        return self.parse(texts if isinstance(self.default, tuple) else texts[-1])
+
+    def help(self) -> str:
+        """This setting's entry in the lab's docstring."""
+        kind = f"tuple of {self.accepts}" if isinstance(self.default, tuple) else self.accepts
+        only = f" For source {', '.join(map(repr, self.sources))}." if self.sources else ""
+        return (
+            f"{self.key} : {kind}, default {self.default!r}\n    {self.name}. {self.hint}{only}\n"
+        )
 
     def describe(self) -> dict[str, Any]:
         return {"kind": type(self).__name__, **asdict(self)}
@@ -58,6 +73,11 @@ class Number(Control):
     log: bool = False
     auto: bool = False
 
+    @property
+    def accepts(self) -> str:
+        kind = "whole number" if isinstance(self.step, int) else "number"
+        return f"{kind} from {self.low:,} to {self.high:,}{' or auto' * self.auto}"
+
     def parse(self, value: Any) -> Any:
         if self.auto and value == "auto":
             return value
@@ -67,10 +87,7 @@ class Number(Control):
         except (TypeError, ValueError, OverflowError):
             number = math.nan
         if not self.low <= number <= self.high or (whole and not number.is_integer()):
-            raise ValueError(
-                f"{self.key} must be a {'whole ' * whole}number from {self.low:,} to "
-                f"{self.high:,}{' or auto' * self.auto}, not {value!r}."
-            )
+            raise ValueError(f"{self.key} must be a {self.accepts}, not {value!r}.")
         return int(number) if whole else number
 
 
@@ -89,10 +106,14 @@ class Numbers(Number):
         items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
         if not 1 <= len(items) <= self.most:
             raise ValueError(f"{self.key} takes 1 to {self.most} numbers, not {value!r}.")
-        return tuple(sorted({Number.parse(self, item) for item in items}, key=_auto_last))
+        numbers = {Number.parse(self, item) for item in items}
+        return tuple(sorted(numbers, key=lambda number: math.inf if number == "auto" else number))
 
     def to_link(self, value: Any) -> list[str]:
         return [",".join(map(str, value))]
+
+    def from_link(self, texts: list[str]) -> Any:
+        return self.parse(texts[-1])
 
 
 @dataclass(frozen=True)
@@ -119,12 +140,6 @@ class Lines(Control):
         items = value if isinstance(value, list | tuple) else str(value).splitlines()
         return tuple(text for item in items if (text := str(item).strip()))
 
-    def to_link(self, value: Any) -> list[str]:
-        return list(value)
-
-    def from_link(self, texts: list[str]) -> Any:
-        return self.parse(texts)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Control):
@@ -135,6 +150,10 @@ class Choice(Control):
 
     options: dict[str, str] = field(default_factory=dict)
     extras: bool = False
+
+    @property
+    def accepts(self) -> str:
+        return f"{{{', '.join(map(repr, self.options))}}}" if self.options else "str"
 
     def parse(self, value: Any) -> Any:
         return one_of(self.key, value, self.options)
@@ -166,21 +185,13 @@ class Choices(Choice):
     def parse(self, value: Any) -> tuple[str, ...]:
         items = value if isinstance(value, list | tuple) else [value]
         if not self.options:
+            if not all(isinstance(item, str | Integral) for item in items):
+                raise ValueError(f"{self.key} takes the names of columns of the lab's data.")
             return tuple(map(str, items))
         if not items:
             raise ValueError(f"Choose at least one of the {self.key}.")
         chosen = {one_of(self.key, item, self.options) for item in items}
         return tuple(option for option in self.options if option in chosen)
-
-    def to_link(self, value: Any) -> list[str]:
-        return list(value)
-
-    def from_link(self, texts: list[str]) -> Any:
-        return self.parse(texts)
-
-
-def _auto_last(value: Any) -> float:
-    return math.inf if value == "auto" else value
 
 
 def seed(place: str) -> Seed:

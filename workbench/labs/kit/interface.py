@@ -1,6 +1,8 @@
 """The Python face of every lab."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from inspect import cleandoc
+from typing import Any, ClassVar, Self
 
 from ipywidgets import DOMWidget
 
@@ -10,21 +12,33 @@ from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
 from workbench.labs.kit.session import Session
 
+_PARAMETERS = """Parameters
+----------
+source : str, model or generator, optional
+    One of the lab's own sources by name, or your model or generator to draw data from.
+data : optional
+    Your data, in any form that the matching ``fit`` takes.
+extra : dict of str to function, optional
+    {}
+**settings
+    Starting values of the controls, listed below. A link uses the same names.
+
+"""
+
 
 class Lab:
-    """A lab, shown when it is the last line of a cell.
-
-    Parameters
-    ----------
-    source : str or generator, optional
-        One of the lab's own sources by name, or your model or generator to draw data from.
-    data : optional
-        Your data, in any form that the matching ``fit`` takes.
-    **settings
-        Starting values of the controls, under the names that a share link uses.
-    """
+    """A lab, shown when it is the last line of a cell."""
 
     _blueprint: ClassVar[Blueprint]
+
+    def __init_subclass__(cls) -> None:
+        """Add the parameters and the blueprint's settings to the docstring, for ``RaceLab?``."""
+        text, heading, examples = cleandoc(cls.__doc__ or "").partition("Examples\n---")
+        own = cls._blueprint.extra and f"Your own methods, by name. {cls._blueprint.extra}"
+        usual = "" if "Parameters\n---" in text else _PARAMETERS.format(own or "Not for this lab.")
+        settings = "".join(control.help() for control in cls._blueprint.controls)
+        sections = f"{usual}Other Parameters\n----------------\n{settings}\n{heading}{examples}"
+        cls.__doc__ = f"{text.rstrip()}\n\n{sections}"
 
     def __init__(
         self, *, source: Any = None, data: Any = None, extra: Any = None, **settings: Any
@@ -44,48 +58,125 @@ class Lab:
         self._session = Session(blueprint, settings, inputs)
         self._session.restart()
         self._page = Page(self._session)
+        self._page.observers.lab = self
 
     @property
     def result(self) -> Any:
-        """What the lab has learned so far."""
+        """What the lab has learned so far. Later steps leave it as it is.
+
+        Returns
+        -------
+        object
+            Each lab's docstring names its type.
+        """
         with self._page.player.lock:
             assert self._session.last_run is not None
             return self._session.last_run.result
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The present values of the controls."""
+        """The present values of the controls.
+
+        Returns
+        -------
+        dict
+            A copy, under the names that `change` takes.
+        """
         return dict(self._session.settings)
 
     @property
     def widget(self) -> DOMWidget:
-        """The lab as a widget, to place in an ipywidgets layout."""
+        """The lab as a widget.
+
+        Returns
+        -------
+        ipywidgets.DOMWidget
+            To place in an ipywidgets layout.
+        """
         return self._page.widget
 
     def step(self, times: int = 1) -> None:
-        """Press Step so many times, and wait for the work to end."""
+        """Press Step, and wait for the work to end.
+
+        Parameters
+        ----------
+        times : int
+            How many times to press it.
+        """
         with self._page.player.lock:
             self._page.player.stop()
             for _ in range(whole_number("times", times, 0)):
-                for _slice in self._session.run.step():
-                    pass
-        self._page.refresh()
+                list(self._session.run.step())
+                self._page.changed()
 
     def pin(self) -> None:
         """Keep this run's curves on show, to compare with the next."""
         with self._page.player.lock:
             self._session.pin_run()
-        self._page.refresh()
+            self._page.changed()
 
     def change(self, **settings: Any) -> None:
-        """Move controls. Unless they only change the view, the run starts again."""
+        """Move controls. Unless they only change the view, the run starts again.
+
+        Parameters
+        ----------
+        **settings
+            New values, under the names that the lab's docstring lists.
+
+        Raises
+        ------
+        ValueError
+            If the settings cannot work. The lab then stays as it was.
+        """
         with self._page.player.lock:
-            self._page.player.stop()
-            self._session.change(self._session.blueprint.parse(settings))
-        self._page.refresh()
+            self._session.change_or_keep(self._session.blueprint.parse(settings))
+            self._page.changed()
+
+    def observe(self, callback: Callable[[Self], object]) -> None:
+        """Call a function after each change or step, whether from the page or from Python.
+
+        During Play it is called once a frame, on the lab's own thread, and the lab waits for it.
+        If it raises, the error is logged and shown on the page, and the lab goes on.
+
+        Parameters
+        ----------
+        callback : callable
+            Takes the lab. It may read ``result`` and ``settings``. Changes that it makes itself
+            are not reported.
+
+        Examples
+        --------
+        >>> from workbench.labs import OnlineECLab
+        >>> lab = OnlineECLab()
+        >>> lab.observe(lambda lab: print(lab.result.seen))
+        >>> lab.step(2)
+        6
+        7
+        """
+        if not callable(callback):
+            raise ValueError(f"observe takes a function of the lab, not {callback!r}.")
+        self.unobserve(callback)
+        self._page.observers.callbacks.append(callback)
+
+    def unobserve(self, callback: Callable[[Self], object]) -> None:
+        """Stop calling a function.
+
+        Parameters
+        ----------
+        callback : callable
+            A function that was given to `observe`.
+        """
+        if callback in self._page.observers.callbacks:
+            self._page.observers.callbacks.remove(callback)
 
     def code(self) -> str:
-        """The script behind Show code."""
+        """The script behind Show code.
+
+        Returns
+        -------
+        str
+            Python on the public API that reaches the lab's present state.
+        """
         with self._page.player.lock:
             return self._session.run.code()
 

@@ -1,7 +1,6 @@
 """Settings to and from a link's query. Only known keys are used, so a token never travels."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,14 +17,13 @@ class Link:
     notices: list[str]
 
 
-def to_query(blueprint: Blueprint, settings: Settings, hidden: Iterable[str] = ()) -> str:
+def to_query(blueprint: Blueprint, settings: Settings) -> str:
     """Every setting in use is written, so a link outlives a change of defaults."""
     pairs = [("lab", blueprint.key)]
     for control in blueprint.controls:
         if not control.sources or settings["source"] in control.sources:
             pairs += [(control.key, text) for text in control.to_link(settings[control.key])]
-    hide = ",".join(key for key in hidden if key in settings)
-    return urlencode([*pairs, ("hide", hide)] if hide else pairs, safe=",")
+    return urlencode(pairs, safe=",")
 
 
 def from_query(blueprint: Blueprint, query: str) -> Link:

@@ -12,25 +12,16 @@ import traitlets
 
 from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import exports, links
-from workbench.labs.kit.assets import plotly_js, static
+from workbench.labs.kit.assets import PLOTTING, plotly_js, static
 from workbench.labs.kit.frames import Frames
 from workbench.labs.kit.inputs import Receiver, Upload
+from workbench.labs.kit.observers import Observers
 from workbench.labs.kit.player import Player
 from workbench.labs.kit.session import Session
 
 
 class _Widget(anywidget.AnyWidget):
-    _esm = static(
-        "dom.js",
-        "links.js",
-        "controls.js",
-        "files.js",
-        "fitting.js",
-        "legend.js",
-        "plot.js",
-        "share.js",
-        "lab.js",
-    )
+    _esm = static("dom.js", "links.js", "controls.js", "files.js", *PLOTTING, "share.js", "lab.js")
     _css = static("base.css", "lab.css", "panels.css")
     blueprint = traitlets.Dict().tag(sync=True)
 
@@ -48,7 +39,10 @@ class Page:
         self._handled: dict[str, int] = {}
         self._drawers: dict[str, str] = {}
         self._asked = False
+        self._following = False
+        self.observers = Observers()
         self.player = Player(self._draw, self._report)
+        session.on_restart = self.player.stop
         blueprint = session.blueprint
         self.widget = _Widget(
             blueprint={
@@ -70,8 +64,10 @@ class Page:
         if not session.current:
             self.player.submit(session.restart)  # While the browser loads its scripts.
 
-    def refresh(self) -> None:
+    def changed(self) -> None:
         """Show a change that was made from Python."""
+        self._alert, self._notices = "", []
+        self.observers.notify()
         self.player.submit(lambda: None)
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
@@ -85,23 +81,31 @@ class Page:
     def _handle(self, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         session, player = self._session, self.player
         self._handled[message["view"]] = message["number"]
-        if message["type"] not in ("hello", "drawer") and session.current:
-            self._alert, self._notices = "", []
         match message:
             case {"type": "hello"}:
                 self._frames = Frames()
                 if not session.current:
                     session.restart()
+                return
+            case {"type": "drawer", "name": name}:
+                self._drawers[message["view"]], self._asked = name, True
+                return
+            case {"type": "download", "what": what}:
+                self._download(what, message.get("table", ""))
+                self._alert = ""
+                return
+            case {"type": "chunk", "name": name, "size": size, "offset": offset}:
+                upload = self._receiver.add(
+                    name, size, offset, b"".join(buffers), message["pasted"]
+                )
+                if upload is None:
+                    return
+                session.open(upload)
             case {"type": "set", "changes": changes}:
-                parsed = session.blueprint.parse(changes)
-                if session.restarts(parsed):
-                    self._interrupt()
-                session.change(parsed)
+                session.change(session.blueprint.parse(changes))
             case {"type": "preset", "name": name}:
-                self._interrupt()
                 session.choose_preset(name)
             case {"type": "reset"}:
-                self._interrupt()
                 session.restart()
             case {"type": "step"}:
                 player.start(session.run.step())
@@ -115,25 +119,18 @@ class Page:
                 session.pin_run()
             case {"type": "unpin"}:
                 session.pin = None
-            case {"type": "chunk", "name": name, "size": size, "offset": offset}:
-                chunk, pasted = b"".join(buffers), message["pasted"]
-                self._open(self._receiver.add(name, size, offset, chunk, pasted))
             case {"type": "forget"}:
-                self._interrupt()
                 session.forget_model()
-            case {"type": "drawer", "name": name}:
-                self._drawers[message["view"]], self._asked = name, True
-            case {"type": "download", "what": what}:
-                self._download(what, message.get("table", ""))
+        if session.current:
+            self._alert, self._notices = "", []
+            self._following = True
+            if not player.busy:
+                self._tell()
 
-    def _interrupt(self) -> None:
-        self.player.stop()
-        self._alert = ""
-
-    def _open(self, upload: Upload | None) -> None:
-        if upload is not None:
-            self._interrupt()
-            self._session.open(upload)
+    def _tell(self) -> None:
+        """Notify the observers. While a job runs they are notified again with every frame."""
+        self._following = self.player.busy
+        self.observers.notify()
 
     def _download(self, what: str, table: str) -> None:
         session = self._session
@@ -156,6 +153,8 @@ class Page:
     def _draw(self) -> None:
         if not self._handled:  # No browser is looking.
             return
+        if self._following:
+            self._tell()
         session, inputs = self._session, self._session.inputs
         frame = {
             "type": "frame",
@@ -187,7 +186,7 @@ class Page:
                     "panels": self._frames.changes(session.contents()),
                     "finished": run.finished,
                     "status": run.status(),
-                    "notices": self._notices + session.warnings(),
+                    "notices": self._notices + self.observers.failures + session.warnings(),
                     "captions": {each.key: (each.title, each.hint) for each in session.panels()},
                     "unused": sorted(run.unused),
                 }

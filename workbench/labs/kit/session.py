@@ -1,7 +1,7 @@
 """A lab's state: its settings, inputs, run and pin. It knows nothing of the page."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +23,7 @@ class Session:
         self.current = False
         self.pin: Pin | None = None
         self.preset = ""
+        self.on_restart: Callable[[], None] = lambda: None
 
     @property
     def run(self) -> Run:
@@ -37,21 +38,29 @@ class Session:
         replaces = self.last_run is not None
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
+        self.on_restart()
         if replaces and self.blueprint.models:
             # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
             gc.collect()
 
-    def restarts(self, changes: Settings) -> bool:
-        controls = self.blueprint.by_key
-        return not self.current or any(not controls[key].view for key in changes)
-
     def change(self, changes: Settings) -> None:
+        """Keep the settings even if they are refused: on a page, the next change may mend them."""
         self.settings = {**self.settings, **changes}
-        if self.restarts(changes):
+        if self.current and all(self.blueprint.by_key[key].view for key in changes):
+            self.run.settings = self.settings
+        else:
             self.preset = ""
             self.restart()
-        else:
-            self.run.settings = self.settings
+
+    def change_or_keep(self, changes: Settings) -> None:
+        """Like `change`, but a refusal leaves everything as it was."""
+        inputs = self.inputs
+        before = self.settings, self.preset, self.current, inputs.options, inputs.preview
+        try:
+            self.change(changes)
+        except BaseException:
+            self.settings, self.preset, self.current, inputs.options, inputs.preview = before
+            raise
 
     def choose_preset(self, name: str) -> None:
         preset = {preset.name: preset for preset in self.blueprint.presets}[name]

@@ -5,7 +5,7 @@ from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
 from workbench.labs.kit.controls import Number, seed
 from workbench.labs.kit.interface import Lab
-from workbench.labs.online_ec.run import OnlineRun
+from workbench.labs.online_ec.run import OnlineECRun
 from workbench.oom.core.process import Process
 
 BLUEPRINT = Blueprint(
@@ -14,7 +14,7 @@ BLUEPRINT = Blueprint(
     sentence="Learn a model of a symbol stream, one symbol at a time, by counting and one small "
     "update.",
     lesson="4-learning-online.ipynb",
-    run=OnlineRun,
+    run=OnlineECRun,
     models=(oom.OnlineEC, Process),
     actions={"10": "+10", "100": "+100", "back": "Back"},
     controls=(
@@ -73,6 +73,14 @@ BLUEPRINT = Blueprint(
 
 
 class OnlineECLab(Lab):
-    """Online EC, symbol by symbol. ``result`` is a copy of the `oom.OnlineEC` as it stands."""
+    """Online EC, symbol by symbol. ``result`` is a copy of the `oom.OnlineEC` as it stands.
+
+    Examples
+    --------
+    >>> lab = OnlineECLab(data="abc" * 100, m=3, d=1)
+    >>> lab.step(200)
+    >>> lab.result.model.predict("ab")["c"] > 0.9
+    True
+    """
 
     _blueprint = BLUEPRINT

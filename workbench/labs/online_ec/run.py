@@ -13,7 +13,7 @@ from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.online_ec import text_panels as online_panels
+from workbench.labs.online_ec import text_panels
 from workbench.labs.online_ec.scores import Scores
 from workbench.oom.online.learner import working_bytes
 from workbench.oom.online.records import OnlineStep
@@ -26,7 +26,7 @@ _MARK_EVERY, _MARKS = 200, 3
 _OPTIONS = ("m", "d", "forgetting", "gamma", "seed")
 
 
-class OnlineRun(Run):
+class OnlineECRun(Run):
     """Going back replays from a copy of the learner, so it gives the very same numbers."""
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
@@ -38,10 +38,8 @@ class OnlineRun(Run):
         self._marks = {0: deepcopy(self._learner)}
         self._scores = Scores(feed, self._stream, settings["seed"])
         self._t = 0
-        self._kappas: list[float] = []
-        self._thresholds: list[float] = []
-        self._runs: list[tuple[int, float]] = []
-        self._saturated = 0
+        # For each symbol read: κ₁, the threshold, and the κ₁ that set off CbC or else 0.
+        self._history = np.zeros((len(self._stream), 3))
         self._first = min(2 * self._learner.d + 1, len(self._stream))
         while self._t < self._first:
             self._read_one()
@@ -53,10 +51,8 @@ class OnlineRun(Run):
                 f"The learner in {inputs.model_file} goes on after {saved.seen:,} symbols, with "
                 "its own m, d, β and γ. Remove it to use the controls."
             )
-            self._making = f"workbench.load({inputs.model_file!r})"
-            check_memory(
-                2 * working_bytes(len(saved.alphabet), saved.m, saved.d), "Use it in Python."
-            )
+            self._making, sizes = inputs.model_code(), (len(saved.alphabet), saved.m, saved.d)
+            check_memory(2 * working_bytes(*sizes), "Use it in Python.")
             return deepcopy(saved)
         options = {key: self.settings[key] for key in _OPTIONS}
         sizes = len(alphabet), options["m"], options["d"]
@@ -103,12 +99,9 @@ class OnlineRun(Run):
         learner = self._learner
         self._before = learner.operators
         self._last: OnlineStep = learner.step(self._stream[self._t])
+        peak = self._last.kappa_before if self._last.reconditioned else 0
+        self._history[self._t] = learner.kappa, learner.threshold, peak
         self._t += 1
-        self._kappas.append(self._last.kappa)
-        self._thresholds.append(learner.threshold)
-        if self._last.reconditioned:
-            self._runs.append((self._t, self._last.kappa_before))
-            self._saturated = self._t if self._last.saturated else 0
         self._scores.note(learner, self._t)
         if self._t % _MARK_EVERY == 0:
             self._marks[self._t] = deepcopy(learner)
@@ -127,8 +120,6 @@ class OnlineRun(Run):
                     self._marks[start] = deepcopy(learner)
             learner.extend(self._stream[start : min(start + _MARK_EVERY, goal)])
         self._learner, self._t = learner, goal
-        del self._kappas[goal:], self._thresholds[goal:]
-        self._runs = [run for run in self._runs if run[0] <= goal]
         self._marks = {mark: kept for mark, kept in self._marks.items() if mark <= goal}
         self._scores.forget_after(goal)
         self._read_one()
@@ -146,7 +137,7 @@ class OnlineRun(Run):
         return f"{counted} κ₁ = {last.kappa:,.0f}, under κ = {limit:,.0f}."
 
     def warnings(self) -> list[str]:
-        if not 0 < self._saturated <= self._t:
+        if self._learner.threshold <= self._learner._kappa_limit:
             return self.notices
         return [
             *self.notices,
@@ -166,7 +157,7 @@ class OnlineRun(Run):
         shown = range(len(learner.alphabet)) if len(learner.alphabet) <= 4 else [a]
         learned = np.array(list(model.predict(self._stream[max(t - 50, 0) : t]).values()))
         return {
-            "tape": online_panels.tape(self._stream, t, learner.d),
+            "tape": text_panels.tape(self._stream, t, learner.d),
             "counts": plots.counts(
                 [*map(self._word, futures)], [*map(self._word, pasts)], V, grown
             ),
@@ -176,11 +167,9 @@ class OnlineRun(Run):
             "prediction": plots.next_symbol(
                 learner.alphabet, learned, self._scores.truth(learner.alphabet, t)
             ),
-            "kappa": plots.conditioning(
-                np.array(self._kappas), np.array(self._thresholds), self._runs
-            ),
+            "kappa": plots.conditioning(*self._history[:t].T),
             "accuracy": plots.accuracy(*self._scores.curve(model, t)),
-            "update": online_panels.update(event.symbol, self._before[a], last.error[a], last.gain)
+            "update": text_panels.update(event.symbol, self._before[a], last.error[a], last.gain)
             if event
             else paragraph("No update: the window holds fewer than 2d + 1 symbols."),
         }

@@ -10,6 +10,7 @@ from workbench.plots.theme import COMPARED, GREY, Figure, axis, dots, figure, la
 from workbench.plots.thinning import peaks
 
 _EC = theme.colour("ec")
+_READ = axis("symbols read", rangemode="tozero")
 _SIGNED = [[0, theme.RED], [0.5, theme.faded(GREY, 0.12)], [1, theme.BLUE]]
 
 
@@ -69,19 +70,19 @@ def next_symbol(
     return figure(traces, names, axis("probability", fixedrange=True, **span))
 
 
-def conditioning(kappa: Floats, threshold: Floats, runs: Sequence[tuple[int, float]]) -> Figure:
-    """κ₁ after each symbol. ``runs`` holds the time of each CbC run, and the κ₁ that set it off."""
+def conditioning(kappa: Floats, threshold: Floats, peak: Floats) -> Figure:
+    """κ₁ after each symbol. ``peak`` is the κ₁ that set off a CbC run there, or else 0."""
     t, steps = peaks(kappa, 500), peaks(threshold, 100)
-    when, before = np.array(runs[-400:]).reshape(-1, 2).T
+    runs = np.flatnonzero(peak)[-400:]
     return figure(
         [
             line(steps + 1, threshold[steps], "κ", theme.RED, "dash", 1.2),
             line(steps + 1, threshold[steps] / 2, "κ′", theme.GREEN, "dash", 1.2),
             line(t + 1, kappa[t], "κ₁", _EC, meta=COMPARED),
-            dots(when, before, "CbC run", theme.ORANGE, "triangle-down"),
+            dots(runs + 1, peak[runs], "CbC run", theme.ORANGE, "triangle-down"),
         ],
-        axis("symbols read", rangemode="tozero"),
-        theme.log_axis("κ₁", kappa[t], threshold[steps], threshold[steps] / 2, before),
+        _READ,
+        theme.log_axis("κ₁", kappa[t], threshold[steps], threshold[steps] / 2, peak[runs]),
     )
 
 
@@ -90,8 +91,4 @@ def accuracy(t: Floats, learned: Floats, source: Floats | None) -> Figure:
     traces[0]["mode"] = "lines+markers" if len(t) < 8 else "lines"
     if source is not None:
         traces.insert(0, line(t, source, "the source's own", GREY, "dash", 1.5))
-    return figure(
-        traces,
-        axis("symbols read", rangemode="tozero"),
-        axis("DA", zeroline=True, zerolinecolor=GREY),
-    )
+    return figure(traces, _READ, axis("DA", zeroline=True, zerolinecolor=GREY))

@@ -1,6 +1,7 @@
 """Figures of a search on a two-dimensional objective."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,15 +23,12 @@ def contour_map(land: Landscape, paths: Paths) -> Figure:
     ground = theme.heatmap(x, y, z, _HEIGHT, _SCALE, type="contour", hoverinfo="skip")
     ground |= {"ncontours": 16, "line": {"color": "rgba(60,70,90,0.3)", "width": 0.5}}
     ridge = line(*_xy(land.ridge), "ridge", "#4a5261", "dash", 1.5, hoverinfo="skip")
-    routes = [
-        line(*_route(steps), theme.name(key), theme.colour(key), meta=COMPARED)
-        | {"mode": "lines+markers"}
-        for key, steps in reversed(list(paths.items()))
-    ]
-    heads = [
-        dots(*_route(steps[-1:]), "now", theme.colour(key), size=11, showlegend=False)
-        for key, steps in reversed(list(paths.items()))
-    ]
+    routes, heads = [], []
+    for key, steps in reversed(list(paths.items())):
+        routes.append(_route(key, steps) | {"meta": COMPARED})
+        heads.append(
+            dots(*_xy(steps[-1].point), "now", theme.colour(key), size=11, showlegend=False)
+        )
     goal = dots(*_xy(land.minimum), "minimum", theme.ORANGE, "star", 14)
     return figure([ground, ridge, goal, *routes, *heads], *_plane(land))
 
@@ -38,10 +36,9 @@ def contour_map(land: Landscape, paths: Paths) -> Figure:
 def surface(land: Landscape, paths: Paths) -> Figure:
     x, y, z = (each[::2] for each in land.heights)
     ground = theme.heatmap(x, y, z[:, ::2], _HEIGHT, _SCALE, type="surface", hoverinfo="skip")
-    routes: list[Trace] = [
-        line(*_route(steps), theme.name(key), theme.colour(key), width=5)
-        | {"type": "scatter3d", "mode": "lines+markers"}
-        | {"marker": {"size": 3}, "z": land.height([step.value for step in steps]) + 0.05}
+    routes = [
+        _route(key, steps, width=5, type="scatter3d", marker={"size": 3})
+        | {"z": land.height([step.value for step in steps]) + 0.05}
         for key, steps in paths.items()
     ]
     titles = {"xaxis": "d₁", "yaxis": "d₂", "zaxis": "height"}
@@ -108,8 +105,9 @@ def _xy(points: Floats) -> tuple[Floats, Floats]:
     return x, y
 
 
-def _route(steps: Sequence[SearchStep]) -> tuple[Floats, Floats]:
-    return _xy(np.array([step.point for step in steps]))
+def _route(method: str, steps: Sequence[SearchStep], **look: Any) -> Trace:
+    x, y = _xy(np.array([step.point for step in steps]))
+    return line(x, y, theme.name(method), theme.colour(method), mode="lines+markers", **look)
 
 
 def _plane(land: Landscape) -> list[dict[str, object]]:
