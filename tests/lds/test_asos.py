@@ -32,7 +32,7 @@ def by_asos(p, series, L, stored=0):
 
 def error(ours, expected):
     """The largest relative error in any statistic."""
-    pairs = zip(vars(ours).values(), vars(expected).values(), strict=True)
+    pairs = ((vars(ours)[key], vars(expected)[key]) for key in vars(ours).keys() - {"names"})
     return max(np.abs(a - b).max() / max(np.abs(b).max(), 1e-3) for a, b in pairs)
 
 

@@ -145,3 +145,16 @@ def test_the_steady_state_smoother_keeps_its_precision_when_two_channels_coincid
     y, model = Y[:50, [0, 0]], lds.LDS(0.5, [[0.77], [0.77]], 1.8, 3e-9 * np.eye(2), cov0=1e-9)
     fits = [lds.fit(y, init=model, method=m, max_iter=5, tol=0) for m in ("steady-state", "em")]
     assert_allclose(fits[0].history["estimate"], fits[1].history["estimate"], rtol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [slice(None, None, -1), np.r_[:50, 60:100]], ids=["back", "hole"])
+def test_descending_or_uneven_times_get_one_warning_at_the_users_line(rows):
+    y = pd.DataFrame(Y[:100], pd.date_range("2024-01-01", periods=100)).iloc[rows]
+    for call in (
+        (lambda: lds.fit(y, n_x=1)),
+        (lambda: SOURCE.filter(y)),
+        lambda: SOURCE.forecast(y, 2),
+    ):
+        with pytest.warns(UserWarning, match="sort_index|regular=True") as caught:
+            call()
+        assert [warning.filename for warning in caught] == [__file__]

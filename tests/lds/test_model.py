@@ -181,6 +181,7 @@ def test_modes_recover_a_damped_oscillator():
         pd.RangeIndex(1900, 1965, 5),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The times are unevenly spaced")
 def test_a_forecast_continues_the_index(index):
     frame = pd.DataFrame(MODEL.sample(10), index[:10], ["a", "b"])
     low, _ = MODEL.forecast(frame, 3).interval(0.5)

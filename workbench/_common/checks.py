@@ -1,5 +1,7 @@
 """Checks on scalar arguments, with messages that name the cause."""
 
+import sys
+import warnings
 from collections.abc import Collection
 from numbers import Integral
 
@@ -19,3 +21,11 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's own line, however deep in the package this is called."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("workbench."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -17,7 +17,9 @@ from workbench.data.files import File, PathOrFile, Refusal, parsing
 from workbench.data.tables.binary import npy_header
 
 FORMAT = "oom-lds-workbench"
-VERSION = 1
+# Version 2 adds an LDS's B, D and input names. A file is written in the lowest version that holds
+# it, so that a release that reads only version 1 still opens whatever has no inputs.
+VERSION = 2
 
 
 class _Kind(NamedTuple):
@@ -36,6 +38,7 @@ _KINDS = {
     "online-ec": _Kind(oom.OnlineEC, (), ("alphabet",)),
     "lds": _Kind(lds.LDS, ("A", "C", "Q", "R", "mean0", "cov0", "offset"), ("columns",)),
 }
+_DRIVEN = _Kind(lds.LDS, (*_KINDS["lds"].arrays, "B", "D"), ("columns", "input_columns"))
 
 
 def save(thing: Any, path: PathOrFile) -> None:
@@ -49,11 +52,11 @@ def save(thing: Any, path: PathOrFile) -> None:
         and survives if the save fails.
     """
     name, thing = _kind_of(thing)
-    kind = _KINDS[name]
+    kind = _DRIVEN if getattr(thing, "n_u", 0) else _KINDS[name]
     settings = {key: labels.to_json(getattr(thing, key)) for key in kind.settings}
     header: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if kind is _DRIVEN else 1,
         "kind": name,
         "details": json.dumps(settings),
     }
@@ -133,4 +136,4 @@ def _declared_kind(file: str, arrays: Mapping[str, Any]) -> _Kind:
             f"{f' and the kind {name!r}' if name else ''}, and this one reads version {VERSION}. "
             f"Upgrade {FORMAT}."
         )
-    return _KINDS[name]
+    return _DRIVEN if (name, version) == ("lds", 2) else _KINDS[name]

@@ -2,11 +2,26 @@
 
 from workbench._common.moved import keep_old_names
 from workbench.lds.em.records import Fit
+from workbench.lds.estep.statistics import Statistics
 from workbench.lds.fitting import fit, iterate
+from workbench.lds.halves import e_step, m_step
 from workbench.lds.model import LDS
 from workbench.lds.race.contest import Race
-from workbench.lds.sources import oscillators, random_system
+from workbench.lds.sources import driven_system, oscillators, random_inputs, random_system
 
-__all__ = ["LDS", "Fit", "Race", "fit", "iterate", "oscillators", "random_system"]
+__all__ = [
+    "LDS",
+    "Fit",
+    "Race",
+    "Statistics",
+    "driven_system",
+    "e_step",
+    "fit",
+    "iterate",
+    "m_step",
+    "oscillators",
+    "random_inputs",
+    "random_system",
+]
 
 keep_old_names(__name__, records="em.records")

@@ -14,6 +14,7 @@ from workbench.lds.em.options import Options, checked
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import Stepper
 from workbench.lds.estep.choice import LAG_BYTES, bytes_per_lag
+from workbench.lds.estep.own import EStep
 from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
@@ -26,8 +27,9 @@ from workbench.lds.units import COPIED_CELLS
 def fit(
     y: Any,
     *,
+    inputs: Any = None,
     n_x: int | Literal["auto"] = "auto",
-    method: str = "auto",
+    method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",
     learn: str | Iterable[str] = "all",
@@ -45,17 +47,22 @@ def fit(
     y : array, nested list, Series or DataFrame, or a list of arrays or DataFrames
         One series of shape (T,) or (T, N_y), or several. NaN is a missing value. A memory map is
         read in chunks.
+    inputs : array or DataFrame, a list of them, or a list of column names, optional
+        Known inputs u that drive the system, a row for each row of ``y``, with none missing.
+        Names pick columns of ``y`` itself. The model then has B and D.
     n_x : int or "auto"
         The dimension of the state. "auto" chooses it by BIC, from 1 to 40.
-    method : {"auto", "em", "steady-state", "asos"}
+    method : {"auto", "em", "steady-state", "asos"} or function
         The E-step. "auto" takes ASOS (Martens, 2010) where it can serve, and else an exact one.
+        Your own is ``e_step(model, y)``, which returns the `Statistics` of one series. If there
+        are inputs, it also gets ``inputs=``.
     k_lim : int or "auto"
         The longest lag that ASOS uses. "auto" follows ρ(H) as it changes.
     init : {"subspace", "random"} or LDS
         The start. An LDS also fixes ``n_x``.
     learn : "all" or tuple of str
-        Which of "A", "C", "Q", "R", "mean0", "cov0" and "offset" to learn. The rest keep the
-        start's values. A learned offset is the column means.
+        Which of "A", "B", "C", "D", "Q", "R", "mean0", "cov0" and "offset" to learn. The rest keep
+        the start's values. Unless ``init`` is an LDS, a B or D that is left out is zero.
     diagonal : tuple of str
         Which of "Q", "R" and "cov0" to keep diagonal.
     accelerate : bool or "auto"
@@ -72,11 +79,20 @@ def fit(
     Returns
     -------
     Fit
+        ``fit(y, **result.settings)`` repeats it.
 
     Raises
     ------
     KeyboardInterrupt
         On Ctrl-C. Its attribute ``fit`` is the best fit so far, or None if there is no start yet.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> y = lds.oscillators(2, 1).sample(2000)
+    >>> result = lds.fit(y)
+    >>> result.model.n_x, result.converged
+    (2, True)
     """
     arguments = locals()
     with one_blas_thread:
@@ -86,8 +102,9 @@ def fit(
 def iterate(
     y: Any,
     *,
+    inputs: Any = None,
     n_x: int | Literal["auto"] = "auto",
-    method: str = "auto",
+    method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",
     learn: str | Iterable[str] = "all",
@@ -100,13 +117,24 @@ def iterate(
 ) -> Generator[Iteration, None, Fit]:
     """`fit`, an iteration at a time.
 
+    Parameters
+    ----------
+    y, inputs, n_x, method, k_lim, init, learn, diagonal, accelerate, max_iter, tol, seed, progress
+        As for `fit`, but with no progress bar by default.
+
     Yields
     ------
     Iteration
         The start, as iteration 0, and then each iteration. The generator returns the `Fit`.
     """
     options = checked(**locals())
-    return _run(as_series(y), options, progress)
+    if (
+        inputs is None
+        and not (isinstance(learn, str) and learn == "all")
+        and options.learn & {"B", "D"}
+    ):
+        raise ValueError("learn names B or D, but there are no inputs. Give inputs=, or drop them.")
+    return _run(as_series(y, inputs), options, progress)
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
@@ -129,14 +157,17 @@ def with_defaults(**arguments: Any) -> Options:
     return checked(**(fit.__kwdefaults__ or {}) | arguments)
 
 
-def stepper(y: Any, **arguments: Any) -> Stepper:
+def stepper(y: Any, inputs: Any = None, **arguments: Any) -> Stepper:
     """A bare stepper at the start that `fit` would take with these arguments. It never stops."""
-    return prepare(as_series(y), with_defaults(**arguments))[0]
+    return prepare(as_series(y, inputs), with_defaults(**arguments))[0]
 
 
-def working_bytes(rows: int, n_y: int, n_x: int | str, k_lim: int | str = "auto") -> int:
+def working_bytes(
+    rows: int, n_y: int, n_x: int | str, k_lim: int | str = "auto", n_u: int = 0
+) -> int:
     """A generous estimate of the memory that a fit needs, beyond the data themselves."""
-    n = ORDERS[-1] if isinstance(n_x, str) else n_x
+    more = n_u and n_u + 1
+    n, n_y = (ORDERS[-1] if isinstance(n_x, str) else n_x) + more, n_y + more
     per_lag = bytes_per_lag(n_y, n)
     lags = min(LAG_BYTES, per_lag * rows // 2) if isinstance(k_lim, str) else per_lag * k_lim
     copy = 8 * min(rows * n_y, COPIED_CELLS)

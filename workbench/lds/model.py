@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,21 @@ from workbench._common.arrays import Floats, for_kernel
 from workbench._common.calendar import continued
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
+from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.inference import estimates, frequency, kalman, sampling
 from workbench.lds.inference.estimates import Problem
-from workbench.lds.observations import SeriesSet, as_series
+from workbench.lds.observations import SeriesSet, as_inputs, as_series, is_labelled
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import Forecast, States, Whiteness, labelled
-from workbench.lds.validation import channel_order, column_names, covariance, real_array, shaped
+from workbench.lds.validation import (
+    channel_order,
+    column_names,
+    covariance,
+    input_matrices,
+    input_order,
+    real_array,
+    shaped,
+)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -28,7 +38,7 @@ class LDS(Summarised):
 
     ::
 
-        x_{t+1} = A x_t + N(0, Q)        y_t = C x_t + offset + N(0, R)
+        x_{t+1} = A x_t + B u_t + N(0, Q)        y_t = C x_t + D u_t + offset + N(0, R)
 
     Parameters
     ----------
@@ -42,12 +52,27 @@ class LDS(Summarised):
         Zero by default.
     columns : list of str, optional
         The channels' names. A DataFrame with these columns may give them in any order.
+    B, D : (N_x, N_u) and (N_y, N_u) arrays, optional
+        How the inputs u move the state and the observations. If one is given, the other is zero by
+        default. Without inputs, both are None.
+    input_columns : list of str, optional
+        The inputs' names, by which a DataFrame of inputs is matched.
 
     Notes
     -----
     A method's ``y`` is a (T,) or (T, N_y) array, nested list, Series or DataFrame, with NaN for a
     missing value. Pandas in gives DataFrames out. A list of arrays or DataFrames is several
     series, and gives a list of results, or one total.
+
+    A model with inputs needs ``inputs`` too, in any of those forms and with no missing value.
+    If ``y`` is a DataFrame that holds them, ``inputs`` can be the list of their names.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> model = lds.LDS(A=0.5, C=1, Q=1, R=0.1, offset=10)
+    >>> model.forecast([12.0, 14.0], 2).mean.round(1).tolist()
+    [[11.9], [10.9]]
     """
 
     A: Floats
@@ -58,6 +83,9 @@ class LDS(Summarised):
     cov0: Floats
     offset: Floats
     columns: tuple[str, ...] | None
+    B: Floats | None
+    D: Floats | None
+    input_columns: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -70,10 +98,15 @@ class LDS(Summarised):
         cov0: ArrayLike | None = None,
         offset: ArrayLike | None = None,
         columns: Iterable[Hashable] | None = None,
+        B: ArrayLike | None = None,
+        D: ArrayLike | None = None,
+        input_columns: Iterable[Hashable] | None = None,
     ) -> None:
         A, C = np.atleast_1d(real_array("A", A)), real_array("C", C)
         n = len(A)
         m = len(C) if C.ndim > 1 else max(C.size // n, 1)
+        B, D = input_matrices(B, D, n, m)
+        n_u = 0 if B is None else B.shape[1]
         vars(self).update(
             A=shaped("A", A, (n, n), "(N_x, N_x)"),
             C=shaped("C", C, (m, n), "(N_y, N_x)"),
@@ -82,7 +115,10 @@ class LDS(Summarised):
             mean0=shaped("mean0", np.zeros(n) if mean0 is None else mean0, (n,), "(N_x,)"),
             cov0=covariance("cov0", np.eye(n) if cov0 is None else cov0, n, "N_x"),
             offset=shaped("offset", np.zeros(m) if offset is None else offset, (m,), "(N_y,)"),
-            columns=column_names(columns, m),
+            columns=column_names("columns", columns, m, "row of C"),
+            B=B,
+            D=D,
+            input_columns=column_names("input_columns", input_columns, n_u, "column of B"),
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -99,74 +135,208 @@ class LDS(Summarised):
         return len(self.C)
 
     @property
-    def _parameters(self) -> Parameters:
-        return Parameters(*(for_kernel(getattr(self, name)) for name in Parameters._fields))
+    def n_u(self) -> int:
+        """The number of inputs."""
+        return 0 if self.B is None else self.B.shape[1]
 
-    def sample(self, n: int, *, seed: int = 0) -> Floats:
-        """Draw ``n`` observations, as an (n, N_y) array."""
-        rng = np.random.default_rng(whole_number("seed", seed, 0))
-        y = sampling.sample(self._parameters, whole_number("n", n, 0), rng)
+    @property
+    def _parameters(self) -> Parameters:
+        none = {} if self.n_u else {"B": np.empty((self.n_x, 0)), "D": np.empty((self.n_y, 0))}
+        return Parameters(*(for_kernel((vars(self) | none)[name]) for name in Parameters._fields))
+
+    def sample(self, n: int, *, seed: int = 0, inputs: Any = None) -> Floats:
+        """Draw a series from the model.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        seed : int
+        inputs : (n, N_u) array or DataFrame, optional
+
+        Returns
+        -------
+        (n, N_y) array
+        """
+        rng, n = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n", n, 0)
+        given = None if inputs is None else as_inputs(inputs)
+        p = self._for_inputs(given)
+        if given and (given.several or given.rows != n):
+            raise ValueError(f"Give one series of inputs with {n:,} rows, not {given.rows:,}.")
+        y = sampling.sample(p, given.arrays[0] if given else np.empty((n, 0)), rng)
         y += self.offset
         return y
 
-    def log_likelihood(self, y: Any) -> float:
-        """The exact log-likelihood of the observed cells, in nats, summed."""
-        return sum(kalman.log_likelihood(*problem) for problem in self._problems(as_series(y)))
+    def log_likelihood(self, y: Any, *, inputs: Any = None) -> float:
+        """The exact log-likelihood of the observed cells.
 
-    def aic(self, y: Any) -> float:
-        """2k − 2 log-likelihood. Lower is better.
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
 
-        k = 2 N_x N_y + N_y (N_y + 3) / 2 counts what data can tell apart: the innovations form up
-        to a change of basis, and the offset.
+        Returns
+        -------
+        float
+            In nats, summed over the rows.
         """
-        return 2 * self._free_parameters - 2 * self.log_likelihood(y)
+        problems = self._problems(as_series(y, inputs))
+        return sum(kalman.log_likelihood(*problem) for problem in problems)
 
-    def bic(self, y: Any) -> float:
-        """k ln T − 2 log-likelihood, with the k of `aic` and T rows. Lower is better."""
-        series = as_series(y)
+    def aic(self, y: Any, *, inputs: Any = None) -> float:
+        """Akaike's criterion, 2k − 2 log-likelihood. Lower is better.
+
+        k = 2 N_x N_y + N_y (N_y + 3) / 2 + N_u (N_x + N_y) counts the parameters that data can
+        tell apart: those of the steady filter, less a change of basis, and the offset.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        float
+        """
+        return 2 * self._free_parameters - 2 * self.log_likelihood(y, inputs=inputs)
+
+    def bic(self, y: Any, *, inputs: Any = None) -> float:
+        """k ln T − 2 log-likelihood, with the k of `aic` and T rows. Lower is better.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        float
+        """
+        series = as_series(y, inputs)
         return self._free_parameters * math.log(series.rows) - 2 * self.log_likelihood(series)
 
-    def filter(self, y: Any) -> Any:
-        """Each row's state, given the rows up to it: ``.mean`` and ``.cov``."""
-        return self._states(y, smoothed=False)
+    def filter(self, y: Any, *, inputs: Any = None) -> Any:
+        """The Kalman filter: each row's state, given the rows up to it.
 
-    def smooth(self, y: Any) -> Any:
-        """Each row's state, given all rows: ``.mean`` and ``.cov``."""
-        return self._states(y, smoothed=True)
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
 
-    def forecast(self, y: Any, steps: int) -> Any:
-        """The ``steps`` observations after ``y``: ``.mean``, ``.cov`` and ``.interval(level)``.
+        Returns
+        -------
+        States
+            With ``mean`` (T, N_x) and ``cov`` (T, N_x, N_x).
+        """
+        return self._states(as_series(y, inputs), smoothed=False)
 
-        A DataFrame's index is continued. The intervals take the parameters as known.
+    def smooth(self, y: Any, *, inputs: Any = None) -> Any:
+        """The Kalman smoother: each row's state, given all rows.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        States
+            With ``mean``, ``cov``, and the lag-one covariance ``cross`` (T − 1, N_x, N_x).
+        """
+        return self._states(as_series(y, inputs), smoothed=True)
+
+    def forecast(self, y: Any, steps: int, *, inputs: Any = None) -> Any:
+        """Predict the observations after ``y``. The intervals take the parameters as known.
+
+        Parameters
+        ----------
+        y
+            The series so far. A DataFrame's index is continued.
+        steps : int
+            How many rows to predict.
+        inputs : (T + steps, N_u) array or DataFrame, optional
+            Those of ``y``'s rows, and then those of the rows to predict.
+
+        Returns
+        -------
+        Forecast
+            With ``mean``, ``cov`` and ``interval(level)``.
         """
         steps = whole_number("steps", steps, 1)
-        series = as_series(y)
+        series = as_series(y, inputs, steps)
+        results = []
+        for number, problem in enumerate(self._problems(series)):
+            index, u = series.indexes[number], series.inputs
+            coming = u.arrays[number][-steps:] if u else np.empty((steps, 0))
+            mean, cov = estimates.forecast(problem, coming)
+            if is_labelled(index) and u and is_labelled(theirs := u.indexes[number]):
+                index = theirs[-steps:]
+            elif index is not None:
+                index = continued(index, steps)
+            results.append(Forecast(labelled(mean, index, series.columns), cov))
+        return results if series.several else results[0]
 
-        def one(problem: Problem, index: pd.Index | None) -> Forecast:
-            mean, cov = estimates.forecast(problem, steps)
-            future = None if index is None else continued(index, steps)
-            return Forecast(labelled(mean, future, series.columns), cov)
+    def fitted(self, y: Any, *, inputs: Any = None) -> Any:
+        """The series without its noise: C E[x_t | y] + D u_t + offset.
 
-        return self._each(series, one)
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
 
-    def fitted(self, y: Any) -> Any:
-        """The smoothed observations, C E[x_t | y] + offset: the series without its noise."""
-        return self._tables(y, estimates.fitted)
-
-    def fill(self, y: Any) -> Any:
-        """A copy of ``y`` in which each missing cell holds its expectation, given all the rest."""
-        return self._tables(y, estimates.filled)
-
-    def innovations(self, y: Any, *, standardised: bool = False) -> Any:
-        """The one-step prediction errors, in the data's units or in standard deviations."""
-        return self._tables(y, partial(estimates.innovations, standardised=standardised))
-
-    def whiteness(self, y: Any, lags: int | None = None) -> Whiteness:
-        """Test the innovations for correlation: ``.autocorrelation``, ``.band``, ``.p_value``.
-
-        ``lags`` is 20 by default, or a fifth of a short series. Several series are pooled.
+        Returns
+        -------
+        (T, N_y) array or DataFrame
         """
-        series = as_series(y)
+        return self._tables(as_series(y, inputs), estimates.fitted)
+
+    def fill(self, y: Any, *, inputs: Any = None) -> Any:
+        """A copy of ``y`` in which each missing cell holds its expectation, given all the rest.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        (T, N_y) array or DataFrame
+        """
+        return self._tables(as_series(y, inputs), estimates.filled)
+
+    def innovations(self, y: Any, *, standardised: bool = False, inputs: Any = None) -> Any:
+        """The errors of the one-step predictions.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+        standardised : bool
+            Give them in standard deviations, not in the data's units.
+
+        Returns
+        -------
+        (T, N_y) array or DataFrame
+        """
+        errors = partial(estimates.innovations, standardised=standardised)
+        return self._tables(as_series(y, inputs), errors)
+
+    def whiteness(self, y: Any, lags: int | None = None, *, inputs: Any = None) -> Whiteness:
+        """Test whether the one-step errors are uncorrelated, as they are under the right model.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them. Several are pooled.
+        lags : int, optional
+            By default 20, or a fifth of a short series.
+
+        Returns
+        -------
+        Whiteness
+            With ``autocorrelation``, ``band`` and ``p_value``.
+        """
+        series = as_series(y, inputs)
         longest = max(map(len, series.arrays))
         if lags is None:
             lags = min(max(longest // 5, 1), 20)
@@ -176,57 +346,178 @@ class LDS(Summarised):
         return Whiteness(labelled(values, index, series.columns), float(band), p_value)
 
     def spectrum(self, frequencies: ArrayLike | None = None) -> pd.DataFrame:
-        """Each channel's power spectral density, indexed by frequency in cycles a row.
+        """Each channel's power spectral density. It leaves out what any inputs add.
 
         It is one-sided, like `scipy.signal.welch`'s: its integral from 0 to 0.5 is the variance.
-        The default frequencies are the 512 even steps up to 0.5.
+
+        Parameters
+        ----------
+        frequencies : array, optional
+            In cycles a row. By default, the 512 even steps up to 0.5.
+
+        Returns
+        -------
+        DataFrame
+            A column for each channel, indexed by frequency.
         """
-        if frequencies is None:
-            frequencies = np.arange(1, 513) / 1024
-        index = pd.Index(real_array("frequencies", frequencies).ravel(), name="frequency")
-        return pd.DataFrame(
-            frequency.power(self._parameters, index.to_numpy()), index, self.columns
-        )
+        index = _frequencies(frequencies)
+        density = frequency.power(self._parameters, index.to_numpy())
+        return pd.DataFrame(density, index, self.columns)
 
     def modes(self) -> pd.DataFrame:
-        """A's ``eigenvalue``, ``frequency`` (cycles a row), ``period`` (rows) and ``damping``.
+        """The ways in which the state rings and decays: A's eigenvalues.
 
-        A conjugate pair is one row, and the slowest to decay comes first. ``damping`` is the
-        damping ratio: 0 rings for ever, 1 decays without oscillating, and below 0 grows.
+        Returns
+        -------
+        DataFrame
+            ``eigenvalue``, ``frequency`` (cycles a row), ``period`` (rows) and ``damping``. A
+            conjugate pair is one row, and the slowest to decay comes first. A damping ratio of 0
+            rings for ever, 1 decays without oscillating, and below 0 grows.
         """
         return frequency.modes(self.A)
 
+    def simulate(self, inputs: Any) -> Any:
+        """The outputs that the inputs alone would give: from ``mean0``, and with no noise.
+
+        Parameters
+        ----------
+        inputs : (T, N_u) array or DataFrame, or a list of them
+
+        Returns
+        -------
+        (T, N_y) array or DataFrame
+        """
+        u = as_inputs(inputs)
+        p = self._for_inputs(u)
+        p, rng = p._replace(Q=0 * p.Q, R=0 * p.R, cov0=0 * p.cov0), np.random.default_rng(0)
+        outputs = [sampling.sample(p, values, rng) + self.offset for values in u.arrays]
+        results = [labelled(*pair, self.columns) for pair in zip(outputs, u.indexes, strict=True)]
+        return results if u.several else results[0]
+
+    def impulse_response(self, steps: int) -> Floats:
+        """How each output answers a unit pulse in each input: D, CB, CAB, CA²B, …
+
+        Parameters
+        ----------
+        steps : int
+            How many rows to follow it for.
+
+        Returns
+        -------
+        (steps, N_y, N_u) array
+        """
+        p = self._driven()
+        response, reach = np.empty((whole_number("steps", steps, 1), *p.D.shape)), p.B
+        response[0] = p.D
+        for k in range(1, steps):
+            response[k], reach = p.C @ reach, p.A @ reach
+        return response
+
+    def step_response(self, steps: int) -> Floats:
+        """How each output answers a lasting rise of 1 in each input.
+
+        Parameters
+        ----------
+        steps : int
+            How many rows to follow it for.
+
+        Returns
+        -------
+        (steps, N_y, N_u) array
+        """
+        return self.impulse_response(steps).cumsum(axis=0)
+
+    def frequency_response(self, frequencies: ArrayLike | None = None) -> pd.DataFrame:
+        """The gain and phase from each input to each output: C (e^{2πif} I − A)⁻¹ B + D.
+
+        Parameters
+        ----------
+        frequencies : array, optional
+            In cycles a row. By default, the 512 even steps up to 0.5.
+
+        Returns
+        -------
+        DataFrame
+            Complex numbers, indexed by frequency, with a column for each (output, input).
+        """
+        index = _frequencies(frequencies)
+        response = frequency.transfer(self._driven(), index.to_numpy()).reshape(len(index), -1)
+        names = [self.columns or range(self.n_y), self.input_columns or range(self.n_u)]
+        pairs = pd.MultiIndex.from_product(names, names=["output", "input"])
+        return pd.DataFrame(response, index, pairs)
+
+    def to_scipy(self, dt: float = 1) -> Any:
+        """A, B, C and D as a discrete system. The noise, ``mean0`` and the offset are left out.
+
+        Parameters
+        ----------
+        dt : float
+            The time between rows.
+
+        Returns
+        -------
+        scipy.signal.StateSpace
+        """
+        from scipy.signal import StateSpace  # It takes most of a second to import.
+
+        if not (isinstance(dt, Real) and 0 < float(dt) < math.inf):
+            raise ValueError(f"dt must be a positive number, the time between rows, not {dt!r}.")
+        p = self._driven()
+        return StateSpace(p.A, p.B, p.C, p.D, dt=dt)
+
     @property
     def _free_parameters(self) -> int:
-        return 2 * self.n_x * self.n_y + self.n_y * (self.n_y + 3) // 2
+        n, m = self.n_x, self.n_y
+        return 2 * n * m + m * (m + 3) // 2 + self.n_u * (n + m)
+
+    def _driven(self) -> Parameters:
+        if not self.n_u:
+            raise ValueError("This model has no inputs. Fit one with inputs=, or give it B or D.")
+        return self._parameters
+
+    def _for_inputs(self, inputs: SeriesSet | None) -> Parameters:
+        order, p = input_order(self.n_u, self.input_columns, inputs), self._parameters
+        return p._replace(B=for_kernel(p.B[:, order]), D=for_kernel(p.D[:, order]))
 
     def _problems(self, series: SeriesSet) -> list[Problem]:
-        order = channel_order(self.n_y, self.columns, series)
-        p = self._parameters._replace(C=self.C[order], R=self.R[np.ix_(order, order)])
-        return [Problem(p, array, self.offset[order]) for array in series.arrays]
+        p, order = self._for_inputs(series.inputs), channel_order(self.n_y, self.columns, series)
+        p = p._replace(C=p.C[order], R=p.R[np.ix_(order, order)], D=p.D[order])
+        arrays = series.arrays
+        if series.inputs:
+            arrays = list(map(side_by_side, arrays, series.inputs.arrays))
+        return [Problem(p, array, self.offset[order]) for array in arrays]
 
     def _each(self, series: SeriesSet, one: Callable[[Problem, pd.Index | None], Any]) -> Any:
         results = list(map(one, self._problems(series), series.indexes))
         return results if series.several else results[0]
 
-    def _tables(self, y: Any, compute: Callable[[Problem], Floats]) -> Any:
-        series = as_series(y)
+    def _tables(self, series: SeriesSet, compute: Callable[[Problem], Floats]) -> Any:
         return self._each(series, lambda one, index: labelled(compute(one), index, series.columns))
 
-    def _states(self, y: Any, smoothed: bool) -> Any:
+    def _states(self, series: SeriesSet, smoothed: bool) -> Any:
         names = [f"x{i + 1}" for i in range(self.n_x)]
 
         def one(problem: Problem, index: pd.Index | None) -> States:
             # A copy, since the caller may edit the series before reading the covariances.
-            problem = problem._replace(y=np.array(problem.y))
+            problem = problem._replace(y=np.array(problem.y[:]))
             mean = labelled(estimates.state_means(problem, smoothed), index, names)
-            return States(mean, partial(estimates.state_covariances, problem, smoothed))
+            cross = partial(estimates.cross_covariances, problem) if smoothed else None
+            return States(mean, partial(estimates.state_covariances, problem, smoothed), cross)
 
-        return self._each(as_series(y), one)
+        return self._each(series, one)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         radius = np.abs(np.linalg.eigvals(self.A)).max()
-        facts = {"N_x": str(self.n_x), "N_y": str(self.n_y), "spectral radius": f"{radius:.4g}"}
-        if self.columns is not None:
-            facts["columns"] = ", ".join(self.columns[:8]) + (", …" if self.n_y > 8 else "")
+        facts = {"N_x": str(self.n_x), "N_y": str(self.n_y)}
+        facts |= {"N_u": str(self.n_u)} if self.n_u else {}
+        facts["spectral radius"] = f"{radius:.4g}"
+        for title, names in ("columns", self.columns), ("inputs", self.input_columns):
+            if names is not None:
+                facts[title] = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
         return "LDS", facts
+
+
+def _frequencies(frequencies: ArrayLike | None) -> pd.Index:
+    if frequencies is None:
+        frequencies = np.arange(1, 513) / 1024
+    return pd.Index(real_array("frequencies", frequencies).ravel(), name="frequency")

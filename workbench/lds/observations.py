@@ -1,15 +1,22 @@
 """Every form in which a user may give vector series, as plain 2-D arrays."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from workbench._common.calendar import unevenness
+from workbench._common.checks import warn
+
 _SCAN_CELLS = 1 << 20
 _ARRAYS = (np.ndarray, pd.DataFrame, pd.Series)
+
+
+class UnevenTimesWarning(UserWarning):
+    """An LDS takes its rows as equal steps forward in time, and this index says otherwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +24,7 @@ class SeriesSet:
     """One or more series with the same columns. NaN is a missing value.
 
     An array is float64, except that a memory map stays as it is. It may be the user's own, in any
-    layout: never write to it.
+    layout: never write to it. ``inputs`` has a series for each of these.
     """
 
     arrays: list[NDArray]
@@ -25,24 +32,112 @@ class SeriesSet:
     indexes: list[pd.Index | None]
     several: bool
     has_gaps: bool
+    inputs: "SeriesSet | None" = None
 
     @property
     def n_y(self) -> int:
         return self.arrays[0].shape[1]
 
     @property
+    def n_u(self) -> int:
+        return self.inputs.n_y if self.inputs else 0
+
+    @property
     def rows(self) -> int:
         return sum(map(len, self.arrays))
+
+    @property
+    def names(self) -> tuple[tuple[Hashable, ...] | None, ...]:
+        """Those of the columns, and those of the inputs."""
+        return self.columns, self.inputs.columns if self.inputs else None
 
     def column_name(self, j: int) -> str:
         """How a message names column ``j``."""
         return _column_name(self.columns, j)
 
 
-def as_series(y: Any) -> SeriesSet:
-    """Check and convert one series, or a list of arrays or DataFrames."""
-    if isinstance(y, SeriesSet):
-        return y
+def as_series(y: Any, inputs: Any = None, ahead: int = 0) -> SeriesSet:
+    """Check and convert one series, or a list of them. Inputs run ``ahead`` rows past its end."""
+    if _are_names(inputs):
+        y, inputs = _split(y, [inputs] if isinstance(inputs, str) else list(inputs), ahead)
+    series = y if isinstance(y, SeriesSet) else _converted(y, "series")
+    if series is not y:
+        faults = (unevenness(index) for index in series.indexes if index is not None)
+        if fault := next(filter(None, faults), None):
+            warn(fault, UnevenTimesWarning)
+    if inputs is None:
+        return series
+    u = as_inputs(inputs)
+    if len(u.arrays) != len(series.arrays):
+        raise ValueError(
+            f"There are {len(series.arrays)} series, but inputs for {len(u.arrays)}. "
+            "Give inputs as a list, with an array or DataFrame for each series."
+        )
+    for number, (rows, given) in enumerate(zip(series.arrays, u.arrays, strict=True)):
+        names = ", ".join(u.column_name(j) for j in range(min(u.n_y, 5)))
+        which = f"The inputs ({names})" + f" of series {number}" * series.several
+        if len(given) != len(rows) + ahead:
+            more = f", and then one for each of the {ahead:,} steps ahead" * (ahead > 0)
+            raise ValueError(
+                f"{which} have {len(given):,} rows, not {len(rows) + ahead:,}. "
+                f"Give a row for each of the series' {len(rows):,}{more}."
+            )
+        own, theirs = series.indexes[number], u.indexes[number]
+        if is_labelled(own) and is_labelled(theirs) and not theirs[: len(own)].equals(own):
+            raise ValueError(
+                f"{which} have another index than the series. Give them the same rows in the "
+                "same order, as with inputs.reindex(y.index)."
+            )
+    return replace(series, inputs=u)
+
+
+def as_inputs(inputs: Any) -> SeriesSet:
+    """Inputs, in any form that a series may have, but with no missing value."""
+    u = _converted(inputs, "input series")
+    for number, array in enumerate(u.arrays if u.has_gaps else ()):
+        for row, j in np.argwhere(np.isnan(array))[:1]:
+            index = u.indexes[number]
+            at = f"at {index[row]}" if is_labelled(index) else f"in row {row:,}"
+            at += f" of series {number}" * u.several
+            raise ValueError(
+                f"The input {u.column_name(j)} has no value {at}. "
+                "An input must be known in every row: fill its gaps, by holding the last value "
+                "or by interpolation, or model that column as an output."
+            )
+    return u
+
+
+def is_labelled(index: pd.Index | None) -> TypeGuard[pd.Index]:
+    """Whether an index says more than the rows' positions."""
+    return index is not None and not isinstance(index, pd.RangeIndex)
+
+
+def _are_names(inputs: Any) -> bool:
+    listed = isinstance(inputs, list | tuple | pd.Index) and len(inputs) > 0
+    return isinstance(inputs, str) or (listed and all(isinstance(name, str) for name in inputs))
+
+
+def _split(y: Any, names: list[str], ahead: int) -> tuple[Any, Any]:
+    """The outputs and the inputs of DataFrames that hold both."""
+    if isinstance(y, list | tuple) and y and isinstance(y[0], pd.DataFrame):
+        pairs = [_split(part, names, ahead) for part in y]
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    columns = list(y.columns) if isinstance(y, pd.DataFrame) else []
+    if absent := [name for name in names if name not in columns]:
+        raise ValueError(
+            f"inputs names the column {absent[0]!r}, but the series has "
+            f"{f'the columns {columns}' if columns else 'no named columns'}. "
+            "Name columns of a DataFrame, or give the inputs' values."
+        )
+    if ahead:
+        raise ValueError(
+            f"A forecast needs the future values of {names}. Give inputs as a DataFrame, with a "
+            f"row for each of the series' {len(y):,}, and then for each of the {ahead:,} steps."
+        )
+    return y.drop(columns=names), y[names]
+
+
+def _converted(y: Any, noun: str) -> SeriesSet:
     several = isinstance(y, list | tuple) and len(y) > 0 and _is_series(y[0])
     parts = list(y) if several else [y]
     parts = [part.to_frame() if isinstance(part, pd.Series) else part for part in parts]
@@ -51,7 +146,7 @@ def as_series(y: Any) -> SeriesSet:
     arrays: list[NDArray] = []
     has_gaps = False
     for number, part in enumerate(parts):
-        where = f"Series {number}" if several else "The series"
+        where = f"{noun.capitalize()} {number}" if several else f"The {noun}"
         if columns is not None and isinstance(part, pd.DataFrame):
             array = _from_frame(_in_order(part, columns, where), where)
         else:

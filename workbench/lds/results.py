@@ -25,14 +25,25 @@ class States(Summarised):
     mean : (T, N_x) array or DataFrame
     cov : (T, N_x, N_x) array
         Computed when it is first read.
+    cross : (T − 1, N_x, N_x) array
+        Cov[x_{t+1}, x_t], the lag-one covariance. Only a smoother's result has it.
     """
 
     mean: Table
     _covariances: Callable[[], Floats]
+    _cross: Callable[[], Floats] | None = None
 
     @cached_property
     def cov(self) -> Floats:
+        """The covariance of each row's state."""
         return self._covariances()
+
+    @cached_property
+    def cross(self) -> Floats:
+        """The covariance of each row's state with that of the row before."""
+        if self._cross is None:
+            raise AttributeError("The filter gives no lag-one covariance. Use model.smooth(y).")
+        return self._cross()
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         T, n = self.mean.shape
@@ -53,7 +64,17 @@ class Forecast(Summarised):
     cov: Floats
 
     def interval(self, level: float = 0.95) -> tuple[Table, Table]:
-        """The lower and upper ends, shaped like ``mean``, of each cell's central interval."""
+        """The lower and upper ends, shaped like ``mean``, of each cell's central interval.
+
+        Parameters
+        ----------
+        level : float
+            The probability that a cell lies within its interval.
+
+        Returns
+        -------
+        low, high : arrays or DataFrames
+        """
         if not (isinstance(level, Real) and 0 < float(level) < 1):
             raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
         variances = np.maximum(np.diagonal(self.cov, axis1=1, axis2=2), 0.0)

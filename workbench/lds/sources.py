@@ -50,10 +50,70 @@ def oscillators(n_x: int, n_y: int, *, radius: float = 0.98, seed: int = 0) -> L
         Each column is a signal of variance 1 plus noise of variance 0.1.
     """
     rng = _generator(n_x, n_y, radius, seed)
+    return _observed(_rotations(n_x, 0.8 * np.pi, radius, rng), n_y, rng)
+
+
+def driven_system(n_x: int, n_y: int, n_u: int, *, radius: float = 0.9, seed: int = 0) -> LDS:
+    """A plant: damped oscillators that are driven by inputs, and a little by noise.
+
+    Parameters
+    ----------
+    n_x, n_y, n_u : int
+        The dimensions of the state, of an observation and of the inputs.
+    radius : float
+        The modulus of every eigenvalue of A, from 0 to below 1. Nearer 1 settles more slowly.
+    seed : int
+
+    Returns
+    -------
+    LDS
+        A unit step in every input moves each output by about 1. Its disturbances have a
+        variance of 0.01, and so has the noise in its measurements. D is zero.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> u = lds.random_inputs(500, 2)
+    >>> lds.driven_system(4, 3, 2).sample(500, inputs=u).shape
+    (500, 3)
+    """
+    rng, n_u = _generator(n_x, n_y, radius, seed), whole_number("n_u", n_u, 1, LDS_DIMENSION)
+    free = _observed(_rotations(n_x, 0.25 * np.pi, radius, rng), n_y, rng)
+    B = rng.standard_normal((n_x, n_u))
+    steps = LDS(free.A, free.C, free.Q, free.R, B=B).step_response(200)
+    B /= np.sqrt(np.mean(np.sum(steps**2, axis=2)))
+    return LDS(free.A, free.C, 0.01 * free.Q, 0.1 * free.R, cov0=0.01 * free.cov0, B=B)
+
+
+def random_inputs(n: int, n_u: int, *, hold: int = 20, seed: int = 0) -> Floats:
+    """Inputs that jump between random levels, as in a step test of a plant.
+
+    Parameters
+    ----------
+    n, n_u : int
+        The numbers of rows and of inputs.
+    hold : int
+        The mean number of rows between jumps. 1 gives white noise.
+    seed : int
+
+    Returns
+    -------
+    (n, n_u) array
+        Each level is drawn from N(0, 1).
+    """
+    shape = whole_number("n", n, 1), whole_number("n_u", n_u, 1, LDS_DIMENSION)
+    levels, jumps = (np.random.default_rng([whole_number("seed", seed, 0), i]) for i in (3, 4))
+    jumped = jumps.random(shape) < 1 / whole_number("hold", hold, 1)
+    latest = np.maximum.accumulate(np.where(jumped, np.arange(n)[:, None], 0))
+    return np.take_along_axis(levels.standard_normal(shape), latest, axis=0)
+
+
+def _rotations(n_x: int, fastest: float, radius: float, rng: np.random.Generator) -> Floats:
+    """Damped rotations by well-separated angles below ``fastest``."""
     pairs, odd = divmod(n_x, 2)
-    angles = 0.8 * np.pi * (np.arange(pairs) + rng.uniform(0.3, 0.7, pairs)) / (pairs + 1)
+    angles = fastest * (np.arange(pairs) + rng.uniform(0.3, 0.7, pairs)) / (pairs + 1)
     rotations = [[[np.cos(a), -np.sin(a)], [np.sin(a), np.cos(a)]] for a in angles]
-    return _observed(radius * block_diag(*rotations, np.eye(odd)), n_y, rng)
+    return radius * block_diag(*rotations, np.eye(odd))
 
 
 def _generator(n_x: int, n_y: int, radius: float, seed: int) -> np.random.Generator:

@@ -1,54 +1,37 @@
 """Standardised units, in which all learning runs, and the way back to the data's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, for_kernel
+from workbench.lds._linalg.rows import Rows, lazy, side_by_side
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
-from workbench.lds.parameters import Parameters
-
-# A series, of which only len, shape and slices of rows may be used. A long one is `lazy`.
-Rows = Floats
+from workbench.lds.parameters import Parameters, without_constant
 
 COPIED_CELLS = 1 << 23
 _CHUNK_CELLS = 1 << 20
 
 
-@dataclass(frozen=True)
-class _Lazy:
-    read: Callable[[int, int], Floats]
-    rows: range
-    shape: tuple[int, int]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, rows: slice) -> Floats:
-        return self.read(self.rows[rows].start, self.rows[rows].stop)
-
-
-def lazy(read: Callable[[int, int], Floats], rows: range, columns: int) -> Rows:
-    """A series that never has to fit in memory: ``read(start, stop)`` makes rows when asked."""
-    return cast(Rows, _Lazy(read, rows, (len(rows), columns)))
-
-
 @dataclass(frozen=True, eq=False)
 class Standardised:
-    """Series as (y − offset) / scale. ``gaps`` says which of them have a missing cell.
+    """Series whose columns are (y − offset) / scale, then the inputs likewise, then perhaps 1.
 
-    ``log_jacobian`` turns a standardised log-likelihood into one in the data's units.
+    That ``constant`` is there if the offset is learned by likelihood. ``gaps`` says which series
+    have a missing cell. ``log_jacobian`` turns a standardised log-likelihood into one in the
+    data's units.
     """
 
     series: list[Rows]
     gaps: list[bool]
     offset: Floats
     scale: Floats
+    input_offset: Floats
+    input_scale: Floats
+    constant: bool
     rows: int
     log_jacobian: float
     source: SeriesSet
@@ -59,7 +42,10 @@ class Standardised:
 
 
 def _moments(data: SeriesSet) -> tuple[Floats, Floats, Floats, list[bool]]:
-    """Each column's count, mean and standard deviation, and which series have gaps."""
+    """Each column's count, mean and standard deviation, and which series have gaps.
+
+    A constant column has a standard deviation of exactly 0.
+    """
     count, mean, squares = np.zeros((3, data.n_y))
     low, high = np.full(data.n_y, np.inf), np.full(data.n_y, -np.inf)
     gaps = [False] * len(data.arrays)
@@ -84,38 +70,89 @@ def _moments(data: SeriesSet) -> tuple[Floats, Floats, Floats, list[bool]]:
             mean += share * (chunk_mean - mean)
             count += seen
     spread = np.sqrt(squares / np.maximum(count, 1))
-    for j in range(data.n_y):
+    for j in np.flatnonzero((low < high) & ~((spread > 1e-140) & (spread < 1e140))).tolist():
         name = data.column_name(j)
-        if count[j] < 2:
-            raise ValueError(
-                f"There are fewer than 2 values in {name}. Drop it, or give more rows."
-            )
-        if low[j] == high[j]:
-            raise ValueError(
-                f"Every value in {name} is {low[j]:g}, so its likelihood has no maximum. "
-                "Drop that column."
-            )
-        if not 1e-140 < spread[j] < 1e140:
-            raise ValueError(f"The variance of {name} is beyond floating point. Rescale it.")
-    return count, mean, spread, gaps
+        raise ValueError(f"The variance of {name} is beyond floating point. Rescale it.")
+    return count, mean, np.where(low < high, spread, 0.0), gaps
 
 
-def _scaled(y: NDArray, offset: Floats, scale: Floats, start: int, stop: int) -> Floats:
-    chunk = np.subtract(np.asarray(y[start:stop]), offset, dtype=float, order="C")
+def _check_inputs(inputs: SeriesSet, mean: Floats, spread: Floats) -> None:
+    """Refuse inputs whose effects the data cannot tell apart."""
+    for j in np.flatnonzero(spread == 0).tolist():
+        raise ValueError(
+            f"The input {inputs.column_name(j)} is always {mean[j]:g}, so its effect cannot be "
+            "told from the offset. Drop that input."
+        )
+    step = max(_CHUNK_CELLS // inputs.n_y, 1)
+    chunks = (u[at : at + step] for u in inputs.arrays for at in range(0, len(u), step))
+    correlation: Any = sum(z.T @ z for z in ((u - mean) / spread for u in chunks)) / inputs.rows
+    for j in range(1, inputs.n_y):
+        weights = np.linalg.solve(correlation[:j, :j], correlation[:j, j])
+        if 1 - weights @ correlation[:j, j] < 1e-10:
+            others = " and ".join(inputs.column_name(i) for i in range(j) if abs(weights[i]) > 1e-4)
+            raise ValueError(
+                f"The input {inputs.column_name(j)} repeats what is in {others}, so their effects "
+                "cannot be told apart. Drop one of them."
+            )
+
+
+def _scaled(z: Rows, offset: Floats, scale: Floats, start: int, stop: int) -> Floats:
+    chunk = z[start:stop]
+    chunk -= offset
     chunk /= scale
     return chunk
 
 
-def standardise(data: SeriesSet, offset: Floats | None = None) -> Standardised:
-    """Scale each column to unit variance, and centre it on ``offset``, or else on its mean."""
+def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None) -> "Units":
+    """The units in which to learn the parameters named in ``learn``, from the start ``given``."""
     with np.errstate(over="ignore", invalid="ignore"):
-        count, mean, scale, gaps = _moments(data)
-    offset = mean if offset is None else offset
-    views = [lazy(partial(_scaled, y, offset, scale), range(len(y)), data.n_y) for y in data.arrays]
-    fits = data.rows * data.n_y <= COPIED_CELLS
-    series = [view[:] if fits else view for view in views]
-    log_jacobian = -float(count @ np.log(scale))
-    return Standardised(series, gaps, offset, scale, data.rows, log_jacobian, data)
+        count, offset, scale, gaps = _moments(data)
+        input_offset, input_scale = _moments(data.inputs)[1:3] if data.inputs else np.empty((2, 0))
+    for j in np.flatnonzero(scale == 0).tolist():
+        name = data.column_name(j)
+        raise ValueError(
+            f"There are fewer than 2 values in {name}. Drop it, or give more rows."
+            if count[j] < 2
+            else f"Every value in {name} is {offset[j]:g}, so its likelihood has no maximum. "
+            "Drop that column."
+        )
+    if data.inputs and learn & {"B", "D"}:
+        _check_inputs(data.inputs, input_offset, input_scale)
+    input_scale = np.where(input_scale > 0, input_scale, 1.0)
+
+    constant = "offset" in learn and bool(data.inputs or given)
+    if constant and moves_origin(learn, data.n_u):
+        learn |= {"drift"}
+    else:
+        input_offset = np.zeros(data.n_u)
+    if given and "offset" not in learn:
+        offset = given.offset
+
+    shift = np.concatenate([offset, input_offset, np.zeros(int(constant))])
+    divisor = np.concatenate([scale, input_scale, np.ones(int(constant))])
+    series = []
+    for number, y in enumerate(data.arrays):
+        parts = [y, data.inputs.arrays[number]] if data.inputs else [y]
+        parts += [np.broadcast_to(1.0, (len(y), 1))] * constant
+        view = lazy(
+            partial(_scaled, side_by_side(*parts), shift, divisor), range(len(y)), len(shift)
+        )
+        series.append(view[:] if data.rows * len(shift) <= COPIED_CELLS else view)
+    sizes = constant, data.rows, -float(count @ np.log(scale))
+    standardised = Standardised(
+        series, gaps, offset, scale, input_offset, input_scale, *sizes, data
+    )
+    return Units(standardised, learn, given, state_scale(given, scale) if given else None)
+
+
+def moves_origin(learn: frozenset[str], n_u: int) -> bool:
+    """Whether all that changes with the states' origin is learned.
+
+    EM then also learns a constant "drift" b in x_{t+1} = A x_t + B u_t + b, and moves the origin
+    to where b is zero. The models are the same, but the offset converges in a few iterations
+    instead of thousands, and the inputs can be centred.
+    """
+    return learn >= {"A", "mean0", "offset"} and ("B" in learn or not n_u)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,26 +164,45 @@ class Units:
     """
 
     data: Standardised
-    state_scale: Floats | None = None
-    given: LDS | None = None
-    learn: frozenset[str] = frozenset()
+    learn: frozenset[str]
+    given: LDS | None
+    state_scale: Floats | None
 
-    def _factors(self, n_x: int) -> list[Floats]:
-        x = np.ones(n_x) if self.state_scale is None else self.state_scale
-        y = self.data.scale
-        xx = np.outer(x, x)
-        return [np.outer(x, 1 / x), np.outer(y, 1 / x), xx, np.outer(y, y), x, xx]
+    def scale_of_states(self, n_x: int) -> Floats:
+        return np.ones(n_x) if self.state_scale is None else self.state_scale
+
+    def _factors(self, p: Parameters) -> list[Floats]:
+        x, y = self.scale_of_states(len(p.A))[:, None], self.data.scale[:, None]
+        u = np.append(self.data.input_scale, 1.0)[: p.B.shape[1]]
+        return [x / x.T, y / x.T, x * x.T, y * y.T, x[:, 0], x * x.T, x / u, y / u]
 
     def parameters(self, model: LDS) -> Parameters:
-        pairs = zip(model._parameters, self._factors(model.n_x), strict=True)
+        p, data = model._parameters, self.data
+        if data.constant:
+            # Measured from mean0, the states are small even where the inputs are far from zero.
+            origin = p.mean0 * ("drift" in self.learn)
+            b = p.A @ origin + p.B @ data.input_offset - origin
+            d = p.C @ origin + p.D @ data.input_offset + model.offset - data.offset
+            p = p._replace(mean0=p.mean0 - origin, B=np.c_[p.B, b], D=np.c_[p.D, d])
+        pairs = zip(p, self._factors(p), strict=True)
         return Parameters(*(for_kernel(array / factor) for array, factor in pairs))
 
     def model(self, p: Parameters) -> LDS:
-        triples = zip(p._fields, p, self._factors(len(p.A)), strict=True)
+        return self.model_and_origin(p)[0]
+
+    def model_and_origin(self, p: Parameters) -> tuple[LDS, Floats]:
+        """The model in the data's units, and the scaled state of ``p`` at which its own is 0."""
+        data, shift, origin = self.data, np.zeros(len(p.C)), np.zeros(len(p.A))
+        if data.constant:
+            centre = np.append(-data.input_offset / data.input_scale, 1.0)
+            B, D = (np.c_[M[:, :-1], M @ centre] for M in (p.B, p.D))
+            p, shift, origin = without_constant(p._replace(B=B, D=D))
+        triples = zip(p._fields, p, self._factors(p), strict=True)
         arrays = {name: array * factor for name, array, factor in triples}
         if self.given is not None:
             arrays |= {name: getattr(self.given, name) for name in arrays.keys() - self.learn}
-        return LDS(**arrays, offset=self.data.offset, columns=self.data.source.columns)
+        (columns, inputs), offset = data.source.names, data.offset + data.scale * shift
+        return LDS(**arrays, offset=offset, columns=columns, input_columns=inputs), origin
 
 
 def state_scale(model: LDS, scale: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Checks on the arrays that define an LDS, and on the series that it is given."""
 
 from collections.abc import Hashable, Iterable
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,15 +46,52 @@ def covariance(name: str, values: ArrayLike, size: int, dimension: str) -> Float
     return frozen((S + S.T) / 2)
 
 
-def column_names(columns: Iterable[Hashable] | None, n_y: int) -> tuple[str, ...] | None:
-    """``columns`` as one string for each row of C."""
+def input_matrices(
+    B: ArrayLike | None, D: ArrayLike | None, n_x: int, n_y: int
+) -> tuple[Floats, Floats] | tuple[None, None]:
+    """B and D with their shapes. If only one is given, the other is zero."""
+    if all(M is None or getattr(M, "size", 1) == 0 for M in (B, D)):
+        return None, None
+    name, values, rows = ("D", D, n_y) if B is None else ("B", B, n_x)
+    given = real_array(name, cast(ArrayLike, values))
+    n_u = given.shape[-1] if given.ndim > 1 else max(given.size // rows, 1)
+    return (
+        shaped("B", np.zeros((n_x, n_u)) if B is None else B, (n_x, n_u), "(N_x, N_u)"),
+        shaped("D", np.zeros((n_y, n_u)) if D is None else D, (n_y, n_u), "(N_y, N_u)"),
+    )
+
+
+def column_names(
+    name: str, columns: Iterable[Hashable] | None, count: int, each: str
+) -> tuple[str, ...] | None:
+    """``columns`` as ``count`` strings."""
     if columns is None:
         return None
     listed = isinstance(columns, Iterable) and not isinstance(columns, str)
     names = tuple(map(str, columns)) if listed else ()
-    if len(names) != n_y:
-        raise ValueError(f"columns must be a list of {n_y} names, one for each row of C.")
+    if len(names) != count:
+        raise ValueError(f"{name} must be a list of {count} names, one for each {each}.")
     return names
+
+
+def input_order(n_u: int, names: tuple[str, ...] | None, inputs: SeriesSet | None) -> list[int]:
+    """The model's input for each column of ``inputs``: by name if both have names."""
+    wanted = f"the inputs {list(names)}" if names else f"{n_u} input{'s' * (n_u != 1)}"
+    if inputs is None:
+        if n_u:
+            raise ValueError(
+                f"This model is driven by {wanted}, and got none. Give their values as inputs=, "
+                "with a row for each row of the series."
+            )
+        return []
+    if not n_u:
+        raise ValueError("This model has no inputs. Leave inputs out, or fit a model with them.")
+    given = [name for name in inputs.columns or () if isinstance(name, str)]
+    named = names and given and not all(map(str.isdigit, names))
+    if inputs.n_y != n_u or (names and named and sorted(given) != sorted(names)):
+        got = given or f"{inputs.n_y} column{'s' * (inputs.n_y != 1)}"
+        raise ValueError(f"This model is driven by {wanted}, but got {got}. Give just its inputs.")
+    return [names.index(name) for name in given] if names and named else list(range(n_u))
 
 
 def channel_order(n_y: int, names: tuple[str, ...] | None, series: SeriesSet) -> list[int]:

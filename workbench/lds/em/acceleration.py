@@ -38,7 +38,7 @@ class Squarem:
     """
 
     def __init__(self, learn: frozenset[str], diagonal: frozenset[str], floor: float) -> None:
-        self._names = [name for name in Parameters._fields if name in learn]
+        self._names = [name for name in Parameters._fields if name in learn | {"B", "D"}]
         self._diagonal, self._floor = diagonal, floor
         self._trail: list[Parameters] = []
         self._bound = _GROWTH
@@ -54,7 +54,7 @@ class Squarem:
         if len(self._trail) < 3:
             return None
         differences = {}
-        for name in self._names:
+        for name in (name for name in self._names if getattr(p, name).size):
             stack = np.array([getattr(point, name) for point in self._trail])
             a, b, c = _roots(stack) if name in _COVARIANCES else stack
             differences[name] = a, b - a, c - 2 * b + a

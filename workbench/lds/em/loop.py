@@ -12,7 +12,6 @@ from workbench.lds.em.options import LEARNABLE, reported
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, FLOOR, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
-from workbench.lds.estep.methods import METHODS
 from workbench.lds.parameters import Parameters
 
 # In nats a row: a fall of the exact value that ends a fit, if there is no more exact E-step.
@@ -85,7 +84,7 @@ class Loop:
         return self._fit(point, _better(best, point), "interrupted")
 
     def _is_due(self, number: int) -> bool:
-        if self._stepper.expectation.plan.used == "em":
+        if self._stepper.expectation.method.exact:
             return True
         if self._data.rows * self._data.n_y > _MANY_CELLS:
             return number in (0, 4, 16, 64) or number % 128 == 0
@@ -93,7 +92,7 @@ class Loop:
 
     def _checked(self, point: _Point) -> _Point:
         exact = point.estimate
-        if self._stepper.expectation.plan.used != "em" or math.isnan(exact):
+        if not self._stepper.expectation.method.exact or math.isnan(exact):
             exact = self._stepper.log_likelihood(point.parameters)
         if point.iteration == 0:
             check_start(exact)
@@ -125,7 +124,7 @@ class Loop:
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan
         if plan.used != "asos" and plan.why:
-            yield f"Used {METHODS[plan.used].phrase}, which is exact, because {plan.why}."
+            yield f"Used {stepper.expectation.method.phrase}, which is exact, because {plan.why}."
         elif stepper.options.method == "auto" and any(self._data.gaps):
             yield "The series with gaps were smoothed exactly, not by ASOS."
         if reason != "failed" and not plan.has_lags_for():
@@ -140,13 +139,15 @@ class Loop:
 
     def _settings(self) -> dict[str, Any]:
         options, plan = self._stepper.options, self._stepper.expectation.plan
+        own = self._stepper.expectation.own
+        unused = set() if self._data.source.inputs else {"B", "D"}
         init = options.init if isinstance(options.init, str) else "given"
         return vars(options) | {
             "n_x": len(self._best.parameters.A),
-            "method": reported(plan.used, options.method),
+            "method": reported(own.label if own else plan.used, options.method),
             "k_lim": reported(plan.lags, options.k_lim),
             "init": reported(init, options.init),
-            "learn": tuple(name for name in LEARNABLE if name in options.learn),
+            "learn": tuple(name for name in LEARNABLE if name in options.learn - unused),
             "diagonal": tuple(sorted(options.diagonal)),
         }
 

@@ -1,8 +1,10 @@
 """The one M-step behind every E-step."""
 
 import math
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.jit import kernel
@@ -13,6 +15,8 @@ from workbench.lds.parameters import Parameters
 
 # A variance below −SLACK times its second moment is more than rounding.
 SLACK = 1e-8
+
+Held = NDArray[np.bool_]
 
 _SOUND, _BELOW_FLOOR, _INDEFINITE = 0, 1, 2
 
@@ -28,48 +32,62 @@ def maximise(
     learn: frozenset[str],
     diagonal: frozenset[str],
     floor: float,
+    constant: bool = False,
 ) -> tuple[Parameters, bool]:
     """The parameters that maximise the expected log-likelihood, and whether ``floor`` bound.
 
     Only the names in ``learn`` change. Those in ``diagonal`` come out diagonal, and the learned
     Q and R have no eigenvalue below ``floor``. Raises `Indefinite` if the statistics are clearly
-    not positive semi-definite.
+    not positive semi-definite. With ``constant``, the last input is 1, and its columns in B and D
+    are named "drift" and "offset".
     """
-    A, C, Q, R, mean0, cov0 = old
-    floor = float(floor)
-    xx = for_kernel(stats.xx)
+    n, n_u = old.B.shape
     bound = False
+
+    def regression(
+        moments: tuple[Floats, ...], count: int, M: Floats, S: Floats, held: Held, name: str
+    ) -> tuple[Floats, Floats]:
+        nonlocal bound
+        least = 0.0 if name == "cov0" else float(floor)
+        uu, vu, vv = map(for_kernel, moments)
+        switches = name in learn, name in diagonal
+        M, S, state = _regress(uu, vu, vv, float(count), M, S, held, *switches, least)
+        if state == _INDEFINITE:
+            raise Indefinite(f"The statistics behind {name} are not positive semi-definite.")
+        if state == _BELOW_FLOOR:
+            bound |= name != "cov0"
+            S = np.diag(np.maximum(np.diag(S), least)) if name in diagonal else at_least(S, least)
+        return M, S
+
+    AB, CD, Q = _joined(old.A, old.B), _joined(old.C, old.D), old.Q
+    widths = n, n_u - constant, constant
     if (transitions := stats.rows - stats.series) > 0:
-        moments = xx - stats.last, for_kernel(stats.x1x), xx - stats.first, float(transitions)
-        A, Q, state = _regress(*moments, A, Q, "A" in learn, "Q" in learn, "Q" in diagonal, floor)
-        Q = _floored("Q", Q, state, floor, diagonal)
-        bound = state == _BELOW_FLOOR
-    moments = xx, for_kernel(stats.yx), for_kernel(stats.yy), float(stats.rows)
-    C, R, state = _regress(*moments, C, R, "C" in learn, "R" in learn, "R" in diagonal, floor)
-    R = _floored("R", R, state, floor, diagonal)
-    bound |= state == _BELOW_FLOOR
+        moments = stats.rr - stats.last, stats.x1r, stats.xx - stats.first
+        held = _held(learn, ("A", "B", "drift"), widths)
+        AB, Q = regression(moments, transitions, AB, Q, held, "Q")
+    held = _held(learn, ("C", "D", "offset"), widths)
+    CD, R = regression((stats.rr, stats.yr, stats.yy), stats.rows, CD, old.R, held, "R")
 
     # The first state is a regression on the constant 1.
-    count = float(stats.series)
-    moments = np.array([[count]]), _column(stats.first_mean), for_kernel(stats.first), count
-    switches = "mean0" in learn, "cov0" in learn, "cov0" in diagonal
-    mean0, cov0, state = _regress(*moments, _column(mean0), cov0, *switches, 0.0)
-    cov0 = _floored("cov0", cov0, state, 0.0, diagonal)
-    return Parameters(A, C, Q, R, mean0.ravel(), cov0), bound
+    moments = np.array([[stats.series]]), stats.first_mean.reshape(n, 1), stats.first
+    held = _held(learn, ("mean0",), (1,))
+    mean0, cov0 = regression(moments, stats.series, old.mean0.reshape(n, 1), old.cov0, held, "cov0")
+    (A, B), (C, D) = _split(AB, n), _split(CD, n)
+    return Parameters(A, C, Q, R, mean0.ravel(), cov0, B, D), bound
 
 
-def _column(vector: Floats) -> Floats:
-    return for_kernel(vector).reshape(-1, 1)
+@cache
+def _held(learn: frozenset[str], names: tuple[str, ...], widths: tuple[int, ...]) -> Held:
+    """Which columns of the named matrices, side by side, keep their values."""
+    return np.repeat([name not in learn for name in names], widths)
 
 
-def _floored(name: str, S: Floats, state: int, floor: float, diagonal: frozenset[str]) -> Floats:
-    if state == _SOUND:
-        return S
-    if state == _INDEFINITE:
-        raise Indefinite(f"The statistics behind {name} are not positive semi-definite.")
-    if name in diagonal:
-        return np.diag(np.maximum(np.diag(S), floor))
-    return at_least(S, floor)
+def _joined(left: Floats, right: Floats) -> Floats:
+    return np.concatenate([left, right], axis=1) if right.size else left
+
+
+def _split(M: Floats, n: int) -> tuple[Floats, Floats]:
+    return np.ascontiguousarray(M[:, :n]), M[:, n:].copy()
 
 
 def at_least(S: Floats, floor: float) -> Floats:
@@ -87,21 +105,22 @@ def _regress(
     count: float,
     old_M: Floats,
     old_S: Floats,
-    learn_M: bool,
+    held: Held,
     learn_S: bool,
     diagonal: bool,
     floor: float,
 ) -> tuple[Floats, Floats, int]:
     """M and S of v = M u + N(0, S), from summed moments, and how S stands to the floor.
 
-    M moves from its old value, which it keeps in the directions that u never visits.
+    M moves from its old value, which it keeps in the directions that u never visits, and in the
+    columns that are ``held``.
     """
     m, n = vu.shape
     M, S = old_M.copy(), old_S.copy()
     E, L = np.empty((m, n)), np.zeros((n, n))
-    if factor(uu, np.zeros(n, np.bool_), L) and not _is_definite(uu, 0.0, uu, SLACK):
+    if factor(uu, held, L) and not _is_definite(uu, 0.0, uu, SLACK):
         return M, S, _INDEFINITE
-    if learn_M:
+    if not held.all():
         X, Y = np.empty((n, m)), np.empty((n, m))
         np.dot(M, uu, E)
         for i in range(m):

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from workbench._common.checks import one_of, whole_number
 from workbench._common.limits import K_LIM, LDS_DIMENSION
 from workbench.lds.estep.methods import METHODS
+from workbench.lds.estep.own import EStep
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 
@@ -21,7 +22,7 @@ class Options:
     """As `fit` documents them, with ``accelerate`` decided, and ``n_x`` too if ``init`` has it."""
 
     n_x: int | Literal["auto"]
-    method: str
+    method: str | EStep
     k_lim: int | Literal["auto"]
     init: str | LDS
     learn: frozenset[str]
@@ -68,7 +69,8 @@ def checked(**arguments: Any) -> Options:
     """The options from all of `fit`'s arguments, or a ValueError that names the bad one."""
     a = SimpleNamespace(**{key: getattr(value, "asked", value) for key, value in arguments.items()})
     n_x = _auto_or_number("n_x", a.n_x, LDS_DIMENSION)
-    method = one_of("method", a.method, ("auto", *METHODS))
+    if not callable(method := a.method):
+        one_of("method, unless it is a function,", method, ("auto", *METHODS))
     if not isinstance(a.init, LDS):
         one_of("init, unless it is an LDS,", a.init, ("subspace", "random"))
     elif n_x in ("auto", a.init.n_x):

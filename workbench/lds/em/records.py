@@ -24,7 +24,7 @@ class Fit(Summarised):
         Its exact log-likelihood, in nats, summed, in the data's units.
     settings : dict
         The arguments as chosen. ``method`` and ``k_lim`` are those of the last iteration, and
-        ``k_lim`` is None if that did not use ASOS.
+        ``k_lim`` is None if that did not use ASOS. ``fit(y, **settings)`` repeats the fit.
     stop_reason : str
         ``"converged"``, ``"max_iter"`` or ``"failed"``; ``"interrupted"`` for a fit so far.
     message : str
@@ -80,5 +80,10 @@ class Iteration:
         return self._model()
 
     def best(self) -> Fit:
-        """The fit so far. This iteration is checked first, if it has not been."""
+        """The fit so far. This iteration is checked first, if it has not been.
+
+        Returns
+        -------
+        Fit
+        """
         return self._best()

@@ -57,8 +57,8 @@ class Stepper:
         expectation: Expectation | None = None,
     ) -> None:
         self.units, self.options = units, options
-        self.expectation = expectation or Expectation(units.data, options.method, options.k_lim)
-        self._squarem = Squarem(options.learn, options.diagonal, FLOOR)
+        self.expectation = expectation or Expectation(units, options.method, options.k_lim)
+        self._squarem = Squarem(units.learn, options.diagonal, FLOOR)
         self.iteration = 0
         self.seconds = 0.0
         self.floor_bound = False
@@ -133,17 +133,22 @@ class Stepper:
 
     def _m_step(self, stats: Statistics) -> bool:
         """End the iteration, unless the E-step was at a proposal that is no gain."""
-        p, options = self._trying, self.options
+        p = self._trying
         assert p is not None
         estimate = stats.log_likelihood + self.units.data.log_jacobian
+        if self.expectation.own:
+            # Our filter scores a user's E-step, and the time for that is not counted.
+            began, estimate = time.perf_counter(), self.log_likelihood(p)
+            self.seconds -= time.perf_counter() - began
         if not math.isfinite(estimate):
             raise Breakdown("the log-likelihood is not finite")
         proposed = p is not self.parameters
         if proposed and not (estimate >= self.estimate and self.expectation.plan.has_lags_for()):
             self._reject()
             return False
+        learn, constant = self.units.learn, self.units.data.constant
         self.parameters, self.floor_bound = maximise(
-            stats, p, learn=options.learn, diagonal=options.diagonal, floor=FLOOR
+            stats, p, learn=learn, diagonal=self.options.diagonal, floor=FLOOR, constant=constant
         )
         if proposed:
             self._squarem.judge(accepted=True)
@@ -158,6 +163,8 @@ class Stepper:
     def remedy(self) -> str:
         """What the user can do about a numerical failure."""
         plan = self.expectation.plan
+        if self.expectation.own:
+            return "Compare your E-step's statistics with those of lds.e_step(model, y)."
         if plan.used == "em":
             return "Try a smaller n_x or another start."
         if plan.lags is None or plan.steady is None:

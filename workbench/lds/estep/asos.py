@@ -9,6 +9,9 @@ x_0 = 0, with W = [K, (I − KC) mean0], and the terms in x_1 and y_1 vanish int
 Second, (x,x)_k is needed only inside sums over k, which collapse into matrix products. So no lag
 costs N_x³, and an E-step costs O(N_x³ log L + L N_x² N_y).
 
+Inputs are not in the slides. They are treated as more states, which are observed without noise:
+see `_gains`. The slides' identities then hold as they are, with the inputs as more channels of y.
+
 A sequence over k is stored as one matrix, with a block of m = N_y + 1 rows for each lag. The blocks
 are transposed: block k of ``xu`` is (x,u)_kᵀ. A trailing t in a name means a transpose.
 """
@@ -36,6 +39,7 @@ from workbench.lds._linalg.matrices import (
     transposed,
     zeros,
 )
+from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep.edges import covariances
 from workbench.lds.estep.lagged import lagged_products
 from workbench.lds.estep.plan import Plan
@@ -44,7 +48,6 @@ from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import Breakdown, SteadyState
 from workbench.lds.estep.stepping import Sweep
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows
 
 _FEEDBACK_ROUNDS = 200
 
@@ -63,6 +66,19 @@ class Products(NamedTuple):
     rows: int
     series: int
     lags: int
+    persistence: Floats  # the regression of the inputs on their last values
+
+
+class _Gains(NamedTuple):
+    """The steady filter and smoother. ``rounds`` of squaring make H and J negligible."""
+
+    A: Floats
+    C: Floats
+    K: Floats
+    J: Floats
+    S_inverse: Floats
+    mean0: Floats
+    rounds: int
 
 
 class _Filtered(NamedTuple):
@@ -89,8 +105,11 @@ def longest_lag(rows: int) -> int:
     return (rows - 1) // 2
 
 
-def gather(series: Sequence[Rows], yy: Floats) -> Products:
-    """Add the ends of ``series`` to their lagged products ``yy``, which run up to k_lim."""
+def gather(series: Sequence[Rows], yy: Floats, n_u: int = 0) -> Products:
+    """Add the ends of ``series`` to their lagged products ``yy``, which run up to k_lim.
+
+    Their last ``n_u`` columns are inputs.
+    """
     n, lags, n_y = len(series), len(yy) - 1, yy.shape[1]
     edge = min(longest_edge(lags), *map(len, series))
     heads = np.array(interleaved(series, 0, edge), order="C")
@@ -105,7 +124,48 @@ def gather(series: Sequence[Rows], yy: Floats) -> Products:
         tails[-kept, index, n_y] = kept == len(y)
     u_back = tails[: -lags - 1 : -1].swapaxes(1, 2).copy().reshape(-1, n)
     uu, tails = uu.reshape(-1, n_y + 1), tails.reshape(-1, n_y + 1)
-    return Products(uu, heads, tails, u_back, sum(map(len, series)), n, lags)
+    now, next_ = yy[:2, n_y - n_u :, n_y - n_u :]
+    persistence = next_ @ np.linalg.pinv(now, hermitian=True) if n_u else now
+    return Products(uu, heads, tails, u_back, sum(map(len, series)), n, lags, persistence)
+
+
+@kernel
+def _blocks(top_left: Floats, top_right: Floats, bottom_right: Floats) -> Floats:
+    """The block triangular matrix."""
+    (rows, columns), k = top_left.shape, len(bottom_right)
+    M = zeros(rows + k, columns + k)
+    for i in range(rows):
+        for j in range(columns):
+            M[i, j] = top_left[i, j]
+        for j in range(k):
+            M[i, columns + j] = top_right[i, j]
+    for i in range(k):
+        for j in range(k):
+            M[rows + i, columns + j] = bottom_right[i, j]
+    return M
+
+
+def _gains(p: Parameters, ss: SteadyState, persistence: Floats) -> _Gains:
+    """The gains for the state [x; u] and the observation [y; u].
+
+    The inputs are observed, so their own dynamics change neither x's posterior nor the gains.
+    They matter only to ASOS's guess at the lag after k_lim, and ``persistence`` makes that good
+    for white inputs and for slow ones.
+    """
+    J = paired(mul(p.A, ss.F), inverse(ss.Sigma)[0])
+    rounds, n_u = len(ss.loop_squares) + 1, len(persistence)
+    if not n_u:
+        return _Gains(p.A, p.C, ss.K, J, ss.S_inverse, p.mean0, rounds)
+    one, to_error = identity(n_u), np.concatenate([identity(len(p.C)), -p.D], axis=1)
+    return _Gains(
+        A=_blocks(p.A, p.B, persistence),
+        C=_blocks(p.C, p.D, one),
+        K=_blocks(ss.K, -ss.K.dot(p.D), one),
+        J=_blocks(J, np.zeros(p.B.shape), 0.0 * one),
+        S_inverse=to_error.T.dot(ss.S_inverse).dot(to_error),
+        mean0=np.concatenate([p.mean0, np.zeros(n_u)]),
+        rounds=rounds,
+    )
 
 
 @kernel
@@ -126,18 +186,18 @@ def _last_lag(A: Floats, G: Floats, Ht_squares: Floats, Ht_L: Floats, KCA: Float
 
 
 @kernel
-def _filter(p: Parameters, ss: SteadyState, data: Products, L: int, edge: int) -> _Filtered:
+def _filter(p: _Gains, data: Products, L: int, edge: int) -> _Filtered:
     A, (n_y, n_x), n = p.A, p.C.shape, data.series
     m, Lm = n_y + 1, L * (n_y + 1)
     uu, mean0 = data.uu[: Lm + m], p.mean0.reshape((1, n_x))
     CA, C_mean0 = mul(p.C, A), mul(mean0, transposed(p.C))
-    KCA = mul(ss.K, CA)
+    KCA = mul(p.K, CA)
     H = minus(A, KCA)
     Ht = transposed(H)
-    Ht_squares = squares(Ht, len(ss.loop_squares) + 1)
+    Ht_squares = squares(Ht, p.rounds)
     Ht_L = power(Ht_squares, L)
 
-    HW, Kt = zeros(Lm + m, n_x), transposed(ss.K)
+    HW, Kt = zeros(Lm + m, n_x), transposed(p.K)
     add_to(HW[:n_y], 1.0, Kt)
     add_to(HW[n_y:m], 1.0, minus(mean0, mul(C_mean0, Kt)))
     recur(HW, m, H)
@@ -173,22 +233,21 @@ def _filter(p: Parameters, ss: SteadyState, data: Products, L: int, edge: int) -
     for i in range(n_y):
         for j in range(n_y):
             ee[i, j] += uu[i, j] + (n * C_mean0[0, i] - 2.0 * uu[n_y, i]) * C_mean0[0, j]
-    return _Filtered(HW, Ht_squares, x_T, Z_0, Z_L, X, xu, xx_0, inner(ss.S_inverse, ee))
+    return _Filtered(HW, Ht_squares, x_T, Z_0, Z_L, X, xu, xx_0, inner(p.S_inverse, ee))
 
 
 @kernel
 def _smooth(
-    p: Parameters, ss: SteadyState, data: Products, L: int, f: _Filtered, s_1: Floats
+    p: _Gains, data: Products, L: int, f: _Filtered, s_1: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """(s,s)_0, (s,s)_1 and (y,s)_0, from (s,y)_L ≈ (x,y)_L and (s,x)_L ≈ X."""
     n_y, n_x = p.C.shape
     m, Lm = n_y + 1, L * (n_y + 1)
-    Jt = mul(inverse(ss.Sigma)[0], mul(p.A, ss.F))
-    J = transposed(Jt)
+    J, Jt = p.J, transposed(p.J)
     JA = mul(J, p.A)
     P = minus(identity(n_x), JA)
     Pt, JAZ = transposed(P), mul(JA, f.Z_0)
-    J_squares = squares(J, len(ss.loop_squares) + 1)
+    J_squares = squares(J, p.rounds)
     J_before = power(J_squares, L - 1)
 
     # E is recursion 5 from a zero start; recursion 6 unrolls into sums over it.
@@ -211,37 +270,39 @@ def statistics(p: Parameters, ss: SteadyState, data: Products, L: int) -> Statis
     """The approximate statistics at k_lim = L, which is at most ``data.lags``."""
     T, n, (n_y, n_x) = data.rows, data.series, p.C.shape
     edge = min(ss.memory, longest_edge(L), len(data.heads) // n)
-    y, zero = data.heads[: edge * n], np.zeros((n, n_x))
-    s, r, _ = smoothed(p, ss, y, zero + p.mean0, zero)
-    f = _filter(p, ss, data, L, edge)
+    z, zero = data.heads[: edge * n], np.zeros((n, n_x))
+    s, adjoint, _ = smoothed(p, ss, z, zero + p.mean0, zero)
+    r = np.zeros((len(s), sum(p.B.shape)))
+    r[:, :n_x], r[:-n, n_x:] = s, z[:, n_y:]
+    gains = _gains(p, ss, data.persistence)
+    f = _filter(gains, data, L, edge)
     if not math.isfinite(f.misfit):
         raise Breakdown("ASOS's equation for the last lag has no stable solution")
-    ss_0, ss_1, ys_0 = _smooth(p, ss, data, L, f, s[:n])
-    if not math.isfinite(ss_0[0, 0]):
+    rr, r1r, zr = _smooth(gains, data, L, f, r[:n])
+    if not math.isfinite(rr[0, 0]):
         raise Breakdown("the predicted covariance is singular, so the smoother has no gain J")
 
     # The true prior shifts the start, which moves the head's means by d: see `edges`.
     V = covariances(p, ss, ss.memory)
-    shifts = np.zeros(s.shape)
-    shifts[:n] = shift = r.dot(V.B)
+    shifts, d = np.zeros(s.shape), np.zeros(r.shape)
+    shifts[:n] = shift = adjoint.dot(V.B)
     recur(shifts, n, ss.loop)
-    d = shifts.dot(ss.D.T)
-    exact = s + d
-    s_1 = exact[:n]
-    constant = n_y * math.log(2 * math.pi) + ss.log_det_S
-    misfit = f.misfit - np.vdot(shift, r)
-    return Statistics(
-        xx=ss_0 + d.T.dot(exact) + s.T.dot(d) + T * ss.Lambda0 + n * V.xx,
-        x1x=ss_1 + d[n:].T.dot(exact[:-n]) + s[n:].T.dot(d[:-n]) + (T - n) * V.Lambda1 + n * V.x1x,
-        yx=ys_0 + y.T.dot(d[:-n]),
+    d[:, :n_x] = shifts.dot(ss.D.T)
+    exact = r + d
+    s_1 = exact[:n, :n_x]
+    means = Statistics(
+        rr=rr + d.T.dot(exact) + r.T.dot(d),
+        x1r=(r1r + d[n:].T.dot(exact[:-n]) + r[n:].T.dot(d[:-n]))[:n_x],
+        yr=(zr + z.T.dot(d[:-n]))[:n_y],
         yy=data.uu[:n_y, :n_y],
         first_mean=s_1.sum(axis=0),
-        first=s_1.T.dot(s_1) + n * V.first,
-        last=f.Z_0 + n * V.last,
+        first=s_1.T.dot(s_1),
+        last=f.Z_0,
         rows=T,
         series=n,
-        log_likelihood=-0.5 * float(T * constant + misfit + n * V.log_det),
+        log_likelihood=V.log_likelihood(ss, T, n, f.misfit - np.vdot(shift, adjoint)),
     )
+    return V.added(means, ss)
 
 
 def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:
@@ -249,5 +310,6 @@ def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str,
     assert plan.steady and plan.lags
     data = memo.get("products")
     if data is None or data.lags < plan.lags or data.series != len(series):
-        data = memo["products"] = gather(series, (yield from lagged_products(series, plan.stored)))
+        yy = yield from lagged_products(series, plan.stored)
+        data = memo["products"] = gather(series, yy, p.B.shape[1])
     return statistics(p, plan.steady, data, plan.lags)

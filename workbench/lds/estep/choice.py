@@ -99,7 +99,7 @@ def choose(p: Parameters, shape: Shape, request: Request, *, fall_back: bool = T
 
 def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyState) -> Plan:
     """ASOS for the series that are long enough, or the steady-state smoother if none is."""
-    lengths, (n_y, n_x) = shape.lengths, p.C.shape
+    lengths, n_y, n_x = shape.lengths, sum(p.D.shape), sum(p.B.shape)
     if request.k_lim != "auto":
         count = sum(length > 2 * request.k_lim for length in lengths)
         if not count:
@@ -107,7 +107,11 @@ def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyStat
         return Plan("asos", "", steady, count, request.k_lim, request.k_lim)
 
     most = max(min(K_LIM, LAG_BYTES // bytes_per_lag(n_y, n_x)), 1)
-    lags = max(steady.lags_for(_TOLERANCES[request.strictness]), 2)
+    tolerance = _TOLERANCES[request.strictness]
+    if p.B.size:
+        # ASOS's error follows the data's variance, which is 1, but is judged against the noise.
+        tolerance *= min(100 / steady.S_inverse.trace(), 1.0)
+    lags = max(steady.lags_for(tolerance), 2)
     if request.method != "auto":
         lags = min(lags, longest_lag(lengths[0]), most)
     elif not request.strictness and lags > most:

@@ -12,11 +12,13 @@ at the first row. So μ has the posterior N(Br, B), with B = (I + ΔN₁)⁻¹Δ
 No row costs N_x³, and nothing is cut off, however slowly the covariances converge.
 """
 
+import math
 from typing import NamedTuple
 
 from workbench._common.arrays import Floats
 from workbench.lds._linalg.doubling import crossed, power, stein
 from workbench.lds._linalg.matrices import identity, inverse
+from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.parameters import Parameters
 
@@ -35,6 +37,17 @@ class Covariances(NamedTuple):
     x1x: Floats
     first: Floats
     last: Floats
+
+    def added(self, means: Statistics, ss: SteadyState) -> Statistics:
+        """The statistics, given the products of the smoothed means."""
+        T, n = means.rows, means.series
+        xx, x1x = T * ss.Lambda0 + n * self.xx, (T - n) * self.Lambda1 + n * self.x1x
+        return means._with_covariances(xx, x1x, n * self.first, n * self.last)
+
+    def log_likelihood(self, ss: SteadyState, rows: int, series: int, misfit: float) -> float:
+        """From ``misfit``, the innovations' Σ eᵀS⁻¹e less what the shift μ explains."""
+        constant = len(ss.S_inverse) * math.log(2 * math.pi) + ss.log_det_S
+        return -0.5 * float(rows * constant + series * self.log_det + misfit)
 
 
 def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:

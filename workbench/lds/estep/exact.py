@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.stepping import Sweep, in_turn
 from workbench.lds.inference.kalman import smooth_blocks
 from workbench.lds.inference.kalman_kernels import impute
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows
 
 
 def sweep(p: Parameters, y: NDArray) -> Sweep:
@@ -20,38 +20,32 @@ def sweep(p: Parameters, y: NDArray) -> Sweep:
 
     Missing cells are latent variables like the states, so EM stays monotone.
     """
-    m, n = p.C.shape
-    xx, x1x, V_sum = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, n))
-    yx, yy = np.zeros((m, n)), np.zeros((m, m))
+    (m, n), size = p.C.shape, sum(p.B.shape)
+    rr, x1r, yr = np.zeros((size, size)), np.zeros((n, size)), np.zeros((m, size))
+    V_sum, V1_sum, yx, yy = np.zeros((n, n)), np.zeros((n, n)), np.zeros((m, n)), np.zeros((m, m))
     total = 0.0
     for done, block, noise_state in smooth_blocks(p, y, covariances=True):
-        if block is not None:
+        if block is not None and noise_state is not None:
             s, V = block.means, block.covs
             if np.isnan(block.y).any():
                 impute(p.C, p.R, s, V, block.y, yx, yy)
+            r, outputs = np.hstack([s, block.u]), block.y + block.u @ p.D.T
             if block.rows.stop == len(y):
                 s_first = np.zeros(n)
-                s_last, V_last = s[-1].copy(), V[-1].copy()
-            xx += s.T @ s
-            x1x += s[1:].T @ s[:-1] + s_first[:, None] * s[-1] + noise_state
-            yx += block.y.T @ s
-            yy += block.y.T @ block.y
+                r_last, V_last = r[-1].copy(), V[-1].copy()
+            rr += r.T @ r
+            x1r += s[1:].T @ r[:-1] + s_first[:, None] * r[-1]
+            yr += outputs.T @ r
+            yy += outputs.T @ outputs
             V_sum += V.sum(axis=0)
+            V1_sum += noise_state
             total += block.log_likelihood
             s_first, V_first = s[0].copy(), V[0].copy()
         yield done
-    return Statistics(
-        xx=xx + V_sum,
-        x1x=x1x + p.A @ (V_sum - V_last),
-        yx=yx,
-        yy=yy,
-        first_mean=s_first,
-        first=V_first + s_first[:, None] * s_first,
-        last=V_last + s_last[:, None] * s_last,
-        rows=len(y),
-        series=1,
-        log_likelihood=total,
-    )
+    yr[:, :n] += yx
+    ends = s_first, np.outer(s_first, s_first), np.outer(r_last, r_last)
+    means = Statistics(rr, x1r, yr, yy, *ends, len(y), 1, total)
+    return means._with_covariances(V_sum, V1_sum + p.A @ (V_sum - V_last), V_first, V_last)
 
 
 def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:

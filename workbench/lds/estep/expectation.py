@@ -2,30 +2,39 @@
 
 from typing import Any, Literal
 
+from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep import gaps
 from workbench.lds.estep.choice import Request, Shape, choose, refusal
-from workbench.lds.estep.methods import METHODS
+from workbench.lds.estep.methods import METHODS, Method
+from workbench.lds.estep.own import EStep, own_method
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.stepping import TEXTBOOK_COST, Sweep, in_turn
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows, Standardised
+from workbench.lds.units import Units
 
 
 class Expectation:
     """``plan`` is the latest sweep's. ``refusal`` says why the method cannot serve the data."""
 
-    def __init__(self, data: Standardised, method: str, k_lim: int | Literal["auto"]) -> None:
+    def __init__(self, units: Units, method: str | EStep, k_lim: int | Literal["auto"]) -> None:
+        self.own = None if isinstance(method, str) else own_method(method, units)
+        data = units.data
         pairs = list(zip(data.series, data.gaps, strict=True))
         self._complete = sorted((y for y, gap in pairs if not gap), key=len, reverse=True)
         self._gappy = [y for y, gap in pairs if gap]
         self._shape = Shape(list(map(len, self._complete)), list(map(gaps.Gaps, self._gappy)))
         self._memo: dict[str, Any] = {}
-        self.ask(Request(method, k_lim))
+        self.ask(Request(method if isinstance(method, str) else "own", k_lim))
 
     def ask(self, request: Request) -> None:
         """Start afresh with this request. The lagged products stay."""
         self.request, self.refusal = request, refusal(self._shape, request)
         self.plan = Plan("em" if request.method == "auto" else request.method)
+
+    @property
+    def method(self) -> Method:
+        """The fastest method in the latest sweep."""
+        return self.own or METHODS[self.plan.used]
 
     def escalate(self) -> bool:
         """After a bad sweep, take more lags or a more exact method, if the settings allow."""
@@ -39,8 +48,8 @@ class Expectation:
         self.plan = Plan(self.plan.used)
         fall_back = fall_back or self.plan.used == "em"
         self.plan = plan = choose(p, self._shape, self.request, fall_back=fall_back)
-        if not self._gappy and plan.by_asos in (0, len(self._complete)):
-            return METHODS[plan.used].sweep(p, self._complete, plan, self._memo)
+        if self.own or (not self._gappy and plan.by_asos in (0, len(self._complete))):
+            return self.method.sweep(p, self._complete, plan, self._memo)
 
         parts: list[tuple[Sweep, int]] = []
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.generators import drain
+from workbench.lds._linalg.rows import Rows, lazy
 from workbench.lds.estep import exact, smoother
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.estep.stepping import TEXTBOOK_COST, Sweep, in_turn
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows, lazy
 
 # Gaps are located to within this many rows.
 _GRAIN = 16

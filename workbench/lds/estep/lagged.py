@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from workbench._common.arrays import Floats
-from workbench.lds.units import Rows
+from workbench.lds._linalg.rows import Rows
 
 CHUNK_NUMBERS = 1 << 19
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep import asos, exact, smoother
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.stepping import Sweep
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows
 
 
 class Method(NamedTuple):
@@ -15,7 +15,8 @@ class Method(NamedTuple):
 
     ``sweep(p, series, plan, memo)`` computes the statistics. It may keep what it has learned of
     the data in the dict ``memo``. A ``steady`` method needs the filter's steady state, and so
-    cannot serve gaps. A ``lagged`` one takes a k_lim.
+    cannot serve gaps. A ``lagged`` one takes a k_lim. An ``exact`` one's log-likelihood needs
+    no check.
     """
 
     label: str
@@ -24,10 +25,11 @@ class Method(NamedTuple):
     sweep: Callable[[Parameters, Sequence[Rows], Plan, dict[str, Any]], Sweep]
     steady: bool = False
     lagged: bool = False
+    exact: bool = False
 
 
 METHODS = {
-    "em": Method("EM", "textbook EM", "#d55e00", exact.sweep_all),
+    "em": Method("EM", "textbook EM", "#d55e00", exact.sweep_all, exact=True),
     "steady-state": Method(
         "SS-EM", "the steady-state smoother", "#009e73", smoother.sweep_all, steady=True
     ),

@@ -7,38 +7,23 @@ series i is at index t·n + i.
 import math
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.generators import drain
 from workbench.lds._linalg.matrices import recur
+from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep.edges import Covariances, covariances
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.estep.stepping import Sweep, in_turn
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows
 
 BLOCK = 8192
-
-
-class _Means(NamedTuple):
-    """Sums over the smoothed means s.
-
-    ``misfit`` is Σ eᵀS⁻¹e over the innovations, and ``r`` each series' adjoint Σ⁻¹(s₁ − start).
-    """
-
-    ss: Floats
-    s1s: Floats
-    ys: Floats
-    yy: Floats
-    first: Floats
-    last: Floats
-    misfit: float
-    r: Floats
 
 
 def interleaved(series: Sequence[Rows], start: int, stop: int) -> Floats:
@@ -48,81 +33,79 @@ def interleaved(series: Sequence[Rows], start: int, stop: int) -> Floats:
     return np.stack([y[start:stop] for y in series], axis=1).reshape(-1, series[0].shape[1])
 
 
-def predicted(p: Parameters, ss: SteadyState, y: Floats, start: Floats) -> Floats:
-    """The predicted mean of each row of ``y``, from ``start``, and of the row after them."""
-    a = np.concatenate([start, y.dot(p.A.dot(ss.K).T)])
+def predicted(p: Parameters, ss: SteadyState, z: Floats, start: Floats) -> Floats:
+    """The predicted mean of each row of z = [y, u], from ``start``, and of the row after them."""
+    gain = p.A.dot(ss.K)
+    if p.B.size:
+        gain = np.concatenate([gain, p.B - gain.dot(p.D)], axis=1)
+    a = np.concatenate([start, z.dot(gain.T)])
     recur(a, len(start), ss.loop)
     return a
 
 
 def smoothed(
-    p: Parameters, ss: SteadyState, y: Floats, start: Floats, r_after: Floats
+    p: Parameters, ss: SteadyState, z: Floats, start: Floats, adjoint_after: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Smoothed means of a block and of the row after it, its first adjoint, its innovations."""
-    n = len(start)
-    a = predicted(p, ss, y, start)
-    e = y - a[:-n].dot(p.C.T)
-    r = np.concatenate([e.dot(ss.S_inverse_C), r_after])
-    recur(r, -n, ss.loop_t_squares[0])
-    a += r.dot(ss.Sigma)
-    return a, r[:n], e
+    """A block's smoothed means s, with the next row's; its first adjoint; and its innovations.
+
+    The adjoint is Σ⁻¹(s − a), where a is the predicted mean.
+    """
+    n, n_y = len(start), len(p.C)
+    a = predicted(p, ss, z, start)
+    e = z[:, :n_y] - a[:-n].dot(p.C.T)
+    if p.B.size:
+        e -= z[:, n_y:].dot(p.D.T)
+    adjoints = np.concatenate([e.dot(ss.S_inverse_C), adjoint_after])
+    recur(adjoints, -n, ss.loop_t_squares[0])
+    a += adjoints.dot(ss.Sigma)
+    return a, adjoints[:n], e
 
 
 def _means(
     p: Parameters, ss: SteadyState, series: Sequence[Rows], rows: int, start: Floats, skip: int
-) -> Generator[float, None, _Means]:
-    """Smooth the first ``rows`` rows, leaving the first ``skip`` out of the misfit.
+) -> Generator[float, None, tuple[Statistics, float, Floats]]:
+    """Smooth the first ``rows`` rows. Only each block's first predicted mean is stored.
 
-    Only each block's first predicted mean is stored.
+    Gives the products of the means, Σ eᵀS⁻¹e over the innovations after the first ``skip``, and
+    each series' first adjoint.
     """
-    n, (n_y, n_x) = len(series), p.C.shape
+    n, (n_y, n_x), size = len(series), p.C.shape, sum(p.B.shape)
     step = max(BLOCK // n, 1)
     starts = [start]
     for stop in range(step, rows, step):
-        y = interleaved(series, stop - step, stop)
-        starts.append(predicted(p, ss, y, starts[-1])[-n:].copy())
+        z = interleaved(series, stop - step, stop)
+        starts.append(predicted(p, ss, z, starts[-1])[-n:].copy())
         yield 0.25 * stop / rows
-    xx, x1x = np.zeros((n_x, n_x)), np.zeros((n_x, n_x))
-    yx, yy = np.zeros((n_y, n_x)), np.zeros((n_y, n_y))
-    r, misfit = np.zeros((n, n_x)), 0.0
+    rr, x1r = np.zeros((size, size)), np.zeros((n_x, size))
+    yr, yy = np.zeros((n_y, size)), np.zeros((n_y, n_y))
+    adjoint, misfit = np.zeros((n, n_x)), 0.0
     for index in reversed(range(len(starts))):
-        y = interleaved(series, index * step, min(rows, (index + 1) * step))
-        s, r, e = smoothed(p, ss, y, starts[index], r)
-        xx += s[:-n].T.dot(s[:-n])
-        yx += y.T.dot(s[:-n])
+        z = interleaved(series, index * step, min(rows, (index + 1) * step))
+        s, adjoint, e = smoothed(p, ss, z, starts[index], adjoint)
+        y, r = z[:, :n_y], np.hstack([s[:-n], z[:, n_y:]]) if p.B.size else s[:-n]
+        rr += r.T.dot(r)
+        yr += y.T.dot(r)
         yy += y.T.dot(y)
         e = e[max(skip - index * step, 0) * n :]
         misfit += float(np.vdot(e, e.dot(ss.S_inverse)))
         if index == len(starts) - 1:
-            s = s[:-n]
-            last = s[-n:]
-        x1x += s[n:].T.dot(s[:-n])
+            s, last = s[:-n], r[-n:]
+        x1r += s[n:].T.dot(r[: len(s) - n])
         if index:
             yield 1.0 - 0.75 * index * step / rows
-    return _Means(xx, x1x, yx, yy, s[:n], last, misfit, r)
+    ends = s[:n].sum(axis=0), s[:n].T.dot(s[:n]), last.T.dot(last)
+    return Statistics(rr, x1r, yr, yy, *ends, n * rows, n, math.nan), misfit, adjoint
 
 
 def _of_one_length(p: Parameters, ss: SteadyState, V: Covariances, series: list[Rows]) -> Sweep:
     n, T = len(series), len(series[0])
     start = np.tile(p.mean0, (n, 1))
-    head = drain(_means(p, ss, series, min(T, ss.memory), start, 0))
-    shift = head.r.dot(V.B)
-    m = yield from _means(p, ss, series, T, start + shift, ss.memory)
-    # The misfit is that from mean0, less μᵀr. After the head, the shift is forgotten.
-    misfit = head.misfit + m.misfit - np.vdot(shift, head.r)
-    constant = len(p.C) * math.log(2 * math.pi) + ss.log_det_S
-    return Statistics(
-        xx=m.ss + n * (T * ss.Lambda0 + V.xx),
-        x1x=m.s1s + n * ((T - 1) * V.Lambda1 + V.x1x),
-        yx=m.ys,
-        yy=m.yy,
-        first_mean=m.first.sum(axis=0),
-        first=m.first.T.dot(m.first) + n * V.first,
-        last=m.last.T.dot(m.last) + n * V.last,
-        rows=n * T,
-        series=n,
-        log_likelihood=-0.5 * float(n * (T * constant + V.log_det) + misfit),
-    )
+    _, head_misfit, adjoint = drain(_means(p, ss, series, min(T, ss.memory), start, 0))
+    shift = adjoint.dot(V.B)
+    means, misfit, _ = yield from _means(p, ss, series, T, start + shift, ss.memory)
+    # After the head, the shift is forgotten.
+    total = V.log_likelihood(ss, n * T, n, head_misfit + misfit - np.vdot(shift, adjoint))
+    return V.added(replace(means, log_likelihood=total), ss)
 
 
 def sweep(p: Parameters, ss: SteadyState, series: Sequence[Rows]) -> Sweep:

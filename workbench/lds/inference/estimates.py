@@ -15,11 +15,19 @@ from workbench.lds.parameters import Parameters
 
 
 class Problem(NamedTuple):
-    """A series, and a model whose channels are in the series' order."""
+    """A series with its inputs as its last columns, and a model whose channels are in its order."""
 
     p: Parameters
     y: NDArray
     offset: Floats
+
+    def empty(self) -> Floats:
+        """Room for a number in each cell of the outputs."""
+        return np.empty((len(self.y), len(self.offset)))
+
+    def expected(self, block: Block) -> Floats:
+        """C x + D u + offset, at a block's means."""
+        return block.means @ self.p.C.T + block.u @ self.p.D.T + self.offset
 
 
 def state_means(problem: Problem, smoothed: bool) -> Floats:
@@ -28,6 +36,18 @@ def state_means(problem: Problem, smoothed: bool) -> Floats:
     for block in _smoothed(problem) if smoothed else _filtered(problem):
         means[block.rows] = block.means
     return means
+
+
+def cross_covariances(problem: Problem) -> Floats:
+    """Cov[x_{t+1}, x_t], given all rows. It is V_{t+1} J_tᵀ, where J_t is the smoother's gain."""
+    A, Q = problem.p.A, problem.p.Q
+    F, V = state_covariances(problem, False)[:-1], state_covariances(problem, True)[1:]
+    predicted = A @ F @ A.T + Q
+    # Inverted as a correlation matrix, so that the states' scales do not matter.
+    spread = np.sqrt(np.abs(np.diagonal(predicted, axis1=1, axis2=2)))
+    spread = np.where(spread > 0, spread, 1.0)
+    scale = spread[:, :, None] * spread[:, None]
+    return V @ (np.linalg.pinv(predicted / scale, rtol=1e-14, hermitian=True) / scale) @ A @ F
 
 
 def state_covariances(problem: Problem, smoothed: bool) -> Floats:
@@ -39,45 +59,47 @@ def state_covariances(problem: Problem, smoothed: bool) -> Floats:
 
 
 def fitted(problem: Problem) -> Floats:
-    """C E[x_t | all rows] + offset."""
-    signal = np.empty(problem.y.shape)
+    """C E[x_t | all rows] + D u_t + offset."""
+    signal = problem.empty()
     for block in _smoothed(problem):
-        signal[block.rows] = block.means @ problem.p.C.T + problem.offset
+        signal[block.rows] = problem.expected(block)
     return signal
 
 
 def filled(problem: Problem) -> Floats:
     """The series, with E[y_t | all rows] in the missing cells."""
     p, y, offset = problem
-    result = np.array(y, dtype=np.float64, order="C")
+    result = np.array(y[:][:, : len(offset)], dtype=np.float64, order="C")
     if np.isnan(result).any():
         no_covariances, unused = np.empty((0, 0, 0)), np.empty((0, 0))
         for block in _smoothed(problem):
             missing = np.isnan(block.y)
             impute(p.C, p.R, block.means, no_covariances, block.y, unused, unused)
-            np.copyto(result[block.rows], block.y + offset, where=missing)
+            np.copyto(result[block.rows], block.y + block.u @ p.D.T + offset, where=missing)
     return result
 
 
 def innovations(problem: Problem, standardised: bool) -> Floats:
     """y_t − E[y_t | earlier rows], perhaps over its standard deviation."""
-    errors = np.empty(problem.y.shape)
+    errors = problem.empty()
     for block in _filtered(problem):
         errors[block.rows] = _standardised(block) if standardised else block.errors
     return errors
 
 
-def forecast(problem: Problem, steps: int) -> tuple[Floats, Floats]:
-    """The means and covariances of the next observations: the filter, run on over missing rows."""
+def forecast(problem: Problem, inputs: Floats) -> tuple[Floats, Floats]:
+    """The means and covariances of the next observations: the filter, run on over missing rows.
+
+    ``inputs`` has a row for each step ahead, and no columns if the model has no inputs.
+    """
     p = problem.p
     end = deque(_filtered(problem), maxlen=1)[0].after
-    m = len(p.C)
-    future = Problem(
-        p._replace(mean0=end.mean, cov0=end.cov), np.full((steps, m), np.nan), problem.offset
-    )
+    steps, m = len(inputs), len(p.C)
+    unseen = np.hstack([np.full((steps, m), np.nan), inputs])
+    future = Problem(p._replace(mean0=end.mean, cov0=end.cov), unseen, problem.offset)
     means, covs = np.empty((steps, m)), np.empty((steps, m, m))
     for block in _filtered(future):
-        means[block.rows] = block.means @ p.C.T + problem.offset
+        means[block.rows] = problem.expected(block)
         covs[block.rows] = (p.C @ block.covs @ p.C.T + p.R)[block.slot]
     return means, covs
 
@@ -88,10 +110,11 @@ def whiteness(problems: list[Problem], lags: int) -> tuple[Floats, float, float]
     own = np.zeros((lags + 1, m))
     cross, pairs = np.zeros((lags + 1, m, m)), np.zeros((lags + 1, m, m))
     for problem in problems:
-        e, z = np.empty(problem.y.shape), np.empty(problem.y.shape)
+        e, z = problem.empty(), problem.empty()
+        seen = problem.empty()
         for block in _filtered(problem):
             e[block.rows], z[block.rows] = np.nan_to_num(_standardised(block)), block.z
-        seen = (~np.isnan(problem.y)).astype(np.float64)
+            seen[block.rows] = ~np.isnan(block.y)
         for k in range(min(lags + 1, len(z))):
             earlier = slice(len(z) - k)
             own[k] += np.einsum("ti,ti->i", e[k:], e[earlier])

@@ -33,7 +33,8 @@ class Block(NamedTuple):
     """Consecutive filtered rows. Row t's matrices are at ``slot[t]``; see `kalman_kernels`."""
 
     rows: slice
-    y: Floats  # centred
+    y: Floats  # less the offset and D u
+    u: Floats
     slot: Ints
     means: Floats
     errors: Floats  # the innovations
@@ -66,7 +67,7 @@ def filter_blocks(
     freeze: bool = True,
     start: Checkpoint | None = None,
 ) -> Iterator[Block]:
-    """Filter ``y − offset``, reading a block at a time.
+    """Filter ``y − offset``, reading a block at a time. Any inputs are its last columns.
 
     With ``freeze``, the gain is held while the covariance has converged to rounding.
     """
@@ -75,14 +76,18 @@ def filter_blocks(
     length = max(int(_BLOCK_OPERATIONS / (12 * (n + m) ** 2 + 2_000)), slots) if freeze else slots
     at = start or Checkpoint(0, p.mean0, p.cov0, np.array([math.inf, 0.0]))
     while at.row < len(y):
-        chunk = np.subtract(np.asarray(y[at.row : at.row + length]), offset, dtype=float, order="C")
+        read = np.asarray(y[at.row : at.row + length])
+        chunk = np.subtract(read[:, :m], offset, dtype=float, order="C")
+        u, drive = read[:, m:], np.empty((0, n))
+        if u.size:
+            chunk, drive = chunk - u @ p.D.T, u @ p.B.T
         T, k = len(chunk), min(slots, len(chunk))
         state = at.mean.copy(), at.cov.copy(), at.settling.copy()
         slot = np.empty(T, np.int64)
         by_row = np.empty((T, n)), np.empty((T, m)), np.empty((T, m))
         by_slot = np.empty((k, m)), np.empty((k, n, n)), np.empty((k, m, n)), np.empty((k, m, n))
-        done, total = forward(p.A, p.C, p.Q, p.R, chunk, freeze, *state, slot, *by_row, *by_slot)
-        arrays = [_first(done, a) for a in (chunk, slot, *by_row)]
+        done, total = forward(*p[:4], chunk, drive, freeze, *state, slot, *by_row, *by_slot)
+        arrays = [_first(done, a) for a in (chunk, u, slot, *by_row)]
         arrays += [_first(slot[done - 1] + 1, a) for a in by_slot]
         rows = slice(at.row, at.row + done)
         at = Checkpoint(rows.stop, *state)

@@ -44,6 +44,7 @@ def forward(
     Q: Floats,
     R: Floats,
     y: Floats,
+    drive: Floats,
     freeze: bool,
     x: Floats,
     P: Floats,
@@ -60,7 +61,8 @@ def forward(
     """Filter until the rows or the covariance slots run out; return (rows, log-likelihood).
 
     ``x``, ``P`` and ``settling`` are advanced in place. Row t's matrices are at ``slot[t]``: with
-    ``freeze``, rows share a slot while P has converged and the same cells are missing.
+    ``freeze``, rows share a slot while P has converged and the same cells are missing. Row t of
+    ``drive`` is B u_t; without inputs it has no rows.
     """
     m, n = C.shape
     At, Ct = transposed(A), transposed(C)
@@ -135,7 +137,7 @@ def forward(
                 means[t, j] += e * B[k, i, j]
         total += row
         for i in range(n):
-            value = 0.0
+            value = drive[t, i] if len(drive) else 0.0
             for j in range(n):
                 value += A[i, j] * means[t, j]
             x[i] = value

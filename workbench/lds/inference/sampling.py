@@ -9,8 +9,12 @@ from workbench.lds.parameters import Parameters
 _CHUNK_CELLS = 1 << 18
 
 
-def sample(p: Parameters, rows: int, rng: np.random.Generator) -> Floats:
-    """Centred observations. With the same seed, a longer series begins with the shorter one."""
+def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
+    """Centred observations, one for each row of the inputs ``u``, which may have no columns.
+
+    With the same seed, a longer series begins with the shorter one.
+    """
+    rows = len(u)
     m, n = p.C.shape
     Q_root, R_root = _root(p.Q), _root(p.R)
     x = p.mean0 + _root(p.cov0) @ rng.standard_normal(n)
@@ -18,9 +22,10 @@ def sample(p: Parameters, rows: int, rng: np.random.Generator) -> Floats:
     step = max(_CHUNK_CELLS // (n + m), 1)
     for start in range(0, rows, step):
         noise = rng.standard_normal((min(step, rows - start), n + m))
-        states = noise[:, :n] @ Q_root.T
+        states = noise[:, :n] @ Q_root.T + u[start : start + step] @ p.B.T
         _drive(p.A, x, states)
         y[start : start + step] = states @ p.C.T + noise[:, n:] @ R_root.T
+        y[start : start + step] += u[start : start + step] @ p.D.T
     return y
 
 

@@ -15,7 +15,10 @@ import pandas as pd
 from workbench._common.checks import one_of, whole_number
 from workbench._common.summary import Summarised
 from workbench.lds.em.loop import check_start
+from workbench.lds.em.options import Options
+from workbench.lds.em.stepper import Stepper
 from workbench.lds.estep.methods import METHODS
+from workbench.lds.estep.own import EStep
 from workbench.lds.fitting import stepper, with_defaults
 from workbench.lds.model import LDS
 from workbench.lds.observations import as_series
@@ -43,13 +46,26 @@ class Race(Summarised):
         Safeguarded SQUAREM, in every lane.
     seed : int
         For the random start.
+    inputs : array, DataFrame or list of column names, optional
+        As for `fit`.
+    extra : dict, optional
+        Your own E-steps, ``e_step(model, y)``, by name. Each gets a lane, on the same clock. If
+        one raises an error or returns the wrong thing, only its lane stops, and says why.
 
     Attributes
     ----------
     lanes : list
-        EM, SS-EM, then ASOS for each k_lim. Each has ``label``, ``method``, ``k_lim``,
+        EM, SS-EM, ASOS for each k_lim, then yours. Each has ``label``, ``method``, ``k_lim``,
         ``iteration``, ``seconds``, ``progress``, ``model``, ``scores``, ``failure`` and
         ``warning``.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> race = lds.Race(lds.oscillators(2, 1).sample(500), n_x=2)
+    >>> race.advance({"EM": 3, "SS-EM": 3})
+    >>> [(lane.label, lane.iteration) for lane in race.lanes]
+    [('EM', 3), ('SS-EM', 3), ('ASOS, k_lim = 50', 0)]
     """
 
     def __init__(
@@ -61,6 +77,8 @@ class Race(Summarised):
         init: str | LDS = "random",
         accelerate: bool = False,
         seed: int = 0,
+        inputs: Any = None,
+        extra: Mapping[str, EStep] | None = None,
     ) -> None:
         if isinstance(k_lims, str) or not isinstance(k_lims, Iterable):
             raise ValueError(f"k_lims must be a list, such as [20, 50], not {k_lims!r}.")
@@ -72,11 +90,22 @@ class Race(Summarised):
             for name, method in METHODS.items()
             for k_lim in (lags if method.lagged else [em.k_lim])
         ]
-        start, _ = prepare(as_series(y), em)
+        start, _ = prepare(as_series(y, inputs), em)
         data = start.units.data
         check_start(score := start.log_likelihood() / data.rows)
         warm_up(any(data.gaps))
-        self.lanes = [Lane(start.units, start.parameters, score, each) for each in entrants]
+
+        def lane(options: Options, name: str = "") -> Lane:
+            return Lane(Stepper(start.units, start.parameters, options), score, name)
+
+        self.lanes = [lane(options) for options in entrants]
+        taken = {*METHODS, *(each.label for each in self.lanes), ""}
+        if not isinstance(extra := extra or {}, Mapping) or not all(map(callable, extra.values())):
+            raise ValueError("extra must be a dict of functions, such as {'mine': e_step}.")
+        for name, e_step in extra.items():
+            if not isinstance(name, str) or name in taken:
+                raise ValueError(f"extra cannot use the name {name!r}. Choose a text of your own.")
+            self.lanes.append(lane(replace(em, method=e_step), name))
         self._shape = f"T = {data.rows:,}, N_y = {data.n_y}, N_x = {n_x}"
         self._round: list[tuple[Lane, int]] = []
         self._scoring: tuple[Lane, Milestone] | None = None
@@ -91,8 +120,13 @@ class Race(Summarised):
     def step(self) -> Iterator[Lane]:
         """One iteration of each lane, and its score, in slices of a few milliseconds.
 
-        Nothing happens until it is iterated: ``for lane in race.step(): ...`` gives the lane at
-        work. If it is abandoned, the next call takes up the same step.
+        Nothing happens until it is iterated, as by ``list(race.step())``. If it is abandoned, the
+        next call takes up the same step.
+
+        Yields
+        ------
+        Lane
+            The lane at work.
         """
         if not self._round:
             self._round = [(lane, lane.iteration + 1) for lane in self.lanes]
@@ -111,6 +145,10 @@ class Race(Summarised):
         """Race for about ``seconds`` of wall time. The lane with the least compute time goes next.
 
         Up to a third of the time goes to scoring log-spaced checkpoints, on nobody's clock.
+
+        Parameters
+        ----------
+        seconds : float
         """
         if not (isinstance(seconds, Real) and 0 <= float(seconds) < math.inf):
             raise ValueError(f"seconds must be a finite number, 0 or more, not {seconds!r}.")

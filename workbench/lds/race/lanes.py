@@ -6,13 +6,11 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from workbench._common.summary import Summarised
-from workbench.lds.em.options import Options
 from workbench.lds.em.stepper import Failure, Stepper
-from workbench.lds.estep.methods import METHODS
+from workbench.lds.estep.own import EXPECTED
 from workbench.lds.inference.kalman import filter_blocks
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Units
 
 _CHECKPOINT_RATIO = 1.1
 # In nats a row: the fall of the exact value, or ASOS's distance from it, that earns a warning.
@@ -49,13 +47,13 @@ class Lane(Summarised):
         Why the lane has stopped, with the remedy.
     """
 
-    def __init__(self, units: Units, start: Parameters, score: float, options: Options) -> None:
-        method = METHODS[options.method]
-        self.method = options.method
-        self.k_lim = options.k_lim if method.lagged else None
-        self.label = method.label + (f", k_lim = {self.k_lim}" if self.k_lim else "")
+    def __init__(self, stepper: Stepper, score: float, name: str = "") -> None:
+        method, start = stepper.expectation.method, stepper.parameters
+        self.method = name or stepper.expectation.request.method
+        self.k_lim = stepper.options.k_lim if method.lagged else None
+        self.label = name or method.label + (f", k_lim = {self.k_lim}" if self.k_lim else "")
         self.progress = 0.0
-        self._stepper = Stepper(units, start, options)
+        self._stepper = stepper
         self.failure = self._stepper.expectation.refusal
         self._checkpoints = [Milestone(0, 0.0, start, score=score)]
         self._completed_at = 0.0
@@ -117,8 +115,10 @@ class Lane(Summarised):
         stepper, before = self._stepper, self.iteration
         try:
             self.progress = stepper.advance() or 0.0
-        except Failure as failure:
-            self.progress, self.failure = 0.0, str(failure)
+        except Exception as error:
+            if not (isinstance(error, Failure) or stepper.expectation.own):
+                raise
+            self.progress, self.failure = 0.0, _explained(error)
             self._mark()
         if self.iteration > before:
             self._completed_at = self.seconds
@@ -175,3 +175,9 @@ class Lane(Summarised):
         state = " (failed)" if self.failure else " (has a warning)" if self.warning else ""
         done = f"{self.iteration:,} iterations in {self.seconds:.3g} s"
         return f"{done}, {self.scores[-1][2]:.5f} nats a row{state}"
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, Failure) or "Expected: " in str(error):
+        return str(error)
+    return f"The E-step raised {type(error).__name__}: {str(error).rstrip('.')}. {EXPECTED}"

@@ -33,7 +33,9 @@ _ROUNDING = 1e-10
 _SLOW = 0.3
 
 
-def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None) -> pd.DataFrame:
+def error_against_k_lim(
+    y: Any, model: LDS, k_lims: Iterable[int] | None = None, *, inputs: Any = None
+) -> pd.DataFrame:
     """The error of ASOS's E-step at ``model``, beside the first result of Martens (2010).
 
     Parameters
@@ -52,11 +54,11 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
         means anything: c is the least that covers the errors. A k_lim at which ASOS's equations
         have no solution gets no row.
     """
-    start = _at(model, y)
+    start = _at(model, y, inputs)
     p, data = start.parameters, start.units.data
     if any(data.gaps):
         raise ValueError("ASOS cannot serve missing values. Fill them, or give a complete stretch.")
-    exact = Expectation(data, "steady-state", "auto")
+    exact = Expectation(start.units, "steady-state", "auto")
     try:
         truth = _flat(drain(exact.sweep(p)))
     except Breakdown as error:
@@ -64,7 +66,7 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
     steady = exact.plan.steady
     assert steady
     if k_lims is None:
-        fits = LAG_BYTES // bytes_per_lag(data.n_y, model.n_x)
+        fits = LAG_BYTES // bytes_per_lag(data.n_y + model.n_u, model.n_x + model.n_u)
         most = min(longest_lag(max(map(len, data.series))), fits, _MOST_LAGS)
         k_lims = np.linspace(1, min(max(steady.lags_for(1e-14), 8), most), _POINTS).astype(int)
     lags = sorted({whole_number("k_lim", k_lim, 1, K_LIM) for k_lim in k_lims}, reverse=True)
@@ -72,7 +74,7 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
         raise ValueError("k_lims is empty. Give at least one, or leave it out.")
 
     # Longest first, so that one set of lagged products serves them all.
-    asos, errors = Expectation(data, "asos", lags[0]), {}
+    asos, errors = Expectation(start.units, "asos", lags[0]), {}
     for k_lim in lags:
         asos.ask(Request("asos", k_lim))
         if asos.refusal:
@@ -87,7 +89,7 @@ def error_against_k_lim(y: Any, model: LDS, k_lims: Iterable[int] | None = None)
     return pd.DataFrame({"k_lim": L, "error": relative, "bound": np.exp(log_c + shape)})
 
 
-def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
+def cost_against_length(y: Any, model: LDS, k_lim: int = 50, *, inputs: Any = None) -> pd.DataFrame:
     """Time one iteration of each method from ``model``, on longer and longer parts of ``y``.
 
     It takes a few seconds: a method is dropped once it is slow, or where it cannot run.
@@ -98,7 +100,7 @@ def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
         ``T``, ``method`` and ``seconds``, which leaves out ASOS's one precomputation.
     """
     k_lim = whole_number("k_lim", k_lim, 1, K_LIM)
-    start = _at(model, y)
+    start = _at(model, y, inputs)
     units = start.units
     series = max(units.data.series, key=len)
     longest = min(len(series), COPIED_CELLS // model.n_y)
@@ -119,14 +121,14 @@ def cost_against_length(y: Any, model: LDS, k_lim: int = 50) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["T", "method", "seconds"])
 
 
-def _at(model: LDS, y: Any) -> Stepper:
+def _at(model: LDS, y: Any, inputs: Any) -> Stepper:
     if not isinstance(model, LDS):
         raise ValueError(f"model must be an LDS, such as fit(y).model, not {type(model).__name__}.")
-    return stepper(y, init=model, method="em", learn=Parameters._fields)
+    return stepper(y, inputs, init=model, method="em", learn=Parameters._fields)
 
 
 def _flat(stats: Statistics) -> np.ndarray:
-    return np.concatenate([stats.xx.ravel(), stats.x1x.ravel(), stats.yx.ravel()])
+    return np.concatenate([stats.rr.ravel(), stats.x1r.ravel(), stats.yr.ravel()])
 
 
 def _time(trial: Stepper) -> float:

@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 
+import numpy as np
+
+from workbench._common.arrays import Floats
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
 from workbench.lds.units import Standardised
@@ -18,17 +21,31 @@ def affordable_orders(data: Standardised) -> list[int]:
     return [n_x for n_x in ORDERS if n_x == 1 or 10 * n_x <= data.rows]
 
 
+def _penalty(data: Standardised) -> float:
+    return (data.n_y + 0.5 + data.source.n_u / 2) * math.log(data.rows)
+
+
+def likely_order(data: Standardised, correlations: Floats) -> int:
+    """How many canonical correlations ρ carry more information, −½ T ln(1 − ρ²), than chance."""
+    information = -0.5 * data.rows * np.log1p(-np.minimum(correlations**2, 1 - 1e-12))
+    # By chance alone, the largest Tρ² is about (√p + √f)² for p past and f future numbers.
+    ratio = 1 + data.source.n_u / data.n_y
+    chance = 0.5 * len(correlations) * (1 + math.sqrt(ratio)) ** 2
+    return int(np.sum(information > 1.5 * chance + _penalty(data)))
+
+
 def best_order(
-    data: Standardised, trial: Callable[[int], Stepper], tick: Callable[[], object]
+    data: Standardised, trial: Callable[[int], Stepper], likely: int, tick: Callable[[], object]
 ) -> int:
     """The order with the best BIC after a short fit. The search ends after three that are worse.
 
-    Each state adds 2 N_y parameters that the data can identify, and one to mean0.
+    It does not end before the order ``likely``: the states of a delay pay only once all are there.
+    Each state adds 2 N_y + N_u parameters that the data can identify, and one to mean0.
     """
-    orders, penalty = affordable_orders(data), (data.n_y + 0.5) * math.log(data.rows)
+    orders, penalty = affordable_orders(data), _penalty(data)
     best, best_score = 0, -math.inf
     for index, n_x in enumerate(orders):
-        if index > best + _PATIENCE or len(orders) == 1:
+        if (index > best + _PATIENCE and orders[index - 2] >= likely) or len(orders) == 1:
             break
         score = _short_fit(trial(n_x), penalty / 300, tick) - penalty * n_x
         if score > best_score:

@@ -7,16 +7,16 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.threads import one_blas_thread
-from workbench.lds.em.options import Options
+from workbench.lds.em.options import LEARNABLE, Options
 from workbench.lds.em.stepper import Stepper
 from workbench.lds.estep.choice import Request
 from workbench.lds.estep.expectation import Expectation
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters
-from workbench.lds.start.order import affordable_orders, best_order
+from workbench.lds.start.order import affordable_orders, best_order, likely_order
 from workbench.lds.start.subspace import Subspace, random_start
-from workbench.lds.units import Units, standardise, state_scale
+from workbench.lds.units import Units, moves_origin, standardise
 
 
 def prepare(
@@ -29,32 +29,36 @@ def prepare(
     if max(map(len, series.arrays)) < 3:
         raise ValueError("There are too few rows to learn from. Give a series of 3 rows or more.")
     init, n_x, correlations = options.init, options.n_x, None
-    if isinstance(init, LDS):
-        _check_columns(init, series)
-        data = standardise(series, None if "offset" in options.learn else init.offset)
-        units = Units(data, state_scale(init, data.scale), init, options.learn)
-    else:
-        units = Units(data := standardise(series))
-    expectation = Expectation(data, options.method, options.k_lim)
+    given = _aligned(init, series) if isinstance(init, LDS) else None
+    # The inputs' means can be taken out only if the states' origin is free to move.
+    in_two_steps = not (given or moves_origin(options.learn, series.n_u)) and series.inputs
+    units = standardise(series, frozenset(LEARNABLE) if in_two_steps else options.learn, given)
+    expectation = Expectation(units, options.method, options.k_lim)
     if expectation.refusal:
         raise ValueError(expectation.refusal)
 
     with one_blas_thread:
         n_x = _searched_order(units, options, tick) if n_x == "auto" else n_x
         if init == "subspace" or options.n_x == "auto":
-            start, correlations = Subspace(data, n_x).identify(n_x)
-    if isinstance(init, LDS):
-        start = units.parameters(init)
+            start, correlations = Subspace(units.data, n_x).identify(n_x)
+    if given:
+        start = units.parameters(given)
     elif init == "random":
-        start = random_start(n_x, data.n_y, options.seed)
-    return Stepper(units, _constrained(start, options), options, expectation), correlations
+        start = random_start(n_x, units.data, options.seed)
+    start = _constrained(start, options)
+    if in_two_steps:
+        units = standardise(series, options.learn, given := units.model(start))
+        return Stepper(units, units.parameters(given), options), correlations
+    return Stepper(units, start, options, expectation), correlations
 
 
 def _searched_order(units: Units, options: Options, tick: Callable[[], object]) -> int:
-    subspace = Subspace(units.data, affordable_orders(units.data)[-1])
+    data = units.data
+    subspace = Subspace(data, affordable_orders(data)[-1])
+    likely = likely_order(data, subspace.identify(1)[1]) if data.source.inputs else 0
     options = replace(options, method="auto", k_lim="auto", accelerate=True)
     # The trials share one set of lagged products.
-    expectation = Expectation(units.data, "auto", "auto")
+    expectation = Expectation(units, "auto", "auto")
 
     def trial(n_x: int) -> Stepper:
         expectation.ask(Request("auto"))
@@ -62,21 +66,29 @@ def _searched_order(units: Units, options: Options, tick: Callable[[], object]) 
             units, _constrained(subspace.identify(n_x)[0], options), options, expectation
         )
 
-    return best_order(units.data, trial, tick)
+    return best_order(data, trial, likely, tick)
 
 
-def _check_columns(init: LDS, series: SeriesSet) -> None:
+def _aligned(init: LDS, series: SeriesSet) -> LDS:
+    """The user's start, with its channels and inputs in the order of the data's."""
     if init.n_y != series.n_y:
         raise ValueError(
             f"init has {init.n_y} channels, but the data have {series.n_y} columns. "
             "Give a model of these data, or init='subspace'."
         )
-    names = tuple(map(str, series.columns or ()))
-    if init.columns and names != init.columns and sorted(names) == sorted(init.columns):
-        raise ValueError(f"Put the data's columns in the order of init's: {list(init.columns)}.")
+    same = sorted(map(str, series.columns or ())) == sorted(init.columns or ())
+    arrays = {name: getattr(init, name) for name in LEARNABLE}
+    if series.inputs and not init.n_u:
+        arrays["B"] = np.zeros((init.n_x, series.n_u))
+    model = LDS(**arrays, columns=init.columns if same else None, input_columns=init.input_columns)
+    p, _, offset = model._problems(series)[0]
+    return LDS(**p._asdict(), offset=offset)
 
 
 def _constrained(start: Parameters, options: Options) -> Parameters:
-    """EM climbs only from a start that meets the constraints."""
-    names = options.diagonal & options.learn if isinstance(options.init, LDS) else options.diagonal
-    return start._replace(**{name: np.diag(np.diag(getattr(start, name))) for name in names})
+    """EM climbs only from a start that meets the constraints. A B or D not learned is zero."""
+    given = isinstance(options.init, LDS)
+    diagonal = options.diagonal & options.learn if given else options.diagonal
+    arrays = {name: np.diag(np.diag(getattr(start, name))) for name in diagonal}
+    zero = set() if given else {"B", "D"} - options.learn
+    return start._replace(**arrays, **{name: 0.0 * getattr(start, name) for name in zero})

@@ -6,22 +6,32 @@ from scipy.linalg import svd
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.generators import drain
+from workbench.lds._linalg.rows import Rows, lazy
 from workbench.lds.em.mstep import at_least
 from workbench.lds.estep.gaps import bridged
 from workbench.lds.estep.lagged import lagged_products
 from workbench.lds.parameters import Parameters
-from workbench.lds.units import Rows, Standardised
+from workbench.lds.units import Standardised
 
 _RIDGE = 1e-8
+_LONGEST_DELAY = 24
 
 
-def random_start(n_x: int, n_y: int, seed: int) -> Parameters:
+def random_start(n_x: int, data: Standardised, seed: int) -> Parameters:
     """A stable random system whose states and observations have about unit variance."""
-    rng = np.random.default_rng([seed, 2])
+    rng, n_y = np.random.default_rng([seed, 2]), data.n_y
     A = 0.9 * np.linalg.qr(rng.standard_normal((n_x, n_x)))[0]
     C = rng.standard_normal((n_y, n_x)) / np.sqrt(2 * n_x)
-    arrays = A, C, 0.19 * np.eye(n_x), 0.5 * np.eye(n_y), np.zeros(n_x), np.eye(n_x)
-    return Parameters(*map(for_kernel, arrays))
+    noises = 0.19 * np.eye(n_x), 0.5 * np.eye(n_y)
+    return _start(data, A, C, *noises, np.eye(n_x), np.zeros((n_x, 0)), np.zeros((n_y, 0)))
+
+
+def _start(data: Standardised, *arrays: Floats) -> Parameters:
+    """Parameters from A, C, Q, R, cov0, B and D. The columns that B and D lack are zero."""
+    *first, cov0, B, D = arrays
+    lacking = (0, 0), (0, data.source.n_u + data.constant - B.shape[1])
+    padded = *first, np.zeros(len(B)), cov0, np.pad(B, lacking), np.pad(D, lacking)
+    return Parameters(*map(for_kernel, padded))
 
 
 def _toeplitz(products: Floats, span: int) -> Floats:
@@ -43,6 +53,10 @@ def _overhanging(y: Rows, span: int) -> Floats:
     return stacks.swapaxes(1, 2).reshape(len(stacks), -1)
 
 
+def _first_columns(y: Rows, count: int) -> Rows:
+    return lazy(lambda start, stop: y[start:stop][:, :count], range(len(y)), count)
+
+
 def _whitener(S: Floats) -> Floats:
     values, vectors = np.linalg.eigh(S)
     return vectors / np.sqrt(np.maximum(values, _RIDGE)) @ vectors.T
@@ -59,14 +73,25 @@ def window(n_x: int, n_y: int, rows: int, length: int) -> int:
 
 
 class Subspace:
-    """Canonical variate analysis of a stacked past against a stacked future."""
+    """Canonical variate analysis (Larimore, 1990) of a stacked past against a stacked future."""
 
     def __init__(self, data: Standardised, largest_n_x: int) -> None:
         pairs = zip(data.series, data.gaps, strict=True)
+        self._data, self._width = data, data.n_y + data.source.n_u
         self._series = [bridged(y) if gap else y for y, gap in pairs]
+        if data.constant:
+            self._series = [_first_columns(y, self._width) for y in self._series]
         typical_length = sum(len(y) ** 2 for y in data.series) // data.rows
-        self._sizes = data.n_y, data.rows, typical_length
-        self._products = drain(lagged_products(self._series, 2 * window(largest_n_x, *self._sizes)))
+        self._sizes = self._width, data.rows, typical_length
+        self._products = drain(lagged_products(self._series, 2 * self._window(largest_n_x)))
+
+    def _window(self, n_x: int) -> int:
+        width, rows, length = self._sizes
+        if width == self._data.n_y:
+            return window(n_x, *self._sizes)
+        # The future holds only outputs. The window is also long enough to see past a delay.
+        roomy = min(rows // (25 * width), length // 8, _LONGEST_DELAY)
+        return max(window(n_x, *self._sizes), -(-n_x // self._data.n_y) + 1, roomy)
 
     def _covariance(self, span: int) -> Floats:
         """That of a stack of ``span`` rows.
@@ -86,7 +111,9 @@ class Subspace:
 
     def identify(self, n_x: int) -> tuple[Parameters, Floats]:
         """A model of this order, and the canonical correlations."""
-        n_y, rows = self._sizes[0], window(n_x, *self._sizes)
+        if self._data.source.inputs:
+            return self._identify_driven(n_x)
+        n_y, rows = self._sizes[0], self._window(n_x)
         size = rows * n_y
         Z = self._covariance(2 * rows) + _RIDGE * np.eye(2 * size)
         past, future, next_past = slice(size), slice(size, None), slice(n_y, size + n_y)
@@ -104,5 +131,32 @@ class Subspace:
         # The state has seen its own row, so R can come out near 0, from where EM barely moves.
         innovation = Z[after, after] - C_after @ C_after.T
         R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, _RIDGE)
-        arrays = A, C, Q, R, np.zeros(n_x), np.eye(n_x)
-        return Parameters(*map(for_kernel, arrays)), np.minimum(correlations, 1.0)
+        none = np.zeros((n_x, 0)), np.zeros((n_y, 0))
+        return _start(self._data, A, C, Q, R, np.eye(n_x), *none), np.minimum(correlations, 1.0)
+
+    def _identify_driven(self, n_x: int) -> tuple[Parameters, Floats]:
+        """The state is what the past says of the future outputs, beyond what future inputs say."""
+        n_y, width, rows = self._data.n_y, self._width, self._window(n_x)
+        size = rows * width
+        Z = self._covariance(2 * rows) + _RIDGE * np.eye(2 * size)
+        ahead = np.arange(size, 2 * size).reshape(rows, width)
+        past, outputs, inputs = slice(size), ahead[:, :n_y].ravel(), ahead[:, n_y:].ravel()
+        given = Z - Z[:, inputs] @ np.linalg.solve(Z[np.ix_(inputs, inputs)], Z[inputs])
+        whiten_past = _whitener(given[past, past])
+        cross = _whitener(given[np.ix_(outputs, outputs)]) @ given[outputs, past] @ whiten_past
+        _, correlations, Vt = svd(cross, lapack_driver="gesvd")
+        M = Vt[:n_x] @ whiten_past
+        M = _whitener(M @ Z[past, past] @ M.T) @ M
+
+        # Each of these picks a vector from the stack: x_t, u_t, x_{t+1} and y_t.
+        pick = np.eye(2 * size)
+        r = np.vstack([M @ pick[past], pick[ahead[0, n_y:]]])
+        targets = np.vstack([M @ pick[width : size + width], pick[ahead[0, :n_y]]])
+        weights = np.linalg.solve(r @ Z @ r.T, r @ Z @ targets.T).T
+        errors = targets - weights @ r
+        noise = errors @ Z @ errors.T
+        (A, B), (C, D) = (np.hsplit(part, [n_x]) for part in np.vsplit(weights, [n_x]))
+        # EM barely moves a variance that starts near 0.
+        Q = noise[:n_x, :n_x] + 0.01 * np.trace(noise[:n_x, :n_x]) / n_x * np.eye(n_x)
+        noises = at_least(Q, _RIDGE), at_least(0.5 * noise[n_x:, n_x:], _RIDGE)
+        return _start(self._data, A, C, *noises, np.eye(n_x), B, D), np.minimum(correlations, 1.0)
