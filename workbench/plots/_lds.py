@@ -9,11 +9,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from workbench._common.arrays import Floats
+from workbench._common.calendar import continued
 from workbench.lds import LDS
-from workbench.lds.inference.periodogram import periodogram
 from workbench.lds.observations import as_series
 from workbench.lds.validation import channel_order
-from workbench.plots import theme
+from workbench.plots import theme, timeline
 from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import series_panels as series
 from workbench.plots.thinning import peaks
@@ -44,9 +44,9 @@ def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -
     drawn["data"][1]["line"]["width"] = 2
     if band:
         c, rows = model.C[one.in_model], peaks(fitted)
-        reach = _Z_95 * np.sqrt(np.maximum(model.smooth(y).cov[rows] @ c @ c, 0))
+        reach = _Z_95 * np.sqrt(np.maximum(model.smooth(one.plain).cov[rows] @ c @ c, 0))
         low, high = fitted[rows] - reach, fitted[rows] + reach
-        drawn["data"].insert(0, theme.shaded(rows, low, high, "95% band", theme.BLUE))
+        drawn["data"].insert(0, series.band(rows, low, high))
     return one.along(drawn, one.index)
 
 
@@ -80,13 +80,16 @@ def forecast(
     """
     one = _Channel(model, y, channel)
     ahead = model.forecast(y, steps)
-    data = one.values
+    data, index = one.values, one.index
     if actual is not None:
         later = _Channel(model, actual, 0)
-        data = np.append(data, later.array[:, later.order.index(one.in_model)])
-    curves = (model.fitted(y), ahead.mean, *ahead.interval(0.95))
-    drawn = series.forecast(data, *map(one.of, curves))
-    return one.along(drawn, None if one.index is None else one.index.append(ahead.mean.index))
+        data = np.append(data, later.array[:steps, later.order.index(one.in_model)])
+        if later.index.dtype == index.dtype and later.follows(index):
+            index = index.append(later.index[:steps]).rename(index.name)
+    if missing := len(one.values) + steps - len(index):
+        index = index.append(continued(index, missing))
+    curves = map(one.of, (ahead.mean, *ahead.interval(0.95), model.fitted(one.plain)))
+    return one.along(series.forecast(data, len(one.values), *curves), index)
 
 
 def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
@@ -105,9 +108,7 @@ def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
     plotly.graph_objects.Figure
     """
     one = _Channel(model, y, channel)
-    measured = periodogram(one.values)
-    own = model.spectrum(measured.index).iloc[:, one.in_model]
-    return standalone(series.spectrum(own, measured), height=300)
+    return one.titled(series.spectrum(model, one.in_model, one.values))
 
 
 def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
@@ -130,7 +131,7 @@ def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
     one = _Channel(model, y, channel)
     white = model.whiteness(y)
     drawn = series.residuals(one.of(white.autocorrelation), white.band, white.p_value)
-    return standalone(drawn, height=300)
+    return one.titled(drawn)
 
 
 class _Channel:
@@ -143,7 +144,10 @@ class _Channel:
         if data.several:
             raise ValueError("A figure shows one series. Pass one of the list, such as y[0].")
         self.order = channel_order(model.n_y, model.columns, data)
-        self.array, self.index = data.arrays[0], data.indexes[0]
+        self.array, index = data.arrays[0], data.indexes[0]
+        self.index = pd.RangeIndex(len(self.array)) if index is None else index
+        # Without the times, so that a warning about them comes once.
+        self.plain = pd.DataFrame(self.array, columns=data.columns) if data.columns else self.array
         names = [] if data.columns is None else list(data.columns)
         if channel in names:
             self.position = names.index(channel)
@@ -154,20 +158,22 @@ class _Channel:
             raise ValueError(
                 f"channel must be {known}a position from 0 to {model.n_y - 1}, not {channel!r}."
             )
-        self.name = theme.literal(names[self.position]) if names else ""
+        self.name = str(names[self.position]) if names else ""
         self.in_model = self.order[self.position]
         self.values = self.of(self.array)
 
     def of(self, table: Any) -> Floats:
         return np.asarray(np.asarray(table)[:, self.position], dtype=float)
 
-    def along(self, drawn: theme.Figure, index: pd.Index | None) -> go.Figure:
-        """Name the vertical axis, and put times or positions in place of row numbers."""
-        if isinstance(index, pd.PeriodIndex):
-            index = index.to_timestamp()
-        if index is not None and index.dtype.kind in "iufM" and index.is_monotonic_increasing:
-            for trace in drawn["data"]:
-                trace["x"] = index[trace["x"].astype(int)]
-            usual = "" if index.dtype.kind == "M" else "row"
-            drawn["layout"]["xaxis"]["title"]["text"] = theme.literal(index.name or usual)
-        return standalone(drawn).update_yaxes(title_text=self.name)
+    def follows(self, index: pd.Index) -> bool:
+        """Whether this series' own labels go on from ``index``."""
+        return index[-1:].append(self.index).is_monotonic_increasing and index[-1] != self.index[0]
+
+    def along(self, drawn: theme.Figure, index: pd.Index) -> go.Figure:
+        """A figure drawn by row, with the times in ``index`` and the column's name."""
+        return standalone(timeline.dated(drawn, index, self.name))
+
+    def titled(self, drawn: theme.Figure) -> go.Figure:
+        """Any other figure, with the column's name at the head of its legend."""
+        title = theme.literal(self.name)
+        return standalone(drawn, height=300).update_layout(legend_title_text=title)

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.plots.shortening import shortened
+
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
@@ -110,7 +112,7 @@ def labelled_axis(
     labels: Iterable[object], title: str = "", most: int = 30, **options: Any
 ) -> dict[str, Any]:
     """An axis of 0, 1, 2, … that shows up to ``most`` of ``labels``, which may look alike."""
-    texts = [literal(text if len(text) < 13 else text[:11] + "…") for text in map(str, labels)]
+    texts = list(map(literal, shortened(labels)))
     every = -(-len(texts) // most)
     ticks = {"tickvals": list(range(0, len(texts), every)), "ticktext": texts[::every]}
     return axis(title, showgrid=False, fixedrange=True, **ticks, **options)

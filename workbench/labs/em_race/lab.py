@@ -1,7 +1,7 @@
 """The EM race lab."""
 
 from workbench import lds
-from workbench.labs.em_race.run import RaceRun
+from workbench.labs.em_race.run import HINTS, RaceRun
 from workbench.labs.feeds import series_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
 from workbench.labs.kit.controls import Choice, Number, Numbers, Toggle, seed
@@ -30,7 +30,7 @@ BLUEPRINT = Blueprint(
         Choice("scale", "Vertical axis", "The gap shows small differences near the top.", "value",
                "time", view=True, options={"value": "Value", "gap": "Gap to the best"}),
     ),
-    folded=("Generator",),
+    folded=series_feed.FOLDED,
     panels=(
         Panel("time", "Log-likelihood against time",
               "Exact, and scored off the clock. Further left is faster.", 6, 220),
@@ -39,17 +39,16 @@ BLUEPRINT = Blueprint(
         Panel("pace", "Time per iteration",
               "The number after ASOS is its longest lag. Its one pass over the data is included.",
               7, 170),
-        Panel("poles", "A's eigenvalues", "Learned, in each method's colour.", 5, 155),
-        Panel("error", "ASOS's error against its longest lag",
-              "Of one E-step, beside the slope of Martens's bound.", 6, 190, action="Measure"),
-        Panel("cost", "Cost of an iteration against T", "Only ASOS's line should be flat.", 6, 190,
+        Panel("poles", "A's eigenvalues", "Where the methods agree, their dots coincide.", 5, 155),
+        Panel("error", "ASOS's error against its longest lag", HINTS["error"], 6, 190,
               action="Measure"),
+        Panel("cost", "Cost of an iteration against T", HINTS["cost"], 6, 190, action="Measure"),
     ),
     presets=(
         Preset(
             "A long series",
-            "At the length of the slides' sound, ASOS has converged before EM ends its first "
-            "iteration.",
+            "At the length of the slides' sound, ASOS does thousands of iterations in the time "
+            "that EM needs for one.",
             {"T": 750_000, "n_y": 1, "states": 10, "n_x": 20, "k_lim": 100},
         ),
         Preset(
@@ -60,14 +59,14 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "A short series",
-            "With 300 rows there is little to save, and ASOS is no faster than SS-EM. Played on, "
-            "all three overfit, and those two break down.",
+            "With 300 rows there is little to save, so ASOS is about as fast as SS-EM. A curve "
+            "that passes the true model's line is fitting the noise.",
             {"T": 300},
         ),
         Preset(
             "A real ride, well started",
-            "Subspace identification starts near the top, and acceleration does the rest. Pin it, "
-            "and compare a random start.",
+            "Subspace identification starts far above random parameters, and acceleration speeds "
+            "up the rest. Pin it, and compare a random start.",
             {"source": "cycling", "n_x": 8, "k_lim": 200, "init": "subspace", "accelerate": True},
         ),
     ),

@@ -2,9 +2,12 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
 
 from workbench import lds
-from workbench.labs.feeds.series_feed import FeedRun
+from workbench.labs.feeds.series_run import FeedRun
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
@@ -16,18 +19,27 @@ from workbench.lds.race import tradeoffs as diagnostics
 from workbench.lds.race.lanes import Lane
 from workbench.plots import theme
 from workbench.plots.panels import race_panels as plots
-from workbench.plots.panels.series_panels import eigenvalues
+from workbench.plots.panels.series_panels import PER_ROW, eigenvalues, modes_table
+
+HINTS = {
+    "error": "Of one E-step, beside the slope of Martens's bound.",
+    "cost": "Only ASOS's line should be flat.",
+}
 
 _SLICE = 0.03
 # A step that ends within this is drawn once, whole.
 _FIRST_SLICE = 0.15
 # Up to this many rows times (N_x + N_y)², a race opens with its first step already taken.
 _QUICK = 5_000_000
+# Lanes within this many nats a row are level.
+_LEVEL = 1e-4
 
 
 class RaceRun(FeedRun):
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
-        super().__init__(settings, inputs, "accelerate")
+        super().__init__(settings, inputs, settings["source"] != "model", "accelerate")
+        if self._saved is not None:
+            self.notices.append(f"The race starts from {self._file}, which also fixes N_x.")
         feed, n_x = self._feed, self._options["n_x"]
         self._options["k_lims"] = list(settings["k_lim"])
         fixed = [k_lim for k_lim in settings["k_lim"] if k_lim != "auto"]
@@ -35,14 +47,19 @@ class RaceRun(FeedRun):
         lags = sum(fixed) * bytes_per_lag(feed.n_y, n_x)
         needed = working_bytes(feed.rows, feed.n_y, n_x) + lags + 16 * feed.rows * feed.n_y
         check_memory(needed, "Lower T, N_y, N_x or k_lim.")
-        self._race = lds.Race(feed.frames, **self._options)
-        self._truth = feed.truth.log_likelihood(feed.frames) / feed.rows if feed.truth else None
-        self._played = 0.0
-        self._measured: dict[str, Content] = {}
-        self._measures = {"error": Background(self._error), "cost": Background(self._cost)}
-        self._doing = ""
+        self._series = feed.untimed()
+        self._race = lds.Race(self._series, **self._options)
+        self._truth = feed.truth.log_likelihood(self._series) / feed.rows if feed.truth else None
+        self._played = False
+        self._forget_measures()
         if feed.rows * (n_x + feed.n_y) ** 2 <= _QUICK:
             list(self._race.step())
+
+    def _forget_measures(self) -> None:
+        """They hold for one model, so they go when the race moves on."""
+        self._measures: dict[str, Background[pd.DataFrame]] = {}
+        self._measured: dict[str, pd.DataFrame] = {}
+        self._measuring = False
 
     @property
     def finished(self) -> bool:
@@ -61,50 +78,65 @@ class RaceRun(FeedRun):
         return self._leader.model
 
     def step(self) -> Job:
-        self._doing, due = "", time.monotonic() + _FIRST_SLICE
+        self._forget_measures()
+        due = time.monotonic() + _FIRST_SLICE
         for _ in self._race.step():
             if time.monotonic() > due:
                 yield None
                 due = time.monotonic() + _SLICE
 
     def play(self) -> Job:
-        self._doing = ""
+        self._forget_measures()
+        self._played = True
         while not self.finished:
             self._race.play(_SLICE)
-            self._played += _SLICE
             yield None
 
     def act(self, action: str) -> Job:
-        self._doing, self._subject = action, self.model
+        measure = {
+            "error": diagnostics.error_against_k_lim,
+            "cost": partial(diagnostics.cost_against_length, k_lim=self._longest),
+        }[action]
+        work = Background(partial(measure, self._series, self.model))
+        self._measuring = True
         try:
-            self._measured[action] = yield from self._measures[action].call()
+            self._measured[action] = yield from self._measures.setdefault(action, work).call()
         finally:
-            self._doing = ""
-
-    def _error(self) -> Content:
-        return plots.error(diagnostics.error_against_k_lim(self._feed.frames, self._subject))
-
-    def _cost(self) -> Content:
-        frames = self._feed.frames
-        return plots.cost(diagnostics.cost_against_length(frames, self._subject, self._longest))
+            self._measuring = False
 
     def status(self) -> str:
         lanes = self._race.lanes
-        if self._doing:
-            return "Measuring, at the leader's present model. This takes a few seconds."
+        if self._measuring:
+            return f"Measuring, at the model of {_name(self._leader)}. This takes a few seconds."
         if not any(lane.seconds for lane in lanes):
             return "All wait at one start. Step gives each an iteration; Play, equal time."
-        counts = ", ".join(f"{plots.short(lane.label)}: {_count(lane)}" for lane in lanes)
-        if len({lane.iteration for lane in lanes}) == 1 and not self._played:
-            return f"Iterations done. {counts}. Play gives each the same time instead."
+        counts = ", ".join(f"{_name(lane)}: {_count(lane)}" for lane in lanes)
+        if not self._played:
+            return f"{self._standing()} Iterations: {counts}. Play gives each equal time instead."
         seconds = plots.duration(max(lane.seconds for lane in lanes))
-        return f"Iterations in up to {seconds} each. {counts}."
+        return f"{self._standing()} Iterations in up to {seconds} each: {counts}."
+
+    def _standing(self) -> str:
+        """Who leads, and whose model Download gives."""
+        leader = self._leader
+        running = [lane for lane in self._race.lanes if not lane.failure]
+        behind = {_name(lane): leader.scores[-1][2] - lane.scores[-1][2] for lane in running}
+        *level, last = [name for name, gap in behind.items() if gap < _LEVEL] or [""]
+        if not running:
+            lead = "All have stopped"
+        elif level:
+            lead = f"{', '.join(level)} and {last} are level in the lead"
+        elif len(running) == 1:
+            lead = f"{last} leads, as the only one running"
+        else:
+            lead = f"{last} leads by {sorted(behind.values())[1]:.2g} nats a row"
+        return f"{lead}. Download gives the model of {_name(leader)}."
 
     def warnings(self) -> list[str]:
         told: dict[str, list[str]] = {}
         for lane in self._race.lanes:
             if sentence := (lane.failure and f"Stopped. {lane.failure}") or lane.warning:
-                told.setdefault(sentence, []).append(plots.short(lane.label))
+                told.setdefault(sentence, []).append(_name(lane))
         return self.notices + [
             f"{', '.join(names)}: {sentence}" for sentence, names in told.items()
         ]
@@ -114,29 +146,50 @@ class RaceRun(FeedRun):
         gap = self.settings["scale"] == "gap"
         history, looks = self._race.history, plots.looks([lane.method for lane in lanes])
         learned = [
-            (theme.literal(plots.short(lane.label)), tone, lane.model.A)
-            for lane, (tone, _) in zip(lanes, looks, strict=True)
+            (_name(lane), tone, lane.model.A) for lane, (tone, _) in zip(lanes, looks, strict=True)
         ]
+        true = None if self._truth is None else (self._true_label(), self._truth)
+        figures = {"error": plots.error, "cost": plots.cost}
         return {
-            "time": plots.progress(history, "seconds", self._truth, gap),
-            "iteration": plots.progress(history, "iteration", self._truth, gap),
+            "time": plots.progress(history, "seconds", true, gap),
+            "iteration": plots.progress(history, "iteration", true, gap),
             "pace": plots.pace(lanes),
-            "poles": eigenvalues(learned, truth.A if truth else None),
-            "error": paragraph("Press Measure.", "wb-hint"),
-            "cost": paragraph("Press Measure.", "wb-hint"),
-            **self._measured,
+            "poles": eigenvalues(learned, truth.A if truth else None, self._true_label()),
+            **dict.fromkeys(figures, paragraph("Press Measure.", "wb-hint")),
+            **{key: figures[key](table) for key, table in self._measured.items()},
         }
 
+    def captions(self) -> Mapping[str, Mapping[str, str]]:
+        leader = self._leader
+        at = f"Measured at the model of {_name(leader)}, after iteration {leader.iteration:,}."
+        return {key: {"hint": f"{HINTS[key]} {at}"} for key in self._measured}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        history = self._race.history.drop(columns=["method", "k_lim"])
+        modes = {_name(lane): modes_table(lane.model) for lane in self._race.lanes}
+        tables = {
+            "Race": history.assign(label=history["label"].map(plots.short)).rename(
+                columns={"label": "method", "log_likelihood": PER_ROW}
+            ),
+            "Modes": pd.concat(modes, names=["method"]).reset_index("method"),
+        }
+        if "error" in self._measured:
+            tables["Error of ASOS"] = self._measured["error"]
+        if (cost := self._measured.get("cost")) is not None:
+            tables["Cost"] = cost.assign(method=cost["method"].map(theme.name))
+        return tables
+
     def code(self) -> str:
-        steps = max(lane.iteration for lane in self._race.lanes)
-        racing = [f"for _ in range({steps}):", "    list(result.step())"]
-        if self._played:
-            racing = [
-                "# Each iteration's numbers repeat. How far a method gets depends on the machine.",
-                f"result.play({self._played:.2f})",
-            ]
+        reached = {lane.label: lane.iteration for lane in self._race.lanes}
+        racing = [f"for _ in range({max(reached.values())}):", "    list(result.step())"]
+        if self._played or len({*reached.values()}) > 1:
+            racing = [f"result.advance({reached!r})"]
         race = self._call("lds.Race", "data")
         return script("lds", *self._feed.code, f"result = {race}", *racing, "print(result.history)")
+
+
+def _name(lane: Lane) -> str:
+    return plots.short(lane.label)
 
 
 def _count(lane: Lane) -> str:

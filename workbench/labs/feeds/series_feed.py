@@ -1,17 +1,19 @@
 """Where the two series labs get their numbers: generators, real series, or the user's own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from workbench import data as files
 from workbench import lds
-from workbench.labs.kit.blueprint import Run
-from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings
+from workbench._common.calendar import unevenness
+from workbench.labs.feeds import reading
+from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings, Toggle
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
 from workbench.lds.observations import as_series
+from workbench.plots.timeline import heading
 
 _SOURCES = {
     "oscillators": "Noisy oscillators",
@@ -21,14 +23,16 @@ _SOURCES = {
     "own": "Your data",
     "model": "Your saved model",
 }
-_MAKERS = {"oscillators": "oscillators", "random": "random_system"}
-_DECIMALS = {"auto": "Automatic", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+GENERATORS = {"oscillators": "oscillators", "random": "random_system"}
 _DATES = {"auto": "Automatic", "day": "Day first", "month": "Month first"}
-_HEADERS = {"auto": "Automatic", "yes": "Column names", "no": "Data"}
+# The settings that only a file needs.
+_READING = {"group", "dayfirst", "regular", *(control.key for control in reading.CONTROLS)}
+
+FOLDED = ("Generator", reading.PLACE)
 
 
 def controls(default: str, rows: int) -> tuple[Control, ...]:
-    made, own = tuple(_MAKERS), ("own",)
+    made, own = tuple(GENERATORS), ("own",)
     return (
         Choice(
             "source", "Source", "What the model learns from.", default, "Data", options=_SOURCES
@@ -47,12 +51,11 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
         ),
         Column("group", "Split by", "A column, such as a take, that separates series.", "", "Data",
                sources=own),
-        Choice("decimal", "Decimal mark", "Needed only when the file is ambiguous.", "auto",
-               "Reading the file", sources=own, options=_DECIMALS),
-        Choice("dayfirst", "Dates", "Whether 03/04 is in March or April.", "auto",
-               "Reading the file", sources=own, options=_DATES),
-        Choice("header", "The first row holds", "Set it if the names are numbers.", "auto",
-               "Reading the file", sources=own, options=_HEADERS),
+        *reading.CONTROLS,
+        Choice("dayfirst", "Dates", "Whether 03/04 is in March or April.", "auto", reading.PLACE,
+               sources=own, options=_DATES),
+        Toggle("regular", "Even time steps", "Adds an empty row for each absent date.", False,
+               reading.PLACE, sources=own),
     )  # fmt: skip
 
 
@@ -69,6 +72,12 @@ class SeriesFeed:
     code: list[str]
     truth: lds.LDS | None = None
     notes: list[str] = field(default_factory=list)
+    # The settings that have no effect on these series.
+    unused: set[str] = field(default_factory=set)
+
+    @property
+    def names(self) -> list[str]:
+        return [str(column) for column in self.frames[0].columns]
 
     @property
     def rows(self) -> int:
@@ -78,51 +87,35 @@ class SeriesFeed:
     def n_y(self) -> int:
         return self.frames[0].shape[1]
 
+    def narrowed(self, names: list[str]) -> "SeriesFeed":
+        """Only the columns of these names, in this order."""
+        if names == self.names:
+            return self
+        labels = [self.frames[0].columns.tolist()[self.names.index(name)] for name in names]
+        line = f"data = [frame[{labels!r}] for frame in data]"
+        return replace(self, frames=[each[labels] for each in self.frames], code=[*self.code, line])
 
-class FeedRun(Run):
-    """A run on a feed. ``_options`` are the learner's arguments: the settings named in ``keys``."""
-
-    def __init__(self, settings: Settings, inputs: Inputs, *keys: str) -> None:
-        super().__init__(settings, inputs)
-        self._feed, self._file = open_feed(settings, inputs), inputs.model_file
-        self.notices += self._feed.notes
-        self._options = {key: settings[key] for key in ("n_x", "init", "seed", *keys)}
-        if settings["source"] != "model" and self.suits(inputs.model):
-            self.notices.append(f"Learning starts from {self._file}, which also fixes N_x.")
-            self._options |= {"n_x": inputs.model.n_x, "init": inputs.model}
-
-    def suits(self, model: Any) -> bool:
-        return isinstance(model, lds.LDS) and model.n_y == self._feed.n_y
-
-    def _call(self, function: str, *arguments: str) -> str:
-        """Source text that calls ``function`` with the options."""
-        options = dict(self._options)
-        if isinstance(options["init"], lds.LDS):
-            del options["init"]
-            arguments += (f"init=workbench.load({self._file!r})",)
-        return call(function, *arguments, **options)
+    def untimed(self) -> list[pd.DataFrame]:
+        """The series by row number, so that `lds` does not repeat a note on uneven times."""
+        return [frame.reset_index(drop=True) for frame in self.frames]
 
 
 def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
+    """The chosen source's series, with all their columns."""
     source = settings["source"]
-    if source in (*_MAKERS, "model"):
+    if source in (*GENERATORS, "model"):
         return _generated(settings, inputs)
-    frames: list[pd.DataFrame]
-    notes: list[str] = []
     if source != "own":
-        frames, code = [files.example(source)], [f"data = [workbench.example({source!r})]"]
+        feed = SeriesFeed([files.example(source)], [f"data = [workbench.example({source!r})]"])
     elif isinstance(inputs.own_data(), Upload):
-        frames, code, notes = _uploaded(settings, inputs)
+        feed = _uploaded(settings, inputs)
     else:
         frames = _as_frames(inputs.data)
+        notes = [note for frame in frames if (note := unevenness(frame.index))][:1]
         code = ["# `data` is what you gave to the lab, as a list of DataFrames."]
-    names = [str(column) for column in frames[0].columns]
-    inputs.options["columns"] = names
-    chosen = [i for i, name in enumerate(names) if name in settings["columns"]]
-    if 0 < len(chosen) < len(names):
-        frames = [frame.iloc[:, chosen] for frame in frames]
-        code.append(f"data = [frame[{frames[0].columns.tolist()!r}] for frame in data]")
-    return SeriesFeed(frames, code, notes=notes)
+        feed = SeriesFeed(frames, code, notes=notes, unused=_READING)
+    inputs.options["columns"] = feed.names
+    return feed
 
 
 def _as_frames(data: Any) -> list[pd.DataFrame]:
@@ -142,33 +135,33 @@ def _generated(settings: Settings, inputs: Inputs) -> SeriesFeed:
                 "This lab needs an LDS as its source. Give symbols to the Sequences lab."
             )
     else:
-        maker, sizes = _MAKERS[settings["source"]], (settings["states"], settings["n_y"])
+        maker, sizes = GENERATORS[settings["source"]], (settings["states"], settings["n_y"])
         options = {"radius": settings["radius"], "seed": seed}
         truth = getattr(lds, maker)(*sizes, **options)
         line = f"source = {call(f'lds.{maker}', *map(str, sizes), **options)}"
-    check_memory(32 * rows * truth.n_y, "Lower T, or the number of channels.")
+    check_memory(32 * rows * truth.n_y, "Lower Length or Channels.")
     draw = call("source.sample", str(rows), seed=seed)
-    frame = pd.DataFrame(truth.sample(rows, seed=seed), copy=False)
-    return SeriesFeed([frame], [line, f"data = [pd.DataFrame({draw})]"], truth)
+    named = {"columns": list(truth.columns)} if truth.columns else {}
+    frame = pd.DataFrame(truth.sample(rows, seed=seed), copy=False, **named)
+    return SeriesFeed([frame], [line, f"data = [{call('pd.DataFrame', draw, **named)}]"], truth)
 
 
-def _uploaded(
-    settings: Settings, inputs: Inputs
-) -> tuple[list[pd.DataFrame], list[str], list[str]]:
-    inputs.options["group"] = columns = inputs.read(files.column_names)
+def _uploaded(settings: Settings, inputs: Inputs) -> SeriesFeed:
+    options = reading.options(settings)
+    inputs.options["group"] = columns = inputs.read(files.column_names, **options)
     answers = {
         "group": settings["group"] if settings["group"] in columns else None,
-        "decimal": {".": ".", ",": ","}.get(settings["decimal"]),
         "dayfirst": {"day": True, "month": False}.get(settings["dayfirst"]),
-        "header": {"yes": True, "no": False}.get(settings["header"]),
+        "regular": settings["regular"] or None,
     }
-    options = {key: value for key, value in answers.items() if value is not None}
+    options |= {key: value for key, value in answers.items() if value is not None}
     found, notes = inputs.read(files.series_with_notes, **options)
-    read = call("workbench.read_series", repr(inputs.data.name), **options)
+    read = call("workbench.read_series", inputs.data_code(), **options)
     frames, line = (found, read) if "group" in options else ([found], f"[{read}]")
     first = frames[0].iloc[:3, :12]
+    rows = first.set_axis(first.index.astype(str)).itertuples()
     inputs.preview = paragraph(
         f"{inputs.data.name}: {sum(map(len, frames)):,} rows of {frames[0].shape[1]:,} "
         f"channel{'s' * (frames[0].shape[1] != 1)}, in {len(frames):,} series. It starts:"
-    ) + table([first.index.name or "row", *first.columns], first.itertuples())
-    return frames, [f"data = {line}"], list(notes)
+    ) + table([heading(first.index), *first.columns], rows)
+    return SeriesFeed(frames, [f"data = {line}"], notes=list(notes))

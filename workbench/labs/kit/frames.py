@@ -6,18 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workbench.labs.kit.blueprint import Content
 
 
 def to_json(value: Any) -> str:
-    """JSON, with arrays in plotly's binary form, which also carries NaN."""
+    """JSON, with arrays in plotly's binary form, which also carries NaN, and dates as text."""
     return json.dumps(value, default=_plain, separators=(",", ":"), allow_nan=False)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, pd.DatetimeIndex):
+        return value.tz_localize(None).astype(str).tolist()
     array = np.ascontiguousarray(value, dtype="<f8")
     if not array.size:
         return []

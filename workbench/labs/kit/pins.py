@@ -2,25 +2,30 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from html import unescape
 
 from workbench.labs.kit.blueprint import Blueprint, Content
 from workbench.labs.kit.controls import Settings
-from workbench.plots.theme import COMPARED, Trace, literal
+from workbench.plots.theme import COMPARED, Figure, Trace, literal
 
 
 class Pin:
+    """The curves of one channel are never drawn over another's, nor rows over dates."""
+
     def __init__(self, settings: Settings, contents: Mapping[str, Content]) -> None:
         self._settings = settings
-        self._traces = {
-            key: deepcopy([trace for trace in content["data"] if trace.get("meta") == COMPARED])
-            for key, content in contents.items()
-            if isinstance(content, dict)
+        self._pinned = {
+            key: (_subject(figure), deepcopy(traces))
+            for key, figure in contents.items()
+            if isinstance(figure, dict)
+            and (traces := [trace for trace in figure["data"] if trace.get("meta") == COMPARED])
         }
 
     def label(self, blueprint: Blueprint, settings: Settings) -> str:
         """The pinned settings that differ from the present ones."""
         differences = [
-            f"{control.symbol or control.name} = {' '.join(control.to_link(self._settings[key]))}"
+            f"{control.symbol or control.name} = "
+            + (" ".join(control.to_link(self._settings[key])) or "not set")
             for key, control in blueprint.by_key.items()
             if not control.view and self._settings[key] != settings[key]
         ]
@@ -28,12 +33,24 @@ class Pin:
 
     def beneath(self, contents: Mapping[str, Content], label: str) -> dict[str, Content]:
         merged = dict(contents)
-        for key, traces in self._traces.items():
+        for key, (subject, traces) in self._pinned.items():
             figure = merged.get(key)
-            if traces and isinstance(figure, dict) and "scene" not in figure["layout"]:
+            if not isinstance(figure, dict) or "scene" in figure["layout"]:
+                continue
+            if subject == _subject(figure):
                 faint = [_faint(trace, label[:48], i == 0) for i, trace in enumerate(traces)]
-                merged[key] = {**figure, "data": [*figure["data"], *faint]}
+            else:
+                whose = unescape(subject[0])[:32] or "other data"
+                entry = _faint(traces[0], f"pinned: {whose}, not shown here", True)
+                faint = [entry | {"x": [], "y": []}]
+            merged[key] = {**figure, "data": [*figure["data"], *faint]}
         return merged
+
+
+def _subject(figure: Figure) -> tuple[str, bool]:
+    """The channel that a figure shows, and whether it runs along dates."""
+    layout = figure["layout"]
+    return layout.get("meta", ""), layout.get("xaxis", {}).get("type") == "date"
 
 
 def _faint(trace: Trace, label: str, in_legend: bool) -> Trace:

@@ -3,11 +3,12 @@
 from workbench import lds
 from workbench.labs.feeds import series_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
-from workbench.labs.kit.controls import Choice, Column, Number, seed
+from workbench.labs.kit.controls import Choice, Column, Number, Tabs, seed
 from workbench.labs.kit.interface import Lab
-from workbench.labs.series.run import SeriesRun
+from workbench.labs.series.run import TABS, SeriesRun
 
 _METHODS = {"auto": "Automatic", "asos": "ASOS", "steady-state": "SS-EM", "em": "EM"}
+_USES = {"as-is": "As it is", "start": "As the start of EM", "afresh": "Not at all: learn afresh"}
 
 BLUEPRINT = Blueprint(
     key="series",
@@ -17,48 +18,57 @@ BLUEPRINT = Blueprint(
     lesson="7-your-own-data.ipynb",
     run=SeriesRun,
     models=(lds.LDS,),
+    adopt=lambda model: {"use": "as-is", "tab": "forecast"},
     controls=(
         *series_feed.controls("oscillators", 5_000),
+        Column(
+            "channel", "Channel shown", "The channel that the figures show.", "", "Data", view=True
+        ),
+        Choice("use", "Use the saved model", "EM from it fits it to these data.", "as-is", "Model",
+               options=_USES, needs_model=True),
         Number("n_x", "States", "Auto chooses by BIC.", "auto", "Model", "N_x", low=1, high=40,
                auto=True),
-        Number("tail", "Held-out rows", "Forecast, not fitted. At most a fifth.", 150, "Model",
-               low=1, high=2_000, log=True),
+        Number("steps", "Steps ahead", "Rows to forecast past the end of the data.", 24, "Forecast",
+               view=True, low=1, high=5_000, log=True),
+        Number("tail", "Held-out rows", "Kept from the fit, to test it. At most a fifth.", 150,
+               "Forecast", low=0, high=2_000),
         Choice("method", "Method", "Automatic takes ASOS where it can serve.", "auto", "Learning",
                options=_METHODS),
         series_feed.start_control("subspace", "Learning"),
         Number("max_iter", "Most iterations", "It stops earlier if it converges.", 500, "Learning",
                low=1, high=5_000, log=True),
         seed("Learning"),
-        Column(
-            "channel", "Channel shown", "The channel that the figures show.", "", "data", view=True
-        ),
+        Tabs("tab", "Figures", "The group of figures on show.", "fit", "", options=TABS),
     ),
-    folded=("Generator",),
+    folded=series_feed.FOLDED,
     panels=(
         Panel("data", "The data and the smoothed fit",
-              "Thinned for drawing, with its peaks kept. Drag to zoom.", 6, 150),
-        Panel("forecast", "Forecast over the held-out tail",
-              "The model saw nothing past the band's start.", 6, 150),
-        Panel("singular", "Singular values", "A drop suggests the number of states.", 4, 150),
+              "Thinned for drawing, with its peaks kept. Drag to zoom.", 12, 210),
+        Panel("spectrum", "Spectrum", "The peaks should agree.", 4, 200),
+        Panel("singular", "Singular values", "A drop suggests the number of states.", 4, 200),
         Panel(
-            "convergence", "Convergence", "The exact log-likelihood, where it was checked.", 4, 150
+            "convergence", "Convergence", "The exact log-likelihood, where it was checked.", 4, 200
         ),
-        Panel("spectrum", "Spectrum", "The peaks should agree.", 4, 150),
-        Panel("residuals", "Residual check", "A good fit leaves only noise.", 4, 150),
-        Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 4, 150),
-        Panel("modes", "Modes", "The rhythms found, the most lasting first.", 4),
+        Panel("future", "Forecast",
+              "It goes on from the last row. The band takes the model as correct.", 8, 210),
+        Panel("next", "The next values", "Up to 100. Download has them all.", 4),
+        Panel("forecast", "Forecast over the held-out rows",
+              "A test: this forecast uses nothing past the band's start.", 12, 200),
+        Panel("residuals", "Residual check", "A good fit leaves only noise.", 12, 200),
+        Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 6, 210),
+        Panel("modes", "Modes", "The rhythms found, the most lasting first.", 6),
     ),
     presets=(
         Preset(
             "Three oscillators",
-            "Six singular values stand out, the spectrum has three peaks, and the errors stay "
-            "inside the noise band.",
+            "Six singular values stand out, and the model has three rhythms. After Play, under "
+            "Checks, nearly all the bars lie inside the noise band.",
             {"source": "oscillators"},
         ),
         Preset(
             "Too few states",
-            "Two states hold one rhythm only. The spectrum misses peaks, and the errors are far "
-            "from white.",
+            "Two states hold one rhythm at most, so the spectrum misses peaks. Under Checks, the "
+            "errors are far from white.",
             {"source": "oscillators", "n_x": 2},
         ),
         Preset(
@@ -69,9 +79,9 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "The sea's daily rhythm",
-            "Readings are half-hourly, so look among the modes for a period of roughly a day, 48 "
-            "rows.",
-            {"source": "sea-temperature", "n_x": 12},
+            "Readings are half-hourly. Press Play, and look among the modes for a period of a day, "
+            "48 rows.",
+            {"source": "sea-temperature", "n_x": 12, "tab": "checks"},
         ),
     ),
 )  # fmt: skip

@@ -30,7 +30,7 @@ def looks(methods: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def progress(
-    history: pd.DataFrame, against: str, truth: float | None = None, gap: bool = False
+    history: pd.DataFrame, against: str, truth: tuple[str, float] | None = None, gap: bool = False
 ) -> Figure:
     """Exact scores against "seconds" or "iteration". With ``gap``, the shortfall from the best."""
     scores, timed = history["log_likelihood"], against == "seconds"
@@ -55,7 +55,7 @@ def progress(
         below = log_axis("nats a row below the best", *(trace["y"] for trace in traces))
         return figure(traces, across, below)
     if truth is not None:
-        traces.append(line(ends, [truth] * 2, "true model", GREY, "dash", 1))
+        traces.append(line(ends, [truth[1]] * 2, theme.literal(truth[0]), GREY, "dash", 1))
     # First steps differ only by rounding, so they need the start to give the axis a scale.
     if history["iteration"].max() < 2:
         traces.append(line(ends, [start] * 2, "start", GREY, "dot", 1))

@@ -1,39 +1,65 @@
-"""Figures of an LDS beside its data. Each shows one channel."""
+"""Figures of an LDS beside its data. Each shows one channel.
+
+Those along time are drawn by row number, and `timeline.dated` then gives them the data's labels.
+"""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from workbench._common.arrays import Floats
+from workbench._common.arrays import Floats, Ints
+from workbench.lds import LDS
+from workbench.lds.inference.periodogram import periodogram
 from workbench.plots import theme
 from workbench.plots.theme import BLUE, COMPARED, GREY, Figure, Trace, axis, dots, figure, line
 from workbench.plots.thinning import peaks
 
 PER_ROW = "log-likelihood a row"
 
+# Where a peak of the spectrum is sampled, in half-widths from its top.
+_ACROSS_A_PEAK = np.array([0, 0.3, 0.6, 1, 1.5, 2.5, 4, 8, 16, 32, 64])
+
 
 def _thinned(values: Floats, label: str, tone: str, width: float, first: int = 0) -> Trace:
     rows = peaks(values)
-    return line(first + rows, values[rows], label, tone, width=width)
+    trace = line(first + rows, values[rows], label, tone, width=width)
+    # A line cannot show a value that has a gap on both sides.
+    gaps = np.isnan(np.pad(trace["y"], 1, constant_values=np.nan))
+    if (gaps[:-2] & ~gaps[1:-1] & gaps[2:]).any():
+        trace |= {"mode": "lines+markers", "marker": {"color": tone, "size": 3}}
+    return trace
+
+
+def band(rows: Ints, low: Floats, high: Floats) -> Trace:
+    """A 95% band. Each point of its outline knows both ends, for the hover text."""
+    trace, ends = theme.shaded(rows, low, high, "95% band", BLUE), np.column_stack([low, high])
+    if len(rows) == 1:
+        trace["line"] = {"color": trace["fillcolor"], "width": 12}
+    return trace | {"customdata": np.vstack([ends, ends[::-1]]), "hoveron": "points"}
 
 
 def smoothed(data: Floats, fitted: Floats) -> Figure:
-    traces = [_thinned(data, "data", GREY, 1), _thinned(fitted, "smoothed fit", BLUE, 1)]
-    return figure(traces, axis("row"), axis())
+    width = 2 if len(data) < 300 else 1
+    traces = [_thinned(data, "data", GREY, 1), _thinned(fitted, "smoothed fit", BLUE, width)]
+    return figure(traces, axis(), axis())
 
 
-def forecast(data: Floats, fitted: Floats, mean: Floats, low: Floats, high: Floats) -> Figure:
-    """The end of the fitted rows, then the forecast over whatever ``data`` has beyond them."""
-    known = len(fitted)
-    first, ahead = max(known - max(len(mean), 20), 0), known + np.arange(len(mean))
+def forecast(
+    data: Floats, known: int, mean: Floats, low: Floats, high: Floats, fitted: Floats | None = None
+) -> Figure:
+    """The last of the ``known`` rows, then the forecast over whatever ``data`` has beyond them."""
+    first, ahead = max(known - max(2 * len(mean), 36), 0), known + np.arange(len(mean))
     traces = [
-        theme.shaded(ahead, low, high, "95% band", BLUE),
-        _thinned(data[first : known + len(mean)], "data", GREY, 1.2, first),
-        _thinned(fitted[first:], "fit", BLUE, 1.2, first) | {"showlegend": False},
-        line(ahead, mean, "forecast", BLUE, meta=COMPARED),
+        band(ahead, low, high),
+        _thinned(data[first : ahead[-1] + 1], "data", GREY, 1.2, first),
     ]
-    return figure(traces, axis("row"), axis())
+    if fitted is not None:
+        traces.append(_thinned(fitted[first:], "fit", BLUE, 1.2, first) | {"showlegend": False})
+    hover = {"customdata": np.column_stack([low, high])}
+    mode = {"mode": "lines+markers" if len(mean) <= 24 else "lines"}
+    traces.append(line(ahead, mean, "forecast", BLUE, meta=COMPARED) | hover | mode)
+    return figure(traces, axis(), axis())
 
 
 def convergence(scores: Mapping[int, float], method: str) -> Figure:
@@ -44,12 +70,28 @@ def convergence(scores: Mapping[int, float], method: str) -> Figure:
     return figure([trace], axis("iteration", range=[-0.2, max(5, iterations[-1])]), axis(PER_ROW))
 
 
-def spectrum(model: pd.Series, data: pd.Series) -> Figure:
+def frequencies(model: LDS, grid: Floats) -> Floats:
+    """``grid``, and more frequencies around each mode, so that no peak falls between two."""
+    modes = model.modes()
+    widths = np.maximum(np.abs(1 - modes["eigenvalue"].abs().to_numpy()), 1e-6) / (2 * np.pi)
+    offsets = np.outer(widths, np.append(-_ACROSS_A_PEAK, _ACROSS_A_PEAK))
+    around = (modes["frequency"].to_numpy()[:, None] + offsets).ravel()
+    return np.union1d(grid, around[(around > 0) & (around <= 0.5)])
+
+
+def spectrum(model: LDS, channel: int, values: Floats, label: str = "model") -> Figure:
+    """The spectrum of the model's ``channel``, over that of ``values``."""
+    data = periodogram(values)
+    own = model.spectrum(frequencies(model, np.arange(1, 257) / 512)).iloc[:, channel]
     traces = [
         line(data.index, data, "data", GREY, width=1),
-        line(model.index, model, "model", BLUE, meta=COMPARED),
+        line(own.index, own, theme.literal(label), BLUE, width=1.5, meta=COMPARED),
     ]
-    return figure(traces, axis("cycles a row"), theme.log_axis("power", model, data))
+    # A mode on the unit circle has a peak without a top, which must not squash the rest.
+    top = 1e5 * max(data.max(), own.median())
+    cut = {"autorangeoptions": {"clipmax": top}} if own.max() > top else {}
+    power = theme.log_axis("power", own.clip(upper=top), data, **cut)
+    return figure(traces, axis("cycles a row"), power)
 
 
 def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
@@ -60,15 +102,29 @@ def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
     return figure(traces, axis("lag"), axis("autocorrelation"))
 
 
-def eigenvalues(learned: Sequence[tuple[str, str, Floats]], truth: Floats | None) -> Figure:
-    """The eigenvalues of each labelled and coloured A, and of the true one, in the unit circle."""
+def modes_table(model: LDS) -> pd.DataFrame:
+    """The modes in real numbers. One that does not oscillate has no period."""
+    modes = model.modes().replace(np.inf, np.nan)
+    values = modes.pop("eigenvalue").to_numpy()
+    return modes.assign(modulus=np.abs(values), real=values.real, imaginary=values.imag)
+
+
+def eigenvalues(
+    learned: Sequence[tuple[str, str, Floats]], truth: Floats | None, true_label: str = "true"
+) -> Figure:
+    """The eigenvalues of each labelled and coloured A, and of the true one, in the unit circle.
+
+    The earlier ones are drawn larger, so that those that coincide all show.
+    """
     turn = np.linspace(0, 2 * np.pi, 73)
-    traces = [line(np.cos(turn), np.sin(turn), "unit circle", GREY, width=1, showlegend=False)]
-    for label, tone, A in learned:
-        values = np.linalg.eigvals(A)
-        traces.append(dots(values.real, values.imag, label, tone, size=6, showlegend=False))
+    circle = np.cos(turn), np.sin(turn)
+    traces = [line(*circle, "unit circle", GREY, width=1, showlegend=False, hoverinfo="skip")]
+    sizes = np.linspace(5, 11 if len(learned) > 1 else 6, len(learned) + 1)[:0:-1]
+    marks = [(*each, "circle", size) for each, size in zip(learned, sizes, strict=True)]
     if truth is not None:
-        values = np.linalg.eigvals(truth)
-        traces.append(dots(values.real, values.imag, "true", GREY, "circle-open", 12))
+        marks.append((true_label, GREY, truth, "circle-open", 13))
+    for label, tone, A, symbol, size in marks:
+        values = np.linalg.eigvals(A).round(12) + 0j
+        traces.append(dots(values.real, values.imag, theme.literal(label), tone, symbol, size))
     square = {"range": [-1.15, 1.15], "tickvals": [-1, 0, 1]}
     return figure(traces, axis("real", **square), axis("imaginary", scaleanchor="x", **square))

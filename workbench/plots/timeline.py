@@ -1,0 +1,81 @@
+"""A series' own times and name, on the axes and in the hover text of a figure drawn by row."""
+
+from collections.abc import Hashable
+from textwrap import wrap
+
+import numpy as np
+import pandas as pd
+
+from workbench.plots.theme import Figure, literal
+
+_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
+_NUMBER = ":,.7~g"
+
+
+def heading(index: pd.Index) -> str:
+    """What the index holds: its name, or else a word for its kind."""
+    if index.name is not None:
+        return str(index.name)
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return "date"
+    return "time" if index.dtype.kind in "fm" else "row"
+
+
+def named(drawn: Figure, name: str) -> Figure:
+    """Note which channel a figure shows. A pin is drawn only on figures of its own channel."""
+    drawn["layout"]["meta"] = literal(name)
+    return drawn
+
+
+def dated(drawn: Figure, index: pd.Index, name: Hashable) -> Figure:
+    """Replace each x, a row number, by that row's place in ``index``, and name the values.
+
+    Labels that cannot be laid along an axis, such as times out of order, show only on hover.
+    """
+    places, title = _places(index)
+    # "%" would start a field of the hover text.
+    value = literal(name or "value").replace("%", "&#37;")
+    low, high = (f"%{{customdata[{end}]{_NUMBER}}}" for end in (0, 1))
+    for trace in drawn["data"]:
+        rows = trace["x"].astype(int)
+        if places is not None:
+            trace["x"] = places[rows] if places.dtype.kind == "M" else places[rows].to_numpy(float)
+        labels = index[rows].to_flat_index()
+        texts = labels.astype(str) if labels.dtype.kind in "mM" else labels
+        trace["hovertext"] = [literal(text) for text in texts]
+        shown = f"{low} to {high}" if "fill" in trace else f"%{{y{_NUMBER}}}"
+        if "customdata" in trace and "fill" not in trace:
+            shown += f"<br>95% band: {low} to {high}"
+        trace["hovertemplate"] = f"%{{hovertext}}<br>{value}: {shown}"
+        trace.pop("hoverinfo", None)
+    layout = drawn["layout"]
+    layout["xaxis"]["title"]["text"] = literal(title)
+    layout["xaxis"]["type"] = (
+        "date" if places is not None and places.dtype.kind == "M" else "linear"
+    )
+    layout["yaxis"]["title"]["text"] = wrapped(name)
+    layout["hoverdistance"] = 60
+    return named(drawn, str(name))
+
+
+def wrapped(name: Hashable) -> str:
+    """A name as the title of a vertical axis, on up to three lines."""
+    return " <br>".join(map(literal, wrap(str(name), 32, max_lines=3, placeholder=" …")))
+
+
+def _places(index: pd.Index) -> tuple[pd.Index | None, str]:
+    """Dates or numbers for the axis, or None to keep the row numbers; and the axis's title."""
+    title = heading(index)
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    elif index.inferred_type == "date":
+        index = pd.DatetimeIndex(index)
+    if index.dtype.kind not in "iufmM" or not index.is_monotonic_increasing:
+        return None, "row"
+    if isinstance(index, pd.TimedeltaIndex):
+        seconds = index.total_seconds()
+        span = np.ptp(seconds.to_numpy())
+        unit = next((unit for unit, size in _SECONDS.items() if span >= 3 * size), "milliseconds")
+        return seconds / _SECONDS[unit], f"{title}, {unit}"
+    zone = getattr(index, "tz", None)
+    return index, title if zone is None else f"{title} ({zone})"
