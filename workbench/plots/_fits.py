@@ -55,12 +55,13 @@ def convergence(*fits: lds.Fit) -> go.Figure:
     """
     _check_all(fits, lds.Fit, "one or more results of lds.fit")
     traces = []
-    for i, fit in enumerate(fits):
-        method = fit.settings["method"]
+    methods = [fit.settings["method"] for fit in fits]
+    for i, (fit, method) in enumerate(zip(fits, methods, strict=True)):
         scores = fit.history.set_index("iteration")["log_likelihood"].dropna()
         (trace,) = series.convergence(scores.to_dict(), method)["data"]
         trace["name"] += f", N<sub>x</sub> = {fit.model.n_x}"
-        trace["line"]["dash"] = theme.DASHES[i % len(theme.DASHES)]
+        trace["marker"]["color"] = tone = theme.colours(methods)[method]
+        trace["line"] |= {"color": tone, "dash": theme.DASHES[i % len(theme.DASHES)]}
         traces.append(trace)
     return standalone(theme.figure(traces, theme.axis("iteration"), theme.axis("log-likelihood")))
 

@@ -158,7 +158,7 @@ def _curves(
 
 
 def _is_method(value: object) -> TypeGuard[str]:
-    return isinstance(value, str) and value in theme.METHODS
+    return isinstance(value, str) and value in theme.built_in()
 
 
 def _words(group: Mapping[Hashable, Any]) -> list[str]:

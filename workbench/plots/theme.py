@@ -28,23 +28,6 @@ PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, VIOLET, OLIVE)
 # Each is as far as it can be from those above and before it, under each kind of colour blindness.
 _SPARE = ("#8800ff", "#88cc66", "#bb0011", "#aa1177", "#8899ff", "#ddaaaa")
 
-# Each method's name and colour, everywhere. Methods that share a colour never share a figure.
-METHODS = {
-    "auto": ("Automatic", VIOLET),
-    "ec": ("EC", BLUE),
-    "spectral": ("Spectral", GREEN),
-    "refined": ("Refined", BROWN),
-    "es": ("ES", PINK),
-    "robust": ("Robust", SKY),
-    "hmm": ("HMM", RED),
-    "te-hmm": ("TE-HMM", ORANGE),
-    "markov": ("Markov", OLIVE),
-    "os": ("Orthogonal search", BLUE),
-    "gd": ("Gradient descent", RED),
-    "asos": ("ASOS", BLUE),
-    "steady-state": ("SS-EM", GREEN),
-    "em": ("EM", RED),
-}
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 _GRID, _AXIS = "rgba(138,143,152,0.18)", "rgba(138,143,152,0.6)"
@@ -55,19 +38,30 @@ def spare_colour(index: int) -> str:
     return _SPARE[index % len(_SPARE)]
 
 
+def built_in() -> dict[str, tuple[str, str]]:
+    """Each built-in method's label and colour. Those that share a colour never share a figure."""
+    # Imported here, so that the theme loads without numba.
+    from workbench.lds.estep import methods as e_steps
+    from workbench.oom import methods as learners
+
+    rows: dict[str, Any] = {**learners.METHODS, **e_steps.METHODS}
+    searches = {"os": ("Orthogonal search", BLUE), "gd": ("Gradient descent", RED)}
+    return {key: (row.label, row.colour) for key, row in rows.items()} | searches
+
+
 def colour(method: str) -> str:
     return colours([method])[method]
 
 
 def colours(methods: Iterable[str]) -> dict[str, str]:
     """Each method's colour. Those that are not built in take the spare colours, in order."""
-    spare = map(spare_colour, count())
-    return {m: METHODS[m][1] if m in METHODS else next(spare) for m in dict.fromkeys(methods)}
+    known, spare = built_in(), map(spare_colour, count())
+    return {m: known[m][1] if m in known else next(spare) for m in dict.fromkeys(methods)}
 
 
 def name(method: str) -> str:
     """A method's name in a figure."""
-    return METHODS[method][0] if method in METHODS else literal(method)
+    return built_in().get(method, (literal(method),))[0]
 
 
 def faded(hex_colour: str, opacity: float) -> str:

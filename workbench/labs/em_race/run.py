@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from copy import copy
 from functools import partial
 
 import pandas as pd
@@ -48,7 +49,8 @@ class RaceRun(FeedRun):
         needed = working_bytes(feed.rows, feed.n_y, n_x) + lags + 16 * feed.rows * feed.n_y
         check_memory(needed, "Lower T, N_y, N_x or k_lim.")
         self._series = feed.untimed()
-        self._race = lds.Race(self._series, **self._options)
+        self._race = lds.Race(self._series, **self._options, extra=inputs.extra)
+        self._extra = inputs.extra
         self._truth = feed.truth.log_likelihood(self._series) / feed.rows if feed.truth else None
         self._played = False
         self._forget_measures()
@@ -67,7 +69,7 @@ class RaceRun(FeedRun):
 
     @property
     def result(self) -> lds.Race:
-        return self._race
+        return copy(self._race)
 
     @property
     def _leader(self) -> Lane:
@@ -184,8 +186,14 @@ class RaceRun(FeedRun):
         racing = [f"for _ in range({max(reached.values())}):", "    list(result.step())"]
         if self._played or len({*reached.values()}) > 1:
             racing = [f"result.advance({reached!r})"]
-        race = self._call("lds.Race", "data")
-        return script("lds", *self._feed.code, f"result = {race}", *racing, "print(result.history)")
+        names = {name: getattr(f, "__name__", "") for name, f in self._extra.items()}
+        own = ", ".join(
+            f"{n!r}: {f if f.isidentifier() else f'extra[{n!r}]'}" for n, f in names.items()
+        )
+        race = self._call("lds.Race", "data", *[f"extra={{{own}}}"] * bool(own))
+        note = ["# The functions in `extra` are those that you gave to the lab."] * bool(own)
+        lines = *self._feed.code, *note, f"result = {race}", *racing
+        return script("lds", *lines, "print(result.history)")
 
 
 def _name(lane: Lane) -> str:

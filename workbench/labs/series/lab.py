@@ -6,8 +6,9 @@ from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
 from workbench.labs.kit.controls import Choice, Column, Number, Tabs, seed
 from workbench.labs.kit.interface import Lab
 from workbench.labs.series.run import TABS, SeriesRun
+from workbench.lds.estep.methods import METHODS
 
-_METHODS = {"auto": "Automatic", "asos": "ASOS", "steady-state": "SS-EM", "em": "EM"}
+_METHODS = {"auto": "Automatic"} | {name: row.label for name, row in reversed(METHODS.items())}
 _USES = {"as-is": "As it is", "start": "As the start of EM", "afresh": "Not at all: learn afresh"}
 
 BLUEPRINT = Blueprint(
