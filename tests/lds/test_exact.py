@@ -70,7 +70,7 @@ def hard_system(case):
         "no state noise": p._replace(Q=0 * p.Q),
         "no observation noise": p._replace(R=0 * p.R),
         "known start": p._replace(Q=one_source, cov0=0 * p.cov0),
-        "moving average": p._replace(Q=one_source, **moving_average),
+        "moving average": p._replace(Q=one_source, D=p.D[:1], **moving_average),
     }[case]
 
 

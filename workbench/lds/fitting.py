@@ -28,7 +28,7 @@ def fit(
     y: Any,
     *,
     inputs: Any = None,
-    n_x: int | Literal["auto"] = "auto",
+    n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",
@@ -50,8 +50,8 @@ def fit(
     inputs : array or DataFrame, a list of them, or a list of column names, optional
         Known inputs u that drive the system, a row for each row of ``y``, with none missing.
         Names pick columns of ``y`` itself. The model then has B and D.
-    n_x : int or "auto"
-        The dimension of the state. "auto" chooses it by BIC, from 1 to 40.
+    n_x : int, list of int, or "auto"
+        The dimension of the state. "auto" chooses it by BIC, from 1 to 40; a list, among its own.
     method : {"auto", "em", "steady-state", "asos"} or function
         The E-step. "auto" takes ASOS (Martens, 2010) where it can serve, and else an exact one.
         Your own is ``e_step(model, y)``, which returns the `Statistics` of one series. If there
@@ -103,7 +103,7 @@ def iterate(
     y: Any,
     *,
     inputs: Any = None,
-    n_x: int | Literal["auto"] = "auto",
+    n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",

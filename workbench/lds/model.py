@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from workbench._common.calendar import continued
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
 from workbench.lds._linalg.rows import side_by_side
-from workbench.lds.inference import estimates, frequency, kalman, sampling
+from workbench.lds.inference import estimates, frequency, kalman, outliers, sampling
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.observations import SeriesSet, as_inputs, as_series, is_labelled
 from workbench.lds.parameters import Parameters
@@ -29,6 +28,7 @@ from workbench.lds.validation import (
     input_order,
     real_array,
     shaped,
+    time_step,
 )
 
 
@@ -364,17 +364,23 @@ class LDS(Summarised):
         density = frequency.power(self._parameters, index.to_numpy())
         return pd.DataFrame(density, index, self.columns)
 
-    def modes(self) -> pd.DataFrame:
+    def modes(self, dt: Any = None) -> pd.DataFrame:
         """The ways in which the state rings and decays: A's eigenvalues.
+
+        Parameters
+        ----------
+        dt : float or Timedelta, optional
+            The time between rows. Without it, times are in rows; with a Timedelta, in seconds.
 
         Returns
         -------
         DataFrame
-            ``eigenvalue``, ``frequency`` (cycles a row), ``period`` (rows) and ``damping``. A
-            conjugate pair is one row, and the slowest to decay comes first. A damping ratio of 0
-            rings for ever, 1 decays without oscillating, and below 0 grows.
+            ``eigenvalue``, ``frequency`` (cycles a unit of time), ``period``, ``damping`` and
+            ``time_constant``, in which the mode decays by a factor of e. A conjugate pair is one
+            row, and the slowest to decay comes first. A damping ratio of 0 rings for ever, 1
+            decays without oscillating, and below 0 grows.
         """
-        return frequency.modes(self.A)
+        return frequency.modes(self.A, time_step(dt))
 
     def simulate(self, inputs: Any) -> Any:
         """The outputs that the inputs alone would give: from ``mean0``, and with no noise.
@@ -460,15 +466,17 @@ class LDS(Summarised):
         """
         from scipy.signal import StateSpace  # It takes most of a second to import.
 
-        if not (isinstance(dt, Real) and 0 < float(dt) < math.inf):
-            raise ValueError(f"dt must be a positive number, the time between rows, not {dt!r}.")
         p = self._driven()
-        return StateSpace(p.A, p.B, p.C, p.D, dt=dt)
+        return StateSpace(p.A, p.B, p.C, p.D, dt=time_step(dt))
 
     @property
     def _free_parameters(self) -> int:
         n, m = self.n_x, self.n_y
         return 2 * n * m + m * (m + 3) // 2 + self.n_u * (n + m)
+
+    def _outliers(self, series: SeriesSet) -> pd.DataFrame:
+        errors = partial(estimates.innovations, standardised=False)
+        return outliers.find(series, lambda: list(map(errors, self._problems(series))))
 
     def _driven(self) -> Parameters:
         if not self.n_u:

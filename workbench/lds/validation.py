@@ -1,9 +1,12 @@
 """Checks on the arrays that define an LDS, and on the series that it is given."""
 
 from collections.abc import Hashable, Iterable
+from datetime import timedelta
+from numbers import Real
 from typing import cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, frozen
@@ -111,3 +114,12 @@ def channel_order(n_y: int, names: tuple[str, ...] | None, series: SeriesSet) ->
             f"Give an array of the shape (T, {n_y}).{hint}"
         )
     return list(range(n_y))
+
+
+def time_step(dt: object) -> float:
+    """The time between rows as a number: 1 for None, and a duration in seconds."""
+    if isinstance(dt, timedelta | np.timedelta64):
+        dt = pd.Timedelta(dt).total_seconds()
+    if dt is not None and not (isinstance(dt, Real) and 0 < float(dt) < np.inf):
+        raise ValueError(f"dt must be the time between rows, a number above 0, not {dt!r}.")
+    return 1.0 if dt is None else float(dt)

@@ -12,6 +12,7 @@ from workbench.lds.em.options import LEARNABLE, reported
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, FLOOR, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
+from workbench.lds.inference.outliers import remark
 from workbench.lds.parameters import Parameters
 
 # In nats a row: a fall of the exact value that ends a fit, if there is no more exact E-step.
@@ -42,6 +43,7 @@ class Loop:
         self._estimates: list[float] = []
         self._latest = self._best = _Point(0, seconds, math.nan, math.nan, stepper.parameters)
         self._failure = ""
+        self._outliers: pd.DataFrame | None = None
         self.stop_reason: str | None = None
 
     def iterate(self, tick: Callable[[], object]) -> Iteration:
@@ -116,10 +118,13 @@ class Loop:
         rows = [*self._history[: last.iteration], last[:4]]
         history = pd.DataFrame(rows, columns=_Point._fields[:4])
         ending = self._failure if reason == "failed" else _ENDINGS[reason].format(last.iteration)
-        message = " ".join([ending, *self._remarks(last, best, reason)])
         model, settings = self._stepper.units.model(best.parameters), self._settings()
-        correlations = self._singular_values
-        return Fit(model, best.log_likelihood, settings, reason, message, history, correlations)
+        if self._outliers is None:
+            self._outliers = model._outliers(self._data.source)
+        remarks = *self._remarks(last, best, reason), remark(self._outliers, self._data.source)
+        message = " ".join([ending, *remarks]).strip()
+        extras = self._singular_values, self._outliers
+        return Fit(model, best.log_likelihood, settings, reason, message, history, *extras)
 
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan

@@ -7,6 +7,8 @@ from numbers import Real
 from types import SimpleNamespace
 from typing import Any, Literal
 
+import numpy as np
+
 from workbench._common.checks import one_of, whole_number
 from workbench._common.limits import K_LIM, LDS_DIMENSION
 from workbench.lds.estep.methods import METHODS
@@ -21,7 +23,7 @@ LEARNABLE = (*Parameters._fields, "offset")
 class Options:
     """As `fit` documents them, with ``accelerate`` decided, and ``n_x`` too if ``init`` has it."""
 
-    n_x: int | Literal["auto"]
+    n_x: int | Literal["auto"] | tuple[int, ...]
     method: str | EStep
     k_lim: int | Literal["auto"]
     init: str | LDS
@@ -37,6 +39,14 @@ def _auto_or_number(name: str, value: object, high: int) -> int | Literal["auto"
     if isinstance(value, str) and value == "auto":
         return "auto"
     return whole_number(f"{name}, unless it is 'auto',", value, 1, high)
+
+
+def _orders(n_x: Any) -> int | Literal["auto"] | tuple[int, ...]:
+    if isinstance(n_x, str) or not np.iterable(n_x):
+        return _auto_or_number("n_x", n_x, LDS_DIMENSION)
+    if not (orders := {whole_number("Each n_x", each, 1, LDS_DIMENSION) for each in n_x}):
+        raise ValueError("n_x is empty. List at least one dimension, or leave it out.")
+    return tuple(sorted(orders))
 
 
 def _names(argument: str, value: Any, choices: tuple[str, ...]) -> frozenset[str]:
@@ -68,12 +78,12 @@ class _ReportedNumber(int):
 def checked(**arguments: Any) -> Options:
     """The options from all of `fit`'s arguments, or a ValueError that names the bad one."""
     a = SimpleNamespace(**{key: getattr(value, "asked", value) for key, value in arguments.items()})
-    n_x = _auto_or_number("n_x", a.n_x, LDS_DIMENSION)
+    n_x = _orders(a.n_x)
     if not callable(method := a.method):
         one_of("method, unless it is a function,", method, ("auto", *METHODS))
     if not isinstance(a.init, LDS):
         one_of("init, unless it is an LDS,", a.init, ("subspace", "random"))
-    elif n_x in ("auto", a.init.n_x):
+    elif n_x in ("auto", a.init.n_x, (a.init.n_x,)):
         n_x = a.init.n_x
     else:
         raise ValueError(f"n_x is {n_x}, but init has {a.init.n_x} states. Leave n_x out.")

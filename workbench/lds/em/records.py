@@ -34,6 +34,9 @@ class Fit(Summarised):
         (the E-step's own log-likelihood) and ``log_likelihood`` (exact; NaN where not checked).
     singular_values : array or None
         The canonical correlations between past and future. They drop after the true order.
+    outliers : DataFrame
+        The rare, far-off cells that distort the fit: ``series``, ``row`` (from 0), ``label`` (in
+        the index), ``column`` and ``value``. It is usually empty.
     """
 
     model: LDS
@@ -43,6 +46,7 @@ class Fit(Summarised):
     message: str
     history: pd.DataFrame
     singular_values: Floats | None = None
+    outliers: pd.DataFrame | None = None
 
     @property
     def converged(self) -> bool:

@@ -33,19 +33,21 @@ def transfer(p: Parameters, frequencies: Floats) -> NDArray[np.complex128]:
     return np.concatenate([G @ p.B + p.D for G in _resolvents(p, frequencies)])
 
 
-def modes(A: Floats) -> pd.DataFrame:
+def modes(A: Floats, dt: float = 1.0) -> pd.DataFrame:
     """A row for each real eigenvalue and each conjugate pair, the slowest to decay first."""
     values = np.linalg.eigvals(A).astype(complex)
     values = values[values.imag >= 0]
     values = values[np.lexsort((np.abs(np.angle(values)), -np.abs(values).round(12)))]
     angle = np.abs(np.angle(values))
     with np.errstate(divide="ignore"):
-        period, decay = 2 * np.pi / angle, -np.log(np.abs(values))
+        period, decay = 2 * np.pi * dt / angle, -np.log(np.abs(values)) + 0.0
+        time_constant = dt / decay
     return pd.DataFrame(
         {
             "eigenvalue": values,
-            "frequency": angle / (2 * np.pi),
+            "frequency": angle / (2 * np.pi * dt),
             "period": period,
             "damping": np.sin(np.arctan2(decay, angle)) + 0.0,
+            "time_constant": time_constant,
         }
     )

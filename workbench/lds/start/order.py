@@ -1,7 +1,7 @@
 """The choice of N_x, by short fits of several sizes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -35,14 +35,18 @@ def likely_order(data: Standardised, correlations: Floats) -> int:
 
 
 def best_order(
-    data: Standardised, trial: Callable[[int], Stepper], likely: int, tick: Callable[[], object]
+    data: Standardised,
+    orders: Sequence[int],
+    trial: Callable[[int], Stepper],
+    likely: int,
+    tick: Callable[[], object],
 ) -> int:
     """The order with the best BIC after a short fit. The search ends after three that are worse.
 
     It does not end before the order ``likely``: the states of a delay pay only once all are there.
     Each state adds 2 N_y + N_u parameters that the data can identify, and one to mean0.
     """
-    orders, penalty = affordable_orders(data), _penalty(data)
+    penalty = _penalty(data)
     best, best_score = 0, -math.inf
     for index, n_x in enumerate(orders):
         if (index > best + _PATIENCE and orders[index - 2] >= likely) or len(orders) == 1:

@@ -38,8 +38,8 @@ def prepare(
         raise ValueError(expectation.refusal)
 
     with one_blas_thread:
-        n_x = _searched_order(units, options, tick) if n_x == "auto" else n_x
-        if init == "subspace" or options.n_x == "auto":
+        n_x = _searched_order(units, options, tick) if not isinstance(n_x, int) else n_x
+        if init == "subspace" or not isinstance(options.n_x, int):
             start, correlations = Subspace(units.data, n_x).identify(n_x)
     if given:
         start = units.parameters(given)
@@ -54,8 +54,11 @@ def prepare(
 
 def _searched_order(units: Units, options: Options, tick: Callable[[], object]) -> int:
     data = units.data
-    subspace = Subspace(data, affordable_orders(data)[-1])
+    listed = options.n_x if isinstance(options.n_x, tuple) else ()
+    orders = listed or affordable_orders(data)
+    subspace = Subspace(data, orders[-1])
     likely = likely_order(data, subspace.identify(1)[1]) if data.source.inputs else 0
+    likely = listed[-1] if listed else likely
     options = replace(options, method="auto", k_lim="auto", accelerate=True)
     # The trials share one set of lagged products.
     expectation = Expectation(units, "auto", "auto")
@@ -66,7 +69,7 @@ def _searched_order(units: Units, options: Options, tick: Callable[[], object]) 
             units, _constrained(subspace.identify(n_x)[0], options), options, expectation
         )
 
-    return best_order(data, trial, likely, tick)
+    return best_order(data, orders, trial, likely, tick)
 
 
 def _aligned(init: LDS, series: SeriesSet) -> LDS:
