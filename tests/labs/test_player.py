@@ -40,3 +40,16 @@ def test_an_upload_is_refused_when_too_large_or_incomplete_and_the_next_one_work
         receiver.add("torn.csv", 4, 2, b"cd")
     assert receiver.add("a.csv", 4, 0, b"ab") is None
     assert receiver.add("a.csv", 4, 2, b"cd").content == b"abcd"
+
+
+def test_queued_jobs_all_run_to_their_ends_and_another_job_replaces_them():
+    done, names = [], ["a", "play", "b", "c", "d"]
+
+    def job(name):
+        yield from (None, None)
+        done.append(name)
+
+    player = Player(lambda: None, pytest.fail)
+    player.submit(lambda: [player.start(job(name), queued=name != "play") for name in names])
+    wait_for(lambda: "d" in done)
+    assert done == ["b", "c", "d"]

@@ -89,7 +89,7 @@ def test_symbols_stay_text_in_the_exported_page_and_csv():
     words = " ".join(np.random.default_rng(0).choice(["</script><img>", "$x$", "=1+1"], 600))
     session = step(opened("sequences", ("words.txt", words.encode()), unit="words"), 2)
     contents = session.contents()
-    page = exports.page_file(session.blueprint, contents, session.run.status()).decode()
+    page = exports.page_file(session).decode()
     assert "</script><img>" not in page and "&lt;/script&gt;&lt;img&gt;" in page
     cells = pd.read_csv(io.BytesIO(exports.numbers_file(session.blueprint, contents)), dtype=str)
     texts = set(cells.stack().dropna())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.labs.kit.controls import Choice, Control, Lines, Settings
+from workbench.labs.kit.controls import Choice, Control, Lines, Settings, Text
 
 PLACE = "Reading the file"
 
@@ -40,6 +40,10 @@ CONTROLS: tuple[Control, ...] = (
            sources=_OWN, options=_DECIMALS),
     Choice("encoding", "Encoding", "Set it if letters look garbled.", "auto", PLACE, sources=_OWN,
            options=_ENCODINGS),
+    Text("sheet", "Sheet", "Its name. If empty, the first that holds data.", "", PLACE,
+         sources=_OWN, suffixes=(".xlsx", ".xlsm")),
+    Text("variable", "Variable", "The array's name, if there are several.", "", PLACE,
+         sources=_OWN, suffixes=(".mat",)),
 )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Where the two symbol labs get their symbols: generators, English, typing, or the user's own."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,7 +8,17 @@ from typing import Any
 
 from workbench import data as files
 from workbench import oom
-from workbench.labs.kit.controls import Choice, Column, Control, Number, Settings, Text, Toggle
+from workbench.labs.feeds import reading
+from workbench.labs.kit.controls import (
+    Choice,
+    Column,
+    Control,
+    Number,
+    Settings,
+    Span,
+    Text,
+    Toggle,
+)
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.markup import call, paragraph
 from workbench.oom.symbols import decode, encode
@@ -30,6 +41,13 @@ _UNITS = {
     "characters": "Characters",
     "letters": "Letters and spaces only",
     "words": "Words",
+}
+_FORMATS = {
+    "auto": "Automatic",
+    "text": "Plain text",
+    "table": "Table",
+    "fasta": "FASTA",
+    "pautomac": "PAutomaC",
 }
 _MAKERS = {"clock": "probability_clock", "logistic": "logistic_map", "switching": "switching_hmm"}
 
@@ -54,6 +72,11 @@ def controls(default: str) -> tuple[Control, ...]:
                "Data", sources=own),
         Number("bins", "Bins", "Cuts a numeric column into so many symbols. 0 is off.", 0, "Data",
                sources=own, low=0, high=50),
+        Span("span", "Columns of a row", "Each row is a sequence, from one column to another.", (),
+             reading.PLACE, sources=own),
+        Choice("format", "Kind of file", "Set it if a table is read as text, or text as a table.",
+               "auto", reading.PLACE, sources=own, options=_FORMATS),
+        *reading.CONTROLS,
     )  # fmt: skip
 
 
@@ -119,14 +142,10 @@ def _generated(settings: Settings, inputs: Inputs, length: int) -> SymbolFeed:
 
 
 def _uploaded(settings: Settings, inputs: Inputs) -> SymbolFeed:
-    columns = inputs.read(files.column_names)
-    inputs.options |= {"column": columns, "group": columns}
-    options = {key: settings[key] for key in ("column", "group") if settings[key] in columns}
-    options |= {key: settings[key] for key in ("lines", "bins") if settings[key]}
-    options |= {"unit": settings["unit"]} if settings["unit"] != "auto" else {}
-    sequences, notes = inputs.read(files.symbols_with_notes, **options)
-    line = f"data = {call('workbench.read_symbols', repr(inputs.data.name), **options)}"
-    feed = _given(sequences, line, list(notes))
+    options, notes = _reader_options(settings, inputs)
+    sequences, read_notes = inputs.read(files.symbols_with_notes, **options)
+    line = f"data = {call('workbench.read_symbols', inputs.data_code(), **options)}"
+    feed = _given(sequences, line, [*notes, *read_notes])
     start = list(islice((symbol for sequence in sequences for symbol in sequence), 60))
     inputs.preview = paragraph(
         f"{inputs.data.name}: {sum(map(len, sequences)):,} symbols of {len(feed.alphabet):,} "
@@ -135,12 +154,44 @@ def _uploaded(settings: Settings, inputs: Inputs) -> SymbolFeed:
     return feed
 
 
+def _reader_options(settings: Settings, inputs: Inputs) -> tuple[dict[str, Any], list[str]]:
+    """The reader's arguments, and a note for each chosen column that the file does not have."""
+    options, format = reading.options(settings), settings["format"]
+    columns = inputs.read(files.column_names, **options) if format in ("auto", "table") else []
+    inputs.options |= {"column": columns, "group": columns, "span": columns}
+    notes = []
+    for key in "span", "column", "group":
+        names = settings[key] if key == "span" else (settings[key],)
+        if absent := [name for name in names if name and name not in columns]:
+            notes.append(f"There is no column {absent[0]!r} here, so {key}= is not used.")
+        elif any(names) and "span" not in options:
+            options[key] = settings[key]
+    if "span" in options:
+        inputs.options |= {"column": [], "group": []}
+    options |= {key: settings[key] for key in ("lines", "bins") if settings[key]}
+    if settings["unit"] != "auto":
+        options["unit"] = settings["unit"]
+    elif format == "auto" and ("header" in options or _has_cells(inputs.data, columns)):
+        format = "table"
+    return options | ({} if format == "auto" else {"format": format}), notes
+
+
+def _has_cells(upload: Upload, columns: list[str]) -> bool:
+    """Whether text with no telling ending, as pasted text is, has lines of delimited cells."""
+    is_text = upload.name.lower().endswith((".txt", ".dat", ".log"))
+    if not is_text or len(columns) < 2 or columns[-1].endswith((".", "?", "!")):
+        return False
+    return bool(re.search(rb"[\t,;|].*\n\s*\S", upload.content[:20_000]))
+
+
 def in_characters(alphabet: tuple[Hashable, ...]) -> bool:
     """Whether symbols can be written, and typed, with nothing between them."""
     return all(len(str(symbol)) == 1 for symbol in alphabet)
 
 
 def spell(symbols: list[Any], alphabet: tuple[Hashable, ...], marked: bool = False) -> str:
-    """``symbols`` as text. If ``marked``, white space among them is shown by signs."""
+    """``symbols`` as text, with a dot for a missing one. If ``marked``, white space shows."""
     joint = "" if in_characters(alphabet) else " "
-    return joint.join(map(visible if marked else str, symbols))
+    return joint.join(
+        "·" if each is None else visible(each) if marked else str(each) for each in symbols
+    )

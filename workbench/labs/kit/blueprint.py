@@ -91,8 +91,8 @@ class Run:
         """Also the panels of the tabs that are not open: for the HTML file, and for a pin."""
         return self.draw()
 
-    def captions(self) -> Mapping[str, Mapping[str, str]]:
-        """For any panel, a "title" or a "hint" in place of the blueprint's."""
+    def captions(self) -> Mapping[str, Mapping[str, Any]]:
+        """For any panel, a "title", "hint", "span" or "height" in place of the blueprint's."""
         return {}
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -4,6 +4,7 @@ A value may arrive from Python, from the page or, as text, from a link. ``parse`
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from numbers import Integral
@@ -35,6 +36,8 @@ class Control:
     per_file: bool = False
     # Whether it shows only while a model file is open.
     needs_model: bool = False
+    # It shows only for a file with one of these endings, if any are named.
+    suffixes: tuple[str, ...] = ()
 
     @property
     def accepts(self) -> str:
@@ -50,6 +53,19 @@ class Control:
 
     def from_link(self, texts: list[str]) -> Any:
         return self.parse(texts if isinstance(self.default, tuple) else texts[-1])
+
+    def applies(self, settings: Settings) -> bool:
+        return not self.sources or settings["source"] in self.sources
+
+    def doubt(self, text: str) -> str:
+        """A sentence on how ``text`` could be misread, or ""."""
+        return ""
+
+    def label(self, value: Any) -> str:
+        """A value as the page shows it."""
+        names = getattr(self, "options", {}) | {"True": "yes", "False": "no"}
+        items = value if isinstance(value, tuple) else (value,)
+        return ", ".join(names.get(item, item) for item in map(str, items))
 
     def help(self) -> str:
         """This setting's entry in the lab's docstring."""
@@ -103,6 +119,8 @@ class Numbers(Number):
     most: int
 
     def parse(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str) and (doubt := self.doubt(value)):
+            raise ValueError(doubt)
         items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
         if not 1 <= len(items) <= self.most:
             raise ValueError(f"{self.key} takes 1 to {self.most} numbers, not {value!r}.")
@@ -110,10 +128,21 @@ class Numbers(Number):
         return tuple(sorted(numbers, key=lambda number: math.inf if number == "auto" else number))
 
     def to_link(self, value: Any) -> list[str]:
-        return [",".join(map(str, value))]
+        text = ",".join(map(str, value))
+        return [text.replace(",", ", ") if self.doubt(text) else text]
 
     def from_link(self, texts: list[str]) -> Any:
-        return self.parse(texts[-1])
+        """In a link, a comma has always separated two numbers."""
+        return self.parse(texts[-1].replace(",", " "))
+
+    def doubt(self, text: str) -> str:
+        for first, rest in re.findall(r"(?<!\d)(?=(\d{1,3}),(\d{3})(?!\d))", text):
+            if int(first + rest) <= self.high:
+                return (
+                    f"“{first},{rest}” could be one number or two. Write {first}{rest} for one, "
+                    "or put a space after the comma for two."
+                )
+        return ""
 
 
 @dataclass(frozen=True)
@@ -171,6 +200,16 @@ class Column(Text):
     """One of the data's columns, or "" for none. The data supply the options."""
 
     per_file: bool = True
+
+
+@dataclass(frozen=True)
+class Span(Control):
+    """The first and the last of a run of the data's columns, or () for none."""
+
+    def parse(self, value: Any) -> tuple[str, ...]:
+        if not isinstance(value, list | tuple) or len(value) not in (0, 2):
+            raise ValueError(f"{self.key} takes a first and a last column, not {value!r}.")
+        return tuple(map(str, value))
 
 
 @dataclass(frozen=True)

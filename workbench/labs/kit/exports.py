@@ -1,7 +1,7 @@
 """What a lab hands over: the plotted numbers, the figures as a page, and the model."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from html import escape, unescape
 from typing import Any
 
@@ -12,7 +12,10 @@ from workbench import data
 from workbench.data.downloads import to_csv
 from workbench.labs.kit.assets import plotly_js, static
 from workbench.labs.kit.blueprint import Blueprint, Content
+from workbench.labs.kit.controls import Tabs
 from workbench.labs.kit.frames import to_json
+from workbench.labs.kit.markup import paragraph
+from workbench.labs.kit.session import Session
 from workbench.plots.theme import Trace
 
 
@@ -55,27 +58,48 @@ def _points(trace: Trace) -> pd.DataFrame:
     return pd.DataFrame({axis: values.ravel() for axis, values in axes.items()})
 
 
-def page_file(blueprint: Blueprint, contents: Mapping[str, Content], status: str) -> bytes:
-    """One HTML file that needs no network and no kernel."""
+def page_file(session: Session) -> bytes:
+    """The page as one HTML file, with its settings and warnings. It needs no network or kernel."""
+    blueprint, contents = session.blueprint, session.contents(every_tab=True)
     cards, figures = [], {}
-    for panel in blueprint.panels:
-        content = contents.get(panel.key)
+    for panel in session.panels():
+        content = contents[panel.key]
         if isinstance(content, dict):
             figures[panel.key] = content
-            content = f'<div id="{panel.key}" style="height:{panel.height + 60}px"></div>'
+            content = f'<div id="{panel.key}" style="height:{panel.height + 80}px"></div>'
         if content:
             cards.append(
                 f'<section class="wb-card" data-span="{panel.span}"><h3>{escape(panel.title)}</h3>'
-                f'<p class="wb-hint">{escape(panel.hint)}</p>{content}</section>'
+                f"{paragraph(panel.hint, 'wb-hint')}{_settings(session, [panel.key])}{content}"
+                "</section>"
             )
+    places = {each.place for each in blueprint.controls} - contents.keys()
+    notices = "".join(paragraph(warning, "wb-notice") for warning in session.warnings())
     data = to_json(figures).replace("<", "\\u003c")
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{escape(blueprint.title)}</title>
 <style>{static("base.css", "panels.css")}</style>
-<body class="wb" style="margin:24px"><h1>{escape(blueprint.title)}</h1><p>{escape(status)}</p>
+<body class="wb wb-report"><h1>{escape(blueprint.title)}</h1>{_settings(session, places)}
+{paragraph(session.status())}{notices}<div class="wb-preview">{session.inputs.preview}</div>
 <div class="wb-main"><div class="wb-grid">{"".join(cards)}</div></div>
 <script>{plotly_js().decode()}</script>
 <script>
 for (const [key, figure] of Object.entries({data}))
   Plotly.newPlot(key, figure.data, figure.layout, {{responsive: true, displaylogo: false}});
 </script></body></html>""".encode()
+
+
+def _settings(session: Session, places: Collection[str]) -> str:
+    """What the controls in these places show."""
+    inputs, shown = session.inputs, []
+    for control in session.blueprint.controls:
+        value, offered = session.settings[control.key], inputs.options.get(control.key)
+        if offered and control.view and value not in offered:
+            value = next(iter(offered))
+        label = offered.get(value) if isinstance(offered, dict) else None
+        idle = control.key in session.run.unused or (control.needs_model and not inputs.model_file)
+        idle |= isinstance(control, Tabs) or ("own" in control.sources and value == control.default)
+        in_use = control.place in places and control.applies(session.settings) and not idle
+        if in_use and (label := label or control.label(value)):
+            shown.append(f"{control.name}: {label}")
+    return paragraph(" · ".join(shown), "wb-hint") if shown else ""

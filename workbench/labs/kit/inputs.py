@@ -54,7 +54,8 @@ class Inputs:
 
     ``options`` and ``preview`` are filled in while the data are read, so that the column
     pickers work even when the read then fails. ``options`` holds what a control offers now:
-    a list of columns, or for a `Choice` some of its values, each with its label.
+    a list of columns, or for a `Choice` some of its values, each with its label. A control
+    with nothing to offer is hidden.
     """
 
     data: Any = None
@@ -72,6 +73,10 @@ class Inputs:
             self._reads[reader] = (self.data, options, reader(self.data.open(), **options))
         return self._reads[reader][2]
 
+    @property
+    def data_file(self) -> str:
+        return self.data.name if isinstance(self.data, Upload) else ""
+
     def data_code(self) -> str:
         """The code for a reader's first argument: the file's name, or the pasted text itself."""
         if not self.data.pasted:
@@ -84,7 +89,10 @@ class Inputs:
 
     def own_data(self) -> Any:
         if self.data is None:
-            raise ValueError("This run is on your own data. Choose the file, or paste the data.")
+            raise ValueError(
+                "This run is on your own data, which a link cannot carry. Choose the file, or "
+                "paste the data."
+            )
         return self.data
 
     def own_model(self) -> tuple[Any, str]:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 from workbench.labs.kit.blueprint import Blueprint
 from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.inputs import Inputs
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,13 @@ class Link:
     notices: list[str]
 
 
-def to_query(blueprint: Blueprint, settings: Settings) -> str:
+def to_query(blueprint: Blueprint, settings: Settings, with_model: bool = False) -> str:
     """Every setting in use is written, so a link outlives a change of defaults."""
     pairs = [("lab", blueprint.key)]
     for control in blueprint.controls:
-        if not control.sources or settings["source"] in control.sources:
+        if control.applies(settings):
             pairs += [(control.key, text) for text in control.to_link(settings[control.key])]
-    return urlencode(pairs, safe=",")
+    return urlencode([*pairs, ("needs", "model")] if with_model else pairs, safe=",")
 
 
 def from_query(blueprint: Blueprint, query: str) -> Link:
@@ -36,9 +37,22 @@ def from_query(blueprint: Blueprint, query: str) -> Link:
                 settings[key] = control.from_link(fields[key])
             except ValueError as error:
                 notices.append(f"In the link, {error} The default is used.")
+            else:
+                if doubt := control.doubt(fields[key][-1]):
+                    notices.append(f"In the link, {doubt} It was read as two.")
+    if "model" in fields.get("needs", ()):
+        notices.append("This link was made with a saved model, which it cannot carry. Upload it.")
     hide = ",".join(fields.get("hide", [])).split(",")
     hidden = tuple(key for key in blueprint.by_key if key in hide or "all" in hide)
     return Link(settings, hidden, notices)
+
+
+def left_out(settings: Settings, inputs: Inputs) -> list[str]:
+    """What the run uses and a link cannot carry."""
+    source = settings.get("source")
+    things = [inputs.data_file or "your data"] * (source == "own")
+    things += [inputs.model_file or "your model"] * bool(inputs.model_file or source == "model")
+    return things + [f"your method “{name}”" for name in inputs.extra]
 
 
 def whereabouts() -> dict[str, Any]:

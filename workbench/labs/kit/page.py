@@ -14,7 +14,7 @@ from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import exports, links
 from workbench.labs.kit.assets import PLOTTING, plotly_js, static
 from workbench.labs.kit.frames import Frames
-from workbench.labs.kit.inputs import Receiver, Upload
+from workbench.labs.kit.inputs import Receiver
 from workbench.labs.kit.observers import Observers
 from workbench.labs.kit.player import Player
 from workbench.labs.kit.session import Session
@@ -32,7 +32,7 @@ class Page:
     def __init__(self, session: Session, link: links.Link | None = None) -> None:
         self._session = session
         self._hidden = link.hidden if link else ()
-        self._notices = link.notices if link else []
+        self._notices = list(map(session.worded, link.notices)) if link else []
         self._alert = ""
         self._frames = Frames()
         self._receiver = Receiver()
@@ -108,11 +108,11 @@ class Page:
             case {"type": "reset"}:
                 session.restart()
             case {"type": "step"}:
-                player.start(session.run.step())
+                player.start(session.run.step(), queued=True)
             case {"type": "play"}:
                 player.start(session.run.play())
             case {"type": "act", "action": action}:
-                player.start(session.run.act(action))
+                player.start(session.run.act(action), queued=action in session.blueprint.actions)
             case {"type": "pause"}:
                 player.stop()
             case {"type": "pin"}:
@@ -143,12 +143,12 @@ class Page:
         elif what == "csv":
             content = exports.numbers_file(blueprint, session.contents())
         else:
-            content = exports.page_file(blueprint, session.contents(True), session.run.status())
+            content = exports.page_file(session)
         self.widget.send({"type": "file", "name": f"{name}.{what}"}, [content])
 
     def _report(self, sentence: str) -> None:
-        self._alert = sentence
-        self.widget.send({"type": "alert", "alert": sentence})
+        self._alert = self._session.worded(sentence)
+        self.widget.send({"type": "alert", "alert": self._alert})
 
     def _draw(self) -> None:
         if not self._handled:  # No browser is looking.
@@ -160,14 +160,15 @@ class Page:
             "type": "frame",
             "handled": self._handled,
             "settings": session.settings,
-            "query": links.to_query(session.blueprint, session.settings),
+            "query": links.to_query(session.blueprint, session.settings, bool(inputs.model_file)),
+            "leftOut": links.left_out(session.settings, inputs),
             "preset": session.preset,
             "options": {
                 key: list((each if isinstance(each, dict) else {n: n for n in each}).items())
                 for key, each in inputs.options.items()
             },
             "preview": inputs.preview,
-            "file": inputs.data.name if isinstance(inputs.data, Upload) else "",
+            "file": inputs.data_file,
             "modelFile": inputs.model_file,
             "pinned": session.pin is not None,
             "busy": self.player.busy,
@@ -185,9 +186,9 @@ class Page:
                 frame |= {
                     "panels": self._frames.changes(session.contents()),
                     "finished": run.finished,
-                    "status": run.status(),
+                    "status": session.status(),
                     "notices": self._notices + self.observers.failures + session.warnings(),
-                    "captions": {each.key: (each.title, each.hint) for each in session.panels()},
+                    "captions": {each.key: asdict(each) for each in session.panels()},
                     "unused": sorted(run.unused),
                 }
                 if "code" in self._drawers.values():

@@ -4,6 +4,7 @@ import logging
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 # A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
@@ -14,7 +15,7 @@ _IDLE = 2.0
 
 
 class Player:
-    """Runs commands in order, and between them slices of at most one job.
+    """Runs commands in order, and between them slices of one job at a time.
 
     While a job runs, a frame is drawn only when the page has acknowledged the last one, so
     at most one waits and Pause takes effect at once. The thread ends when there is no work.
@@ -27,7 +28,8 @@ class Player:
         self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._job: Iterator[float | None] | None = None
+        self._jobs: deque[Iterator[float | None]] = deque()
+        self._queued = False
         self._hold: float | None = None
         self._stale = False
         self._acknowledged = True
@@ -35,7 +37,7 @@ class Player:
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        return bool(self._jobs)
 
     def submit(self, command: Callable[[], None]) -> None:
         """Run ``command`` on the worker, then draw."""
@@ -45,13 +47,17 @@ class Player:
                 self._thread = threading.Thread(target=self._work, daemon=True)
                 self._thread.start()
 
-    def start(self, job: Iterable[float | None]) -> None:
-        """Replace the job. Its first slice runs now, so that quick presses are never lost."""
-        self._job = iter(job)
-        self._advance()
+    def start(self, job: Iterable[float | None], queued: bool = False) -> None:
+        """Replace the job. But ``queued`` jobs wait for each other, so that no press is lost."""
+        if not (queued and self._queued):
+            self.stop()
+        self._queued = queued
+        self._jobs.append(iter(job))
+        if len(self._jobs) == 1:
+            self._advance()
 
     def stop(self) -> None:
-        self._job = None
+        self._jobs.clear()
 
     def acknowledge(self) -> None:
         self._acknowledged = True
@@ -99,9 +105,10 @@ class Player:
     def _advance(self) -> None:
         self._stale = True
         try:
-            self._hold = next(self._job or iter(()))
+            self._hold = next(self._jobs[0])
         except StopIteration:
-            self.stop()
+            self._hold = None
+            self._jobs.popleft()
 
     def _guard(self, work: Callable[[], None]) -> None:
         try:

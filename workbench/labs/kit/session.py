@@ -10,6 +10,7 @@ from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.pins import Pin
+from workbench.labs.kit.wording import for_page
 
 
 class Session:
@@ -107,20 +108,26 @@ class Session:
     def pin_run(self) -> None:
         self.pin = Pin(self.settings, self.run.draw_all())
 
+    def worded(self, message: str) -> str:
+        """``message`` in the names of this lab's controls."""
+        files = self.inputs.data_file, self.inputs.model_file
+        return for_page(message, self.blueprint.by_key, files)
+
     def warnings(self) -> list[str]:
         """The run's warnings, after one for a saved model that cannot be used on its data."""
         run, model, file = self.run, self.inputs.model, self.inputs.model_file
-        if not file or self.settings["source"] == "model" or run.suits(model):
-            return run.warnings()
-        remedy = "To see the model by itself, set Source to “Your saved model”."
-        return [
-            f"{file} is not used on these data. {run.mismatch(model)} {remedy}",
-            *run.warnings(),
-        ]
+        told = run.warnings()
+        if file and self.settings["source"] != "model" and not run.suits(model):
+            remedy = "To see the model by itself, set source='model'."
+            told = [f"{file} is not used on these data. {run.mismatch(model)} {remedy}", *told]
+        return list(map(self.worded, told))
+
+    def status(self) -> str:
+        return self.worded(self.run.status())
 
     def panels(self) -> list[Panel]:
-        """The blueprint's panels, with this run's own titles and hints."""
-        captions: Mapping[str, Any] = self.run.captions()
+        """The blueprint's panels, with this run's own captions."""
+        captions = self.run.captions()
         return [replace(panel, **captions.get(panel.key, {})) for panel in self.blueprint.panels]
 
     def contents(self, every_tab: bool = False) -> Mapping[str, Content]:

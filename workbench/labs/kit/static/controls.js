@@ -116,6 +116,16 @@ const BUILDERS = {
     return { below: select, show, needsColumns: true };
   },
 
+  Span(control, id, set) {
+    // Choosing one end takes the other to the table's edge. Choosing none clears both.
+    const choose = (value) => set(value ? [first.value || first.options[1].value, last.value || [...last.options].at(-1).value] : []);
+    const [first, last] = [selectBox(id, choose), selectBox(null, choose)];
+    last.setAttribute("aria-label", `${control.name}: the last`);
+    const show = (ends, offered = []) => [first, last].forEach((select, i) =>
+      fillSelect(select, [["", "(none)"], ...offered], ends[i]));
+    return { below: el("div.wb-row", {}, first, "to", last), show, needsColumns: true };
+  },
+
   Choices(control, id, set) {
     const list = el("div.wb-checks", { id, role: "group", "aria-label": control.name });
     const boxes = () => [...list.querySelectorAll("input")];
@@ -146,11 +156,12 @@ function buildControl(control, hidden, send) {
     el("div.wb-row.wb-label", {}, label, beside), below, el("p.wb-hint", {}, control.hint));
   // An edit counts as a change even if it was refused, so that the old value comes back.
   const showChanged = onChange(([value, names]) => show(value, names));
-  const update = ({ settings, options, unused, modelFile }) => {
+  const update = ({ settings, options, unused, file, modelFile }) => {
     const names = options[control.key];
     const applies = (!control.sources.length || control.sources.includes(settings.source))
-      && !unused.includes(control.key) && Boolean(modelFile || !control.needs_model);
-    node.hidden = hidden || !applies || Boolean(needsColumns && !(names?.length > 1));
+      && !unused.includes(control.key) && Boolean(modelFile || !control.needs_model)
+      && (!control.suffixes.length || control.suffixes.some((suffix) => file.toLowerCase().endsWith(suffix)));
+    node.hidden = hidden || !applies || names?.length === 0 || Boolean(needsColumns && !(names?.length > 1));
     showChanged([settings[control.key], names, edits]);
   };
   return { node, update };

@@ -28,8 +28,14 @@ function fitLayout(layout, width, height) {
   if (dates) margin.b += 12; // A date's tick has two lines.
   if (!xaxis.ticktext) fitted.xaxis.nticks ??= Math.max(3, Math.floor(room / (dates ? 90 : 60)));
   else if (labelWidth(xaxis) > LETTER_PX && (labelWidth(xaxis) + 2) * xaxis.ticktext.length > room) {
-    fitted.xaxis.tickangle = -90;
-    margin.b += labelWidth(xaxis) - 10;
+    // Labels that would collide are turned, and the figure grows by the room that they take.
+    const slot = room / xaxis.ticktext.length;
+    const slanted = slot >= 18;
+    const depth = Math.round(labelWidth(xaxis) * (slanted ? 0.7 : 1));
+    fitted.xaxis.tickangle = slanted ? -45 : -90;
+    if (slanted) margin.l = Math.max(margin.l, depth - slot / 2);
+    margin.b += depth - 6;
+    fitted.height += depth - 6;
   }
   return { fitted, titles };
 }

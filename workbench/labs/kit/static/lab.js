@@ -18,6 +18,12 @@ function buildSideBar(blueprint, controls, send) {
     if (key === "source" && uploader) groups.get(place).append(uploader.node);
   }
   node.append(...groups.values());
+  // A control that an alert names comes into view.
+  const unfold = onChange((alert) => {
+    for (const { name, place } of blueprint.controls) {
+      if (alert.includes(`“${name}”`)) groups.get(place)?.setAttribute("open", "");
+    }
+  });
   const update = (frame) => {
     preset.value = frame.preset;
     setText(watch, blueprint.presets[frame.preset] ?? "");
@@ -26,6 +32,7 @@ function buildSideBar(blueprint, controls, send) {
       const needed = ["own", "model"].includes(frame.settings.source);
       uploader.node.hidden = blueprint.hidden.includes("source") && !needed;
     }
+    unfold(frame.alert);
     for (const group of groups.values()) group.hidden = !group.querySelector(".wb-control:not([hidden])");
   };
   return { node, update };
@@ -108,7 +115,7 @@ function render({ model, el: host }) {
 
   async function showFrame(frame) {
     for (const [key, content] of Object.entries(frame.panels)) panels[key].take(content);
-    for (const [key, texts] of Object.entries(frame.captions)) panels[key].caption(texts);
+    for (const [key, panel] of Object.entries(frame.captions)) panels[key].caption(panel);
     // A frame from before the user's latest action must not undo that action on the page.
     const upToDate = () => frame.handled[view] === sent;
     if (upToDate()) {

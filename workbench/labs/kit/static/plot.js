@@ -28,18 +28,36 @@ const PLOT_CONFIG = {
   showTips: false,
   typesetMath: false,
   doubleClick: "reset",
+  doubleClickDelay: 350,
 };
+// plotly takes a longer move for a drag.
+const DRAG_PX = 8;
 
-// Report a click anywhere inside the axes, in data coordinates, not snapped to a point.
-function onPlotClick(plot, report) {
-  plot.addEventListener("click", (event) => {
+// Report a click or a tap inside the axes, in data coordinates, not snapped to a point. It is
+// held back for a moment, because a second one would make it a double click.
+function onPlotTap(plot, report) {
+  let held = null;
+  const showWaiting = (on) => plot.closest(".wb").classList.toggle("wb-waiting", on);
+  plot.addEventListener("pointerdown", (down) => {
+    if (held !== null) {
+      clearTimeout(held);
+      held = null;
+      return showWaiting(false);
+    }
     const { xaxis, yaxis } = plot._fullLayout ?? {};
-    if (!xaxis || plot.layout.scene) return;
+    if (!xaxis || plot.layout.scene || down.button !== 0) return;
     const box = plot.getBoundingClientRect();
-    const x = event.clientX - box.left - xaxis._offset;
-    const y = event.clientY - box.top - yaxis._offset;
-    if (x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length) report(xaxis.p2d(x), yaxis.p2d(y));
-  });
+    const x = down.clientX - box.left - xaxis._offset;
+    const y = down.clientY - box.top - yaxis._offset;
+    if (x < 0 || x > xaxis._length || y < 0 || y > yaxis._length) return;
+    const point = [xaxis.p2d(x), yaxis.p2d(y)];
+    // While a button is down, plotly covers the page: the release may land outside the plot.
+    window.addEventListener("pointerup", (up) => {
+      if (up.pointerId !== down.pointerId || Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) >= DRAG_PX) return;
+      showWaiting(true);
+      held = setTimeout(() => ((held = null), report(...point)), PLOT_CONFIG.doubleClickDelay);
+    }, { once: true, capture: true });
+  }, { capture: true });
 }
 
 function buildPanel(panel, controls, send) {
@@ -57,17 +75,21 @@ function buildPanel(panel, controls, send) {
   if (panel.click) {
     holder.classList.add("wb-clickable");
     const [xKey, yKey] = panel.click;
-    onPlotClick(plot, (x, y) =>
-      send({ type: "set", changes: { [xKey]: x.toFixed(2), [yKey]: y.toFixed(2) } }));
+    onPlotTap(plot, (x, y) => {
+      aimed = true;
+      send({ type: "set", changes: { [xKey]: Number(x.toFixed(2)), [yKey]: Number(y.toFixed(2)) } });
+    });
   }
 
   let parts = null;
   let stale = false;
   let zoomed = false;
   let revision = 0;
+  let aimed = false;
   let width = 0;
+  let height = panel.height;
   // plotly reads these at every draw. Left to the browser, each reading lays the page out again.
-  Object.defineProperties(plot, { clientWidth: { get: () => width }, clientHeight: { value: panel.height } });
+  Object.defineProperties(plot, { clientWidth: { get: () => width }, clientHeight: { get: () => height } });
 
   // `content` is HTML, null, or a figure's parts as JSON, with null for those that are unchanged.
   function take(content) {
@@ -79,9 +101,13 @@ function buildPanel(panel, controls, send) {
     stale = true;
   }
 
-  function caption(texts) {
-    [title, hint].forEach((each, i) => setText(each, texts[i]));
-    plot.setAttribute("aria-label", texts[0]);
+  function caption(next) {
+    stale ||= next.height !== panel.height;
+    panel = next;
+    setText(title, panel.title);
+    setText(hint, panel.hint);
+    plot.setAttribute("aria-label", panel.title);
+    if (node.dataset.span != panel.span) node.dataset.span = panel.span;
   }
 
   async function draw(Plotly) {
@@ -93,6 +119,7 @@ function buildPanel(panel, controls, send) {
     if (layout.scene) layout.font.color = getComputedStyle(node).color;
     showLegend(legendEntries(layout, data));
     const { fitted, titles } = fitLayout(layout, width, panel.height);
+    if (fitted.height !== height) holder.style.height = `${(height = fitted.height)}px`;
     axisTitles.forEach((each, i) => setText(each, titles[i]));
     // plotly keeps a view while uirevision stays the same, even one that it chose by itself.
     fitted.uirevision = zoomed ? revision : ++revision;
@@ -122,5 +149,10 @@ function buildPanel(panel, controls, send) {
   }
 
   // A click on a map changes a setting, and must not undo the zoom that it was aimed in.
-  return { node, take, caption, draw, close, settingsChanged: () => panel.click || unzoom() };
+  function settingsChanged() {
+    if (!aimed) unzoom();
+    aimed = false;
+  }
+
+  return { node, take, caption, draw, close, settingsChanged };
 }

@@ -8,7 +8,7 @@ function copyText(text) {
 function buildSharing(blueprint, send) {
   let frame;
   const link = el("input.wb-link", { type: "text", readonly: true, "aria-label": "Link to this run" });
-  const linkNote = el("p.wb-hint");
+  const [copied, linkNote] = [el("span"), el("span")];
   const hideBoxes = blueprint.controls.map(({ key, name }) =>
     checkBox(name, { value: key, checked: blueprint.hidden.includes(key), onchange: copyLink }));
   const code = el("pre.wb-code", { tabindex: 0 });
@@ -19,7 +19,7 @@ function buildSharing(blueprint, send) {
     : [file("Plotted numbers (.csv)", "csv")])));
 
   const drawers = {
-    link: el("div", {}, link, linkNote,
+    link: el("div", {}, link, el("p.wb-hint", {}, copied, linkNote),
       el("details", {}, el("summary", {}, "Hide controls from whoever opens it"),
         el("div.wb-checks.wb-columns", {}, ...hideBoxes))),
     code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
@@ -47,11 +47,15 @@ function buildSharing(blueprint, send) {
 
   async function copyLink() {
     showLink();
-    const notes = [(await copyText(link.value)) ? "Copied." : "Copy it from here."];
-    notes.push("It holds every setting, so it gives the same numbers.");
-    if (["own", "model"].includes(frame.settings.source)) notes.push("It will ask for your file.");
+    copied.textContent = (await copyText(link.value)) ? "Copied. " : "Copy it from here. ";
+  }
+
+  function describeLink() {
+    const notes = [frame.leftOut.length
+      ? `It holds the settings, but it cannot carry ${frame.leftOut.join(" or ")}. Send that as well.`
+      : "It holds every setting, so it gives the same numbers."];
     if (!blueprint.besideApp && !blueprint.binder) notes.push("It opens in the app: run workbench first.");
-    linkNote.textContent = notes.join(" ");
+    setText(linkNote, notes.join(" "));
   }
 
   const buttons = [
@@ -66,7 +70,7 @@ function buildSharing(blueprint, send) {
 
   const follow = onChange(() => {
     showLink();
-    linkNote.textContent = "";
+    copied.textContent = "";
     if (blueprint.app && inVoila()) history.replaceState(null, "", `?${query(blueprint.hidden)}`);
   });
 
@@ -76,6 +80,7 @@ function buildSharing(blueprint, send) {
     update(next) {
       frame = next;
       follow(frame.query);
+      describeLink();
       if (frame.tables) showTables(frame.tables);
       setText(code, frame.current ? (frame.code ?? "") : "# There is no run to repeat. See the message below.");
     },
