@@ -234,8 +234,16 @@ def test_a_log_that_is_newest_first_is_reversed_but_a_few_falling_durations_are_
     assert read("time,page\n9,home\n2,pay\n", "s.csv") == [["home", "pay"]]
 
 
-@pytest.mark.parametrize("first", ["v0,start,<1", "v1,start,unknown"])
+@pytest.mark.parametrize("first", ["v0,start,<1", "v1,start,unknown", "v0,start,unknown"])
 @pytest.mark.parametrize("title", ["", "Clicks\n\n"])
 def test_a_first_row_with_text_for_a_number_is_data(first, title):
     text = f"{title}visitor,page,seconds\n{first}\nv1,cart,12\nv2,home,3\nv2,help,40\n"
     assert read(text, column="page") == [["start", "cart", "home", "help"]]
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_the_lines_of_a_pasted_table_are_its_cells_and_those_of_prose_are_not(delimiter):
+    text = "Jan,Feb,Mar\nup,down,up\ndown,down,up\n".replace(",", delimiter)
+    assert read(text, lines=True) == [["up", "down", "up"], ["down", "down", "up"]]
+    prose = ["Well, I said so", "and then, at last", "and then, for good", "she left, at once"]
+    assert read("\n".join(prose), lines=True) == list(map(list, prose))

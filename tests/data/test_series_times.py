@@ -208,3 +208,22 @@ def test_regular_refuses_times_that_no_added_rows_can_mend(times, message):
 def test_regular_without_times_says_that_it_did_nothing():
     with pytest.warns(UserWarning, match="No column of times"):
         assert len(read_series(table(Y, "x,y"), regular=True)) == 12
+
+
+def test_years_with_a_gap_may_be_newest_first():
+    frame, _ = series_with_notes(table([2023, 2022, 2019, 2018], "Year,y"))
+    assert frame["y"].to_dict() == dict(zip([2023, 2022, 2019, 2018], Y, strict=False))
+    assert frame.index.is_monotonic_increasing
+
+
+def test_regular_does_not_sort_clock_times_that_may_pass_midnight():
+    with pytest.raises(ValueError, match=r"line 4.*midnight"):
+        read_series(table(["23:58", "23:59", "00:00", "00:01"]), regular=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "index"), [("Monat", "Monat"), ("trade_date", "trade_date"), ("Open", "column 1")]
+)
+def test_dates_under_a_header_one_name_short_take_the_first_name_only_if_it_suits(name, index):
+    frame, _ = series_with_notes(upload(f"{name},a\n2020-01-01,1.5,2\n2020-01-02,2,3\n"))
+    assert frame.index.name == index

@@ -60,7 +60,7 @@ def continued(index: pd.Index, steps: int) -> pd.Index:
     if scale is None or (index.dtype.kind in "mM" and not scale.places.any()):
         return pd.RangeIndex(len(index), len(index) + steps)
     direction = -1.0 if np.sign(np.diff(scale.places)).sum() < 0 else 1.0
-    return scale.at(direction * np.arange(1, steps + 1))
+    return scale.at(direction * np.arange(1, steps + 1, dtype=float))
 
 
 def unevenness(index: pd.Index) -> str | None:

@@ -116,9 +116,10 @@ def series_with_notes(
     if regular not in (True, False):
         raise ValueError(f"regular must be True or False, not {regular!r}.")
     file = File.read(path, encoding)
-    table = read_table(file, **layout)
+    columns = as_list(columns)
+    table = read_table(file, wanted=[group, *columns], **layout)
     group = None if group is None else table.find(group)
-    asked = [table.find(key) for key in as_list(columns)]
+    asked = [table.find(key) for key in columns]
     free = [name for name in table.columns if name != group and name not in asked]
 
     if time is None or time is False or file.suffix in SOUND:
@@ -138,7 +139,7 @@ def series_with_notes(
         index, used = time_index(table, times, dayfirst)
         if time == "auto" and index.dtype.kind in "iuf" and not TIME_NAME.fullmatch(times[0]):
             table.notes.append(
-                f"Column {times[0]!r} rises like a time or a row number, so it is the index. "
+                f"Column {times[0]!r} looks like a time or a row number, so it is the index. "
                 "To model it, name it in columns=."
             )
     read = table.numbers if file.suffix in SOUND and not table.marks.numbers else table.measurements
@@ -159,7 +160,9 @@ def series_with_notes(
     else:
         parts = [frame.iloc[rows] for rows in groups.values()]
         parts = parts if times else [part.reset_index(drop=True) for part in parts]
-        if regular:
+        if times and index.isna().all():
+            table.notes.append(f"The times in {index.name!r} are all missing.")
+        elif regular:
             table.notes.append("No column of times was found, so regular=True added no rows.")
     if group is None:
         return parts[0], table.notes

@@ -66,7 +66,7 @@ def symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, lis
     # Lines of text without a header give the same labels in a .csv as in a .txt file.
     as_text = span is None and bool(table.delimiter) and not table.named
     symbols = _symbols(joined, name, bins, as_text)
-    if empty := np.count_nonzero(lengths == 0):
+    if empty := int((lengths == 0).sum()):
         table.notes.append(f"Skipped {counted(empty, 'row')} without symbols.")
     if span is None and table.named:
         table.notes.append(

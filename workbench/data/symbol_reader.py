@@ -202,16 +202,18 @@ def _from_table(
 ) -> tuple[Sequences, list[str]]:
     if span is not None and (group is not None or column is not None):
         raise ValueError("With span=, each row is one sequence. Leave out column= and group=.")
-    table = read_table(file, ragged=by_row, **layout)
+    keys = [group, column, *as_list(span)]
+    table = read_table(file, ragged=by_row, wanted=keys, **layout)
     if by_row and len(table.columns) > 1:
         return symbols_in_rows(table, None, bins)
     table = read_table(file, **layout) if by_row else table
-    is_asked_by_name = any(isinstance(key, str) for key in (group, column, *as_list(span)))
+    is_asked_by_name = any(isinstance(key, str) for key in keys)
     is_guessed = layout.get("header", "auto") == "auto" and not is_asked_by_name
     if is_guessed and has_doubtful_header(table):
         names = listing(list(table.columns))
         if len(table.columns) == 1 and looks_like_a_symbol(table):
-            table = read_table(file, **layout | {"header": False})
+            layout["header"] = False
+            table = read_table(file, **layout)
             table.notes.append(f"{names} was read as a symbol. If it is a name, set header=True.")
         else:
             table.notes.append(f"{names} was read as the header. If it is data, set header=False.")
@@ -233,7 +235,16 @@ def _format_of(file: File, lines: bool, unit: str = "auto") -> str:
         counted_rows = all(row[0] == str(len(row) - 1) for row in rows if row)
         if ".pautomac" in file.name.lower() or (len(rows) > (9 if lines else 0) and counted_rows):
             return "pautomac"
-    return "text"
+    return "table" if lines and unit == "auto" and _has_named_columns(file) else "text"
+
+
+def _has_named_columns(file: File) -> bool:
+    """Whether a file that does not end in .csv holds a table with a header all the same."""
+    try:
+        table = read_table(file, rows=1_000, ragged=True)
+    except ValueError:
+        return False
+    return table.named and table.delimiter in "\t;|," and not _is_plain_text(table)
 
 
 def _from_text(file: File, unit: str, lines: bool, notes: list[str]) -> Sequences:

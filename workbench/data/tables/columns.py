@@ -74,7 +74,10 @@ class Table:
     def sample(self, name: str) -> list[str]:
         """Some cells of text that are not missing, from all along a column."""
         cells = self.columns[name]
-        texts = spread(cells[cells != ""]).tolist() if cells.dtype == TEXT else []
+        if cells.dtype != TEXT:
+            return []
+        if "" in (texts := spread(cells).tolist()):
+            texts = spread(cells[cells != ""]).tolist()
         return [cell for cell in texts if cell not in MISSING_LABELS]
 
     def mostly(self, test: Callable[[str], object], name: str) -> bool:

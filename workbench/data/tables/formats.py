@@ -1,6 +1,6 @@
 """Each format of file to a table, through the library that knows it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -37,19 +37,21 @@ def read_table(
     missing: Missing = (),
     rows: int | None = None,
     ragged: bool = False,
+    wanted: Iterable[Key | None] = (),
 ) -> Table:
     """The table in ``file``.
 
     With ``rows``, text and workbooks are read only that far. If ``ragged``, each of their rows is
-    a sequence, and may have any length.
+    a sequence, and may have any length. The names in ``wanted`` help to find the header.
     """
     decimal = None if decimal in (None, "auto") else one_of("decimal", decimal, (".", ","))
     if header != "auto" and not isinstance(header, bool):
         header = False if header is None else whole_number("header=, a line number,", header, 1)
     marks = Marks.of(as_list(missing))
+    names = {key for key in wanted if isinstance(key, str)}
 
     def arrange(cells: Iterator[Row], delimiter: str) -> Table:
-        return to_table(file, islice(cells, rows), delimiter, header, marks, ragged)
+        return to_table(file, islice(cells, rows), delimiter, header, marks, ragged, names)
 
     if file.suffix in UNREAD:
         raise Refusal(f"{file.name} is in a format that is not read here. {UNREAD[file.suffix]}")

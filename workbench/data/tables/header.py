@@ -18,6 +18,9 @@ HEAD_COLUMNS = 50
 
 _UNIT = re.compile(r"|[(\[].*[)\]]|[%-]|[°µ]?[A-Za-z]{1,3}[²³]?(/\w{1,3})?")
 _SURE_UNIT = re.compile(r"\W|µ|^([kcm]?[msgV]|K|k?(Hz|Pa|W)|min|sec|bar|deg|rpm|ppm)$")
+_DATE_WORD = re.compile(
+    r"(?i)date|time|when|day|week|month|quarter|year|period|datum|zeit|monat|jahr|fecha|mois"
+)
 _BOUND = re.compile(r"[<>≤≥~]=? ?-?[\d.,]+")
 
 
@@ -176,8 +179,10 @@ def _are_row_names(first: list[str], second: list[str], name: str) -> bool:
         return False
     if first == [str(row + 1) for row in range(len(first))]:
         return True
+    if DATE.fullmatch(first[0]) and _DATE_WORD.search(name):
+        return bool(DATE.fullmatch(second[0]))
     if (TIME_NAME.fullmatch(name) or COUNTER_NAME.fullmatch(name)) and _are_times(first):
-        return _are_times(second) if not DATE.fullmatch(first[0]) else bool(DATE.match(second[0]))
+        return _are_times(second)
     is_measured = all(number(cell, ".") is not None or number(cell, ",") for cell in first)
     return not is_measured or all(map(str.isdecimal, first)) or _are_times(first)
 

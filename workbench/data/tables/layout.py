@@ -32,7 +32,13 @@ _ASIDE = re.compile(r"```|(#+|%+|//)( |$)")
 
 
 def to_table(
-    file: File, rows: Iterator[Row], delimiter: str, header: Header, marks: Marks, ragged: bool
+    file: File,
+    rows: Iterator[Row],
+    delimiter: str,
+    header: Header,
+    marks: Marks,
+    ragged: bool,
+    wanted: set[str],
 ) -> Table:
     """The table in ``rows``. If ``ragged``, each row is a sequence, and may have any length."""
     notes: list[str] = []
@@ -61,6 +67,10 @@ def to_table(
         title, first = filled[0] if header else None, filled[0][0] + header
     else:
         title, first = locate(file, filled, width, valued, header, delimiter)
+    if header == "auto" and title and not _has_names(title, wanted):
+        # A first row of data with text in every cell can pass for the header.
+        higher = [row for row in filled if row[0] < title[0] and _has_names(row, wanted)]
+        title, first = (higher[-1], title[0]) if higher else (title, first)
     names = [] if title is None else as_typed[title[0]]
     full = [cells for line, cells in filled if line >= first and len(cells) == width]
     if delimiter and names and len(names) == width - 1 and any(cells[-1] for cells in full[-3:]):
@@ -79,6 +89,10 @@ def to_table(
         notes.append(f"Set aside {counted(len(aside), 'line')} outside the data: {shown}.")
     columns = _named_columns(names, grid[:end])
     return Table(file.name, columns, notes, np.array(lines[:end]), bool(title), None, delimiter)
+
+
+def _has_names(row: Row, names: set[str]) -> bool:
+    return {name.casefold() for name in names} <= {cell.casefold() for cell in row[1]}
 
 
 def check_width(file: File, width: int) -> None:

@@ -55,6 +55,11 @@ class Timeline:
     def regular(self, values: pd.DataFrame) -> list[pd.DataFrame]:
         """Each series in order of time, with a row of NaN for each step that it skips."""
         self._refuse(np.flatnonzero(self.index.isna()), "is not a time. Fill it in")
+        if self.index.dtype.kind == "m" and self.index.max() < pd.Timedelta(days=1):
+            rows, steps = self._steps()
+            start, end = self.at(np.array([-1.0, 0.0]))
+            far = steps < -pd.Timedelta(hours=12) / (end - start)
+            self._refuse(rows[far], "goes back, perhaps past midnight. Add the dates")
         self.groups = [rows[np.argsort(self.places[rows], kind="stable")] for rows in self.groups]
         rows, steps = self._steps()
         self._refuse(rows[steps == 0], "occurs twice. Delete one row, split the series with group=")

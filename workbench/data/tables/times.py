@@ -28,8 +28,7 @@ _MONTH_NAME = re.compile(r"(?i)date|datum|(year[ _-]?)?month|monat|y+[ _-]?m+$")
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)$"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
-_RESPELLINGS: dict[str, Any] = {
-    r"(:\d\d),(\d)": r"\1.\2",
+_PERIODS: dict[str, Any] = {
     # A spreadsheet writes January 2024 as Jan-24, and a statistics office as 2024M01.
     r"^([a-z]{3}-\d\d)$": r"01-\1",
     r"^(\d{4})[- ]?m(\d\d)$": r"\1-\2",
@@ -105,6 +104,8 @@ def _counts(table: Table, name: str, is_first: bool, groups: Groups) -> bool:
     usual = np.median(steps)
     even = np.mean(np.abs(steps - usual) <= 0.05 * abs(usual)) if usual else 0.0
     if is_hinted:
+        # Years may be listed newest first. Under a name like T, falling values are a measurement.
+        steps = -steps if name.lower() == "year" and usual < 0 else steps
         return bool(np.mean(steps > 0) >= 0.9 or even >= 0.75 or (steps >= 0).all() & steps.any())
     if is_first and (steps == 1).all():
         return len(steps) >= (4 if is_unnamed else 9)
@@ -178,8 +179,11 @@ def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
         # The usual case needs none of the slow rewriting below.
         with suppress(ValueError):
             return pd.DatetimeIndex(pd.to_datetime(texts, format="ISO8601")).as_unit("us")
-    for pattern, spelling in _RESPELLINGS.items():
-        texts = texts.str.replace(re.compile(pattern, re.IGNORECASE), spelling, regex=True)
+    texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    short = texts[texts.str.len() <= 8]
+    for pattern, spelling in _PERIODS.items():
+        short = short.str.replace(re.compile(pattern, re.IGNORECASE), spelling, regex=True)
+    texts[short.index] = short
     parts = texts.str.extract(_DAY_AND_MONTH).dropna()
     if parts.empty:
         return _complete(table, name, _parse(texts))
@@ -191,14 +195,15 @@ def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
         return _parse(spelt.mask(month.astype(int) > 12, "?").combine_first(texts))
 
     if dayfirst is None:
-        if (first.astype(int) > 12).any() or (second.astype(int) > 12).any():
-            dayfirst = (first.astype(int) > 12).sum() >= (second.astype(int) > 12).sum()
-        elif (separator == ".").all() or first.astype(int).equals(second.astype(int)):
+        a, b = first.astype(int), second.astype(int)
+        if (a > 12).any() or (b > 12).any():
+            dayfirst = (a > 12).sum() >= (b > 12).sum()
+        elif (separator == ".").all() or a.equals(b):
             dayfirst = True
         else:
             raise table.fault(
                 name,
-                (first.astype(int) != second.astype(int)).idxmax(),
+                (a != b).idxmax(),
                 "could have the day or the month first, and no other date tells. "
                 "Set dayfirst=True or dayfirst=False.",
             )
