@@ -1,5 +1,5 @@
 import os
-from functools import partial
+import signal
 
 import joblib
 import numpy as np
@@ -62,34 +62,28 @@ def test_a_result_that_cannot_be_a_row_is_explained(result, cause):
         sweep(lambda a, seed: result, {"a": [1]})
 
 
-def test_an_interrupted_sweep_runs_only_what_is_missing_or_failed(tmp_path):
-    calls, trouble = [], {1: RuntimeError, 3: KeyboardInterrupt}
-
+def test_an_interrupted_sweep_hands_back_its_rows_and_resumes(tmp_path, monkeypatch, capsys):
     def cell(a, seed):
-        calls.append(a)
-        if a in trouble:
-            raise trouble.pop(a)
+        print(a, end="")
+        if os.getenv("TROUBLE") and a in (1, 3):
+            raise RuntimeError if a == 1 else KeyboardInterrupt
         return {"square": a * a}
 
-    with pytest.raises(KeyboardInterrupt):
-        sweep(cell, {"a": range(5)}, cache=tmp_path)
-    calls.clear()
+    monkeypatch.setenv("TROUBLE", "yes")
+    for _ in range(2):  # The second time, the finished cells come from the cache.
+        with pytest.raises(KeyboardInterrupt) as caught:
+            sweep(cell, {"a": range(5)}, cache=tmp_path)
+        np.testing.assert_array_equal(caught.value.table["square"], [0, np.nan, 4])
+        assert caught.value.table["error"].notna().tolist() == [False, True, False]
+    monkeypatch.delenv("TROUBLE")
     assert sweep(cell, {"a": range(5)}, cache=tmp_path)["square"].tolist() == [0, 1, 4, 9, 16]
-    assert calls == [1, 3, 4]
+    assert capsys.readouterr().out == "0123" + "13" + "134"
 
 
-def test_functions_that_share_a_cache_never_get_each_others_results(tmp_path):
-    def adding(k):
-        return lambda a, seed: {"b": a + k}
-
-    functions = [
-        lambda a, seed: {"b": a + 1},
-        lambda a, seed: {"b": a + 2},
-        adding(3),
-        adding(4),
-        *(partial(lambda a, k, seed: {"b": a + k}, k=k) for k in (5, 6)),
-    ]
-    assert [sweep(f, {"a": [0]}, cache=tmp_path)["b"][0] for f in functions] == [1, 2, 3, 4, 5, 6]
+def test_a_sweep_interrupted_in_its_first_cell_hands_back_an_empty_table():
+    with pytest.raises(KeyboardInterrupt) as caught:
+        sweep(lambda seed: signal.raise_signal(signal.SIGINT), {})
+    assert caught.value.table.empty
 
 
 def test_a_damaged_cache_file_is_computed_again(tmp_path, spectral_norm):

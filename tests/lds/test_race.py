@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from workbench import reference
 from workbench.lds import fit, oscillators
 from workbench.lds.inference import kalman
 from workbench.lds.race.contest import Race
@@ -100,11 +101,15 @@ def test_a_bad_setting_is_named(options):
         Race(Y, **{"n_x": 2} | options)
 
 
-def test_the_error_falls_to_rounding_under_the_bound():
+def test_the_error_falls_to_rounding_at_the_rate_of_the_slides_bound():
     table = error_against_k_lim(SOURCE.sample(1500), SOURCE)
     assert table["error"].iloc[0] > 1e-4
     assert table["error"].iloc[-1] < 1e-11
-    assert (table["error"] <= np.maximum(1.001 * table["bound"], 1e-10)).all()
+    L, *curves = table.query("error > 1e-11")[["k_lim", "error", "bound"]].to_numpy().T
+    radius = reference.steady_state(SOURCE).radius
+    rate, drawn, slides = np.polyfit(L, np.log([*curves, L**2 * radius**L]).T, 1)[0]
+    assert 1.1 * np.log(radius) < rate < slides < 0
+    assert drawn == pytest.approx(slides)
 
 
 def test_costs_cover_every_method_that_can_run_at_each_length():

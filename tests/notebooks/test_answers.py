@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from workbench import example, experiments, lds, oom
+from workbench import example, experiments, lds, oom, reference
 from workbench._hosting import NOTEBOOKS
-from workbench.experiments.magnification import exact_probabilities
 from workbench.labs.catalogue import LESSONS
 
 
@@ -54,7 +53,8 @@ def test_a_clock_that_turns_by_sixty_degrees_is_an_hmm_of_six_states():
 
 def test_the_table_of_pasts_and_futures_is_the_stationary_clocks():
     clock = oom.probability_clock()
-    V, _ = exact_probabilities(oom.OOM(clock.operators, clock.stationary_state()), 2)
+    words = reference.words(2, 2)
+    V, _ = reference.probability_matrices(clock.operators, clock.stationary_state(), words)
     says(2, *(" | ".join(f"{p:.4f}" for p in row) for row in V))
 
 

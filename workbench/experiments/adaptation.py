@@ -1,15 +1,14 @@
 """Online EC on a source that changes (Zhao & Jaeger, §5.3, Figure 12)."""
 
-from typing import Any
+from functools import partial
 
 import pandas as pd
 
+from workbench import oom
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
-from workbench.experiments.sweeps import sweep
-from workbench.oom.online.learner import OnlineEC
+from workbench.experiments.sweeps import Row, sweep
 from workbench.oom.scoring.tracking import predictive_accuracy, source_accuracy
-from workbench.oom.sources import switching_hmm
 
 _LENGTH = 2000
 # The test sequences, and the symbols between two scores.
@@ -41,22 +40,18 @@ def switching(
         ``threshold``, and ``reconditioned``, the CbC runs since the row before.
     """
     tests, every = _SIZES[one_of("size", size, _SIZES)]
-    grid: dict[str, Any] = {"forgetting": [0.99, 1.0], "raw_time": [True, False]}
-    fixed = {"tests": [tests], "every": [every]}
-    seeds = [whole_number("seed", seed, 0)]
-    table = sweep(_track, grid | fixed, seeds=seeds, jobs=jobs, progress=progress)
-    return table.drop(columns=list(fixed))
+    grid: Row = {"forgetting": [0.99, 1.0], "raw_time": [True, False]}
+    run = partial(_track, tests=tests, every=every)
+    return sweep(run, grid, seeds=[whole_number("seed", seed, 0)], jobs=jobs, progress=progress)
 
 
-def _track(
-    forgetting: float, raw_time: bool, tests: int, every: int, seed: int
-) -> list[dict[str, Any]]:
-    source = switching_hmm()
+def _track(forgetting: float, raw_time: bool, tests: int, every: int, seed: int) -> list[Row]:
+    source = oom.switching_hmm()
     first = seed * (tests + 1)
     training, *testing = (source.sample(_LENGTH, seed=first + i) for i in range(tests + 1))
     ceiling = source_accuracy(source, testing)
     assert ceiling is not None
-    learner = OnlineEC(
+    learner = oom.OnlineEC(
         source.alphabet, m=4, d=3, forgetting=forgetting, seed=seed, raw_time=raw_time
     )
     rows = []

@@ -9,14 +9,13 @@ import pandas as pd
 
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
-from workbench.experiments.sweeps import sweep
+from workbench.experiments.sweeps import Row, sweep
 from workbench.lds.fitting import stepper
 from workbench.lds.observations import as_series
 from workbench.lds.race import tradeoffs as diagnostics
 from workbench.lds.race.contest import Race
 from workbench.lds.sources import oscillators, random_system
 
-_SIZES = ("quick", "paper")
 # T, N_y, N_x, and the seconds of the race.
 _PAPER_RACES = {
     "evaporator": (6_305, 3, 15, 20),
@@ -28,6 +27,7 @@ _QUICK_RACES = {
     "motion capture": (4_000, 10, 12, 1),
     "warship sounds": (30_000, 1, 8, 2),
 }
+_RACES = {"quick": _QUICK_RACES, "paper": _PAPER_RACES}
 
 
 def races(
@@ -68,42 +68,29 @@ def races(
         A row a checkpoint: ``data``, ``T``, ``n_y``, ``n_x``, the columns of `Race.history`, and
         ``remark``, the lane's failure or warning at the end.
     """
-    paper = one_of("size", size, _SIZES) == "paper"
-    options: dict[str, Any] = {"k_lims": k_lims, "seconds": seconds, "n_x": n_x}
-    if data is None:
-        shapes = _PAPER_RACES if paper else _QUICK_RACES
-        run, names = partial(_simulated_race, shapes=shapes, **options), list(shapes)
-    elif n_x is None:
-        raise ValueError("Give n_x, the dimension of the state, with your own data.")
-    else:
-        options["seconds"] = (60 if paper else 2) if seconds is None else seconds
-        run, names = partial(_race, y=as_series(data), **options), ["your data"]
+    shapes = _RACES[one_of("size", size, _RACES)]
+    if data is not None:
+        if n_x is None:
+            raise ValueError("Give n_x, the dimension of the state, with your own data.")
+        data = as_series(data)
+        shapes = {"your data": (data.rows, data.n_y, n_x, 60 if size == "paper" else 2)}
+    run = partial(_race, y=data, shapes=shapes, n_x=n_x, k_lims=k_lims, seconds=seconds)
     seeds = [whole_number("seed", seed, 0)]
-    return sweep(run, {"data": names}, seeds=seeds, jobs=jobs, progress=progress)
-
-
-def _simulated_race(
-    data: str,
-    seed: int,
-    shapes: dict[str, tuple[int, int, int, int]],
-    n_x: int | None,
-    k_lims: Iterable[int],
-    seconds: float | None,
-) -> list[dict[str, Any]]:
-    T, n_y, order, usual = shapes[data]
-    y = random_system(order, n_y, radius=0.98, seed=seed).sample(T, seed=seed)
-    n_x, seconds = order if n_x is None else n_x, usual if seconds is None else seconds
-    return _race(data, seed, as_series(y), n_x, k_lims, seconds)
+    return sweep(run, {"data": shapes}, seeds=seeds, jobs=jobs, progress=progress)
 
 
 def _race(
-    data: str, seed: int, y: Any, n_x: int, k_lims: Iterable[int], seconds: float
-) -> list[dict[str, Any]]:
+    data: str, seed: int, y: Any, shapes: dict, n_x: int | None, k_lims: Any, seconds: float | None
+) -> list[Row]:
+    T, n_y, order, usual = shapes[data]
+    if y is None:
+        y = random_system(order, n_y, radius=0.98, seed=seed).sample(T, seed=seed)
+    n_x = order if n_x is None else n_x
     race = Race(y, n_x=n_x, k_lims=k_lims, seed=seed)
-    race.play(seconds)
+    race.play(usual if seconds is None else seconds)
     race.score()
     remarks = {lane.label: lane.failure or lane.warning for lane in race.lanes}
-    shape = {"T": y.rows, "n_y": y.n_y, "n_x": n_x}
+    shape = {"T": T, "n_y": n_y, "n_x": n_x}
     rows = race.history.to_dict("records")
     return [shape | row | {"remark": remarks[row["label"]]} for row in rows]
 
@@ -128,13 +115,12 @@ def error_against_k_lim(
         ``radius`` (of A), ``k_lim``, ``relative_error`` of the M-statistics, and ``bound``, whose
         constant is the least that covers the errors.
     """
-    shapes = _PAPER_RACES if one_of("size", size, _SIZES) == "paper" else _QUICK_RACES
-    run = partial(_errors_by_lag, shape=shapes["evaporator"][:3])
+    run = partial(_errors_by_lag, shape=_RACES[one_of("size", size, _RACES)]["evaporator"][:3])
     seeds = [whole_number("seed", seed, 0)]
     return sweep(run, {"radius": [0.7, 0.9, 0.98]}, seeds=seeds, jobs=jobs, progress=progress)
 
 
-def _errors_by_lag(radius: float, seed: int, shape: tuple[int, int, int]) -> list[dict[str, Any]]:
+def _errors_by_lag(radius: float, seed: int, shape: tuple[int, int, int]) -> list[Row]:
     T, n_y, n_x = shape
     y = oscillators(n_x, n_y, radius=radius, seed=seed).sample(T, seed=seed)
     table = diagnostics.error_against_k_lim(y, oscillators(n_x, n_y, radius=radius, seed=seed + 1))
@@ -161,7 +147,7 @@ def error_against_length(
         ``source`` ("the model" or "another model"), ``T``, ``seed``, ``k_lim``, and
         ``relative_error``, the ℓ₂ distance between the two updates of A, C, Q and R.
     """
-    paper = one_of("size", size, _SIZES) == "paper"
+    paper = one_of("size", size, _RACES) == "paper"
     lengths = [300, 1_000, 3_000, 10_000, 30_000] + [100_000, 300_000, 1_000_000] * paper
     first = whole_number("seed", seed, 0)
     grid: dict[str, Any] = {"source": ["the model", "another model"], "T": lengths}
@@ -169,7 +155,7 @@ def error_against_length(
     return sweep(_update_errors, grid, seeds=seeds, jobs=jobs, progress=progress)
 
 
-def _update_errors(source: str, T: int, seed: int) -> list[dict[str, Any]]:
+def _update_errors(source: str, T: int, seed: int) -> list[Row]:
     model = oscillators(6, 2, radius=0.95)
     truth = model if source == "the model" else oscillators(6, 2, radius=0.95, seed=1)
     y = truth.sample(T, seed=seed)

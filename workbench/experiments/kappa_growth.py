@@ -1,6 +1,7 @@
 """How low κ₁ goes on random counting matrices (Zhao & Jaeger, §4.3, Figures 4 to 6)."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -11,7 +12,7 @@ from workbench._common.arrays import Floats
 from workbench._common.checks import one_of
 from workbench._common.progress import Progress
 from workbench.experiments._dimensions import chosen
-from workbench.experiments.sweeps import sweep
+from workbench.experiments.sweeps import Row, sweep
 from workbench.oom.ec.conditioning import column_by_column, pseudo_inverse
 
 _GRIDS: dict[str, dict[str, Any]] = {
@@ -51,9 +52,8 @@ def minimizers(
     """
     settings = list(product(*_grid(size, dimensions).values()))
     matrices, starts = (6, 5) if size == "quick" else (40, 25)
-    grid: dict[str, Any] = {"settings": [settings], "starts": [starts]}
-    table = sweep(_compare, grid, seeds=range(matrices), jobs=jobs, progress=progress)
-    return table.drop(columns=list(grid))
+    run = partial(_compare, settings, starts)
+    return sweep(run, {}, seeds=range(matrices), jobs=jobs, progress=progress)
 
 
 def condition_growth(
@@ -104,7 +104,7 @@ def _grid(size: str, dimensions: Iterable[int] | None) -> dict[str, Any]:
     return grid | {"m": chosen(dimensions, grid["m"], most=200)}
 
 
-def _compare(settings: list[Any], starts: int, seed: int) -> list[dict[str, Any]]:
+def _compare(settings: list[Any], starts: int, seed: int) -> list[Row]:
     rng = np.random.default_rng(seed)
     m, ratio, epsilon = settings[rng.integers(len(settings))]
     V = random_counts(m, m * ratio, epsilon, rng)

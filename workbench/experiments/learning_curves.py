@@ -1,25 +1,25 @@
 """OOMs against HMMs as the dimension grows (Zhao & Jaeger, §5.1 and §5.2, Figures 7 to 10)."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workbench import oom
 from workbench._common.checks import one_of
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import sweep
-from workbench.oom.fitting import fit
 from workbench.oom.learners import baum_welch
-from workbench.oom.sources import logistic_map, probability_clock
 from workbench.oom.symbols import encode
 
 _METHODS = ("ec", "hmm", "te-hmm")
 _TRAINING_LENGTH = 5000
 # Each source, with the number and the length of its test sequences.
 _SOURCES: dict[str, tuple[Any, int, int]] = {
-    "clock": (probability_clock, 40, 300),
-    "logistic": (logistic_map, 20, 500),
+    "clock": (oom.probability_clock, 40, 300),
+    "logistic": (oom.logistic_map, 20, 500),
 }
 # The dimensions, the number of training sequences, and the most EM iterations.
 _CLOCK = {"quick": ((2, 3, 5, 9), 3, 200), "paper": (tuple(range(2, 10)), 20, 5000)}
@@ -50,7 +50,7 @@ def clock(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto") ->
         sequence), ``train_accuracy``, ``test_accuracy`` and ``seconds``. Figure 7 shows the
         accuracies' quantiles over ``seed``, and Figure 8 their standard deviations.
     """
-    return _curves("clock", *_CLOCK[one_of("size", size, _CLOCK)], jobs, progress)
+    return _curves("clock", size, jobs, progress)
 
 
 def logistic(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto") -> pd.DataFrame:
@@ -71,21 +71,15 @@ def logistic(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto")
     DataFrame
         With the columns of `clock`.
     """
-    return _curves("logistic", *_LOGISTIC[one_of("size", size, _LOGISTIC)], jobs, progress)
+    return _curves("logistic", size, jobs, progress)
 
 
-def _curves(
-    source: str,
-    sizes: tuple[int, ...],
-    sequences: int,
-    iterations: int,
-    jobs: int,
-    progress: Progress,
-) -> pd.DataFrame:
-    fixed: dict[str, Any] = {"source": [source], "iterations": [iterations]}
-    grid = {"method": _METHODS, "m": sizes} | fixed
-    table = sweep(_learn, grid, seeds=range(sequences), jobs=jobs, progress=progress)
-    return table.drop(columns=list(fixed))
+def _curves(source: str, size: str, jobs: int, progress: Progress) -> pd.DataFrame:
+    sizes = _CLOCK if source == "clock" else _LOGISTIC
+    dimensions, sequences, iterations = sizes[one_of("size", size, sizes)]
+    run = partial(_learn, source=source, iterations=iterations)
+    grid: dict[str, Any] = {"method": _METHODS, "m": dimensions}
+    return sweep(run, grid, seeds=range(sequences), jobs=jobs, progress=progress)
 
 
 def _learn(method: str, m: int, source: str, iterations: int, seed: int) -> dict[str, float]:
@@ -96,7 +90,7 @@ def _learn(method: str, m: int, source: str, iterations: int, seed: int) -> dict
     began = time.perf_counter()
     if method == "ec":
         d = 5 if source == "clock" and m >= 4 else 4
-        model = fit(
+        model = oom.fit(
             training, m=m, d=d, method="ec", minimizer="cbc", alphabet=process.alphabet,
             seed=seed, progress=False,
         ).model  # fmt: skip

@@ -1,20 +1,16 @@
 """κ₁ against the error that it bounds (Zhao & Jaeger, eq. 2.10). The report has no such figure."""
 
-from itertools import product
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
+from workbench import oom, reference
 from workbench._common.arrays import Floats
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
-from workbench.experiments.sweeps import sweep
-from workbench.oom.ec.conditioning import column_by_column, condition_indicator
-from workbench.oom.model import OOM
-from workbench.oom.sources import probability_clock
-from workbench.oom.symbols import encode_one
+from workbench.experiments.sweeps import Row, sweep
+from workbench.oom.ec.conditioning import column_by_column
 
 _D = 3
 _PAIRS = {"quick": 300, "paper": 3_000}
@@ -50,26 +46,23 @@ def condition_against_error(
         A row a pair: ``choice`` ("random" or "minimised"), ``kappa``, ``operator_error`` (the sum
         of ‖τ̂_a − τ_a‖ over the symbols) and ``bound``, the sum of eq. 2.10's right sides.
     """
-    grid = {
-        "length": [whole_number("length", length, 1_000)],
-        "pairs": [_PAIRS[one_of("size", size, _PAIRS)]],
-    }
-    seeds = [whole_number("seed", seed, 0)]
-    return sweep(_errors, grid, seeds=seeds, jobs=jobs, progress=progress).drop(columns="pairs")
+    run = partial(_errors, pairs=_PAIRS[one_of("size", size, _PAIRS)])
+    grid = {"length": [whole_number("length", length, 1_000)]}
+    return sweep(run, grid, seeds=[whole_number("seed", seed, 0)], jobs=jobs, progress=progress)
 
 
-def _errors(length: int, pairs: int, seed: int) -> list[dict[str, Any]]:
-    clock = probability_clock()
-    clock = OOM(clock.operators, clock.stationary_state(), alphabet=clock.alphabet)
-    V, W = exact_probabilities(clock, _D)
-    V_hat, W_hat = frequencies(clock.sample(length, seed=seed), clock.alphabet, _D)
+def _errors(length: int, pairs: int, seed: int) -> list[Row]:
+    printed = oom.probability_clock()
+    clock = oom.OOM(printed.operators, printed.stationary_state(), alphabet=(0, 1))
+    V, W = reference.probability_matrices(clock.operators, clock.w0, reference.words(2, _D))
+    counts = reference.counting_matrices(clock.sample(length, seed=seed), 2, _D)
+    V_hat, W_hat = (matrix / counts[0].sum() for matrix in counts)
     E, E_a = np.linalg.norm(V_hat - V), np.linalg.norm(W_hat - W, axis=(1, 2))
 
-    def measured(choice: str, P: Floats, Q: Floats) -> dict[str, Any]:
-        tau, tau_hat = (
-            P @ w @ Q.T @ np.linalg.inv(P @ v @ Q.T) for v, w in ((V, W), (V_hat, W_hat))
-        )
-        kappa = condition_indicator(V_hat, P, Q)
+    def measured(choice: str, P: Floats, Q: Floats) -> Row:
+        tau = reference.learning_equation(V, W, P, Q)
+        tau_hat = reference.learning_equation(V_hat, W_hat, P, Q)
+        kappa = reference.condition_indicator(V_hat, P, Q)
         return {
             "choice": choice,
             "kappa": kappa,
@@ -82,20 +75,3 @@ def _errors(length: int, pairs: int, seed: int) -> list[dict[str, Any]]:
     best = [list(column_by_column(V_hat, P, Q))[-1] for P, Q in drawn[:10]]
     rows = [measured("random", P, Q) for P, Q in drawn]
     return rows + [measured("minimised", end.P, end.Q) for end in best]
-
-
-def exact_probabilities(model: OOM, d: int) -> tuple[Floats, Floats]:
-    """V = US (N, N) and W_a = U τ_a S (ℓ, N, N) of eq. 2.2, the words in alphabetical order."""
-    words = product(model.operators, repeat=d)
-    products = np.array([np.linalg.multi_dot([*word[::-1], np.eye(model.m)]) for word in words])
-    U, S = products.sum(axis=1), (products @ model.w0).T
-    return U @ S, U @ model.operators @ S
-
-
-def frequencies(symbols: list[Any], alphabet: tuple[Any, ...], d: int) -> tuple[Floats, Floats]:
-    """The same from a sample (eq. 2.5), with a row and a column even for a word that it lacks."""
-    size, N = len(alphabet), len(alphabet) ** d
-    windows = sliding_window_view(encode_one(symbols, alphabet), 2 * d + 1)
-    keys = windows @ size ** np.arange(2 * d, -1, -1)
-    shares = np.bincount(keys, minlength=N * size * N) / len(keys)
-    return shares.reshape(N, N, size).sum(axis=2).T, shares.reshape(N, size, N).transpose(1, 2, 0)

@@ -1,7 +1,8 @@
 """Orthogonal search against gradient descent (Zhao & Jaeger, §4.3, Figures 2 and 3)."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,10 @@ import pandas as pd
 from workbench._common.checks import one_of
 from workbench._common.progress import Progress
 from workbench.experiments._dimensions import chosen
-from workbench.experiments.sweeps import sweep
-from workbench.oom.ec.search import (
-    Objective,
-    SearchStep,
-    gradient_descent,
-    orthogonal_search,
-    toy_objective,
-)
+from workbench.experiments.sweeps import Row, sweep
+from workbench.oom import Objective, gradient_descent, orthogonal_search, toy_objective
 
+_METHODS: dict[str, Any] = {"os": orthogonal_search, "gd": gradient_descent}
 # The dimensions, the problems of each, and the starts of gradient descent.
 _SIZES = {
     "quick": ((10, 20, 50), 4, 3),
@@ -42,7 +38,7 @@ def toy_search(*, size: str = "quick", jobs: int = 1, progress: Progress = "auto
         A row an iteration: ``method`` ("os" or "gd"), ``iteration``, ``x``, ``y`` and ``value``.
     """
     one_of("size", size, _SIZES)
-    return sweep(_toy_path, {"method": ["os", "gd"]}, jobs=jobs, progress=progress)
+    return sweep(_toy_path, {"method": _METHODS}, jobs=jobs, progress=progress)
 
 
 def random_searches(
@@ -74,40 +70,32 @@ def random_searches(
         ``iterations``, ``seconds``, ``value``, and ``excess``, the value less that of OS.
     """
     default, problems, starts = _SIZES[one_of("size", size, _SIZES)]
-    grid = {"dimension": chosen(dimensions, default, most=2000), "starts": [starts]}
-    table = sweep(_random_problem, grid, seeds=range(problems), jobs=jobs, progress=progress)
-    return table.drop(columns="starts")
+    grid = {"dimension": chosen(dimensions, default, most=2000)}
+    run = partial(_random_problem, starts=starts)
+    return sweep(run, grid, seeds=range(problems), jobs=jobs, progress=progress)
 
 
-def _toy_path(method: str, seed: int) -> list[dict[str, Any]]:
-    search = orthogonal_search if method == "os" else gradient_descent
+def _toy_path(method: str, seed: int) -> list[Row]:
     return [
         {"iteration": i, "x": step.point[0], "y": step.point[1], "value": step.value}
-        for i, step in enumerate(search(toy_objective(), start=(1, 2)))
+        for i, step in enumerate(_METHODS[method](toy_objective(), start=(1, 2)))
     ]
 
 
-def _random_problem(dimension: int, starts: int, seed: int) -> list[dict[str, Any]]:
+def _random_problem(dimension: int, starts: int, seed: int) -> list[Row]:
     rng = np.random.default_rng([dimension, seed])
     A = rng.standard_normal((dimension, 2 * dimension))
     objective = Objective(1, 1, A @ A.T / (2 * dimension), *rng.standard_normal((3, dimension)))
     points = [np.zeros(dimension), *rng.standard_normal((starts - 1, dimension))]
-    for method in "os", "gd":  # so that no run is timed while it compiles
+    for method in _METHODS:  # so that no run is timed while it compiles
         _toy_path(method, seed)
     next(orthogonal_search(toy_objective()))
 
-    began = time.process_time()
-    rows: list[dict[str, Any]] = [
-        {"method": "os", "start": 0} | _finish(orthogonal_search(objective), began)
-    ]
-    for start, point in enumerate(points):
+    def timed(method: str, number: int, start: Any) -> dict[str, Any]:
         began = time.process_time()
-        steps = gradient_descent(objective, start=point)
-        rows.append({"method": "gd", "start": start} | _finish(steps, began))
+        values = [step.value for step in _METHODS[method](objective, start=start)]
+        cost = {"iterations": len(values) - 1, "seconds": time.process_time() - began}
+        return {"method": method, "start": number, **cost, "value": values[-1]}
+
+    rows = [timed("os", 0, None), *(timed("gd", n, point) for n, point in enumerate(points))]
     return [row | {"excess": row["value"] - rows[0]["value"]} for row in rows]
-
-
-def _finish(steps: Iterator[SearchStep], began: float) -> dict[str, Any]:
-    values = [step.value for step in steps]
-    seconds = time.process_time() - began
-    return {"iterations": len(values) - 1, "seconds": seconds, "value": values[-1]}

@@ -1,8 +1,10 @@
 """Run a function over a grid of settings and seeds."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from copy import deepcopy
 from itertools import product
 from numbers import Integral
@@ -12,11 +14,15 @@ from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky.backend.reduction import dumps
 from threadpoolctl import threadpool_limits
 
+from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
-from workbench.experiments._cache import CellCache, Row
+from workbench.data.atomic import write_atomically
+from workbench.experiments._fingerprint import fingerprint
 
+Row = dict[str, Any]
 CellFunction = Callable[..., Mapping[str, Any] | Sequence[Mapping[str, Any]]]
 
 # A cell's number, with its rows or with why it failed.
@@ -48,9 +54,10 @@ def sweep(
         Each cell has one BLAS thread, so the results do not depend on the workers.
     cache : path, optional
         A folder that keeps each cell as it finishes, so that a sweep that is interrupted or
-        extended runs only what is missing. Cells run again if they failed, or if the function's
-        own code, or a number, string or array that it names, has changed; changes to the
-        functions that it calls are not noticed. The files are pickles: use only your own.
+        extended runs only what is missing. A cell runs again if it failed, or if anything that
+        the function uses has changed: its code, your functions that it calls, and their data.
+        Files that it reads are not watched. If something cannot be hashed, a warning says so and
+        the cache is not used. The files are pickles: use only your own.
     progress : bool or "auto"
         Whether to show a progress bar; ``"auto"`` shows it after two seconds.
 
@@ -60,6 +67,11 @@ def sweep(
         The settings, ``seed``, the results and ``error``, in the grid's order. A cell that
         fails keeps one row, with the cause in ``error``, which is missing elsewhere.
 
+    Raises
+    ------
+    KeyboardInterrupt
+        On Ctrl-C. Its ``table`` holds the rows of the cells that had finished.
+
     Examples
     --------
     >>> sweep(lambda a, seed: {"b": a + seed}, {"a": [10, 20]}, seeds=range(2))["b"].tolist()
@@ -68,25 +80,41 @@ def sweep(
     if not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}.")
     cells = _cells(grid, seeds)
-    store = None if cache is None else CellCache(Path(cache), function)
+    paths = [] if cache is None else _cache_files(Path(cache), function, cells)
     outcomes: dict[int, list[Row] | str] = {}
-    if store is not None:
-        outcomes = {i: rows for i, cell in enumerate(cells) if (rows := store.get(cell))}
-    pending = {i: cell for i, cell in enumerate(cells) if i not in outcomes}
-
-    with progress_bar(progress, "Sweep", len(cells)) as bar, threadpool_limits(1):
-        bar.update(len(outcomes))
+    with (
+        handing_back("table", lambda: _table(cells, outcomes)),
+        progress_bar(progress, "Sweep", len(cells)) as bar,
+        threadpool_limits(1),
+    ):
+        for i, path in enumerate(paths):
+            with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
+                outcomes[i] = pickle.loads(path.read_bytes())
+                bar.update()
+        pending = {i: cell for i, cell in enumerate(cells) if i not in outcomes}
         for i, outcome in _run_all(function, pending, int(jobs)):
             outcomes[i] = outcome
-            if store is not None and isinstance(outcome, list):
-                store.put(cells[i], outcome)
+            if paths and isinstance(outcome, list):
+                write_atomically(paths[i], bytes(dumps(outcome)))
             bar.update()
 
-    ordered = [outcomes[i] for i in range(len(cells))]
-    if errors := [outcome for outcome in ordered if isinstance(outcome, str)]:
+    table = _table(cells, outcomes)
+    if errors := table["error"].dropna().tolist():
         count = f"{len(errors)} of {len(cells)} cells failed; see the error column."
         warnings.warn(f"{count} The first: {errors[0]}", stacklevel=2)
-    return _table(cells, ordered)
+    return table
+
+
+def _cache_files(folder: Path, function: CellFunction, cells: list[Row]) -> list[Path]:
+    """Each cell's file, named after the function and the settings. None, if they have no hash."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        key = fingerprint(function, {})
+        return [folder / f"{fingerprint((key, sorted(cell.items())), {})}.pkl" for cell in cells]
+    except Exception as error:
+        cause = f"something that the function or the grid uses cannot be hashed ({error})"
+        warnings.warn(f"The cache is not used, because {cause}.", stacklevel=3)
+        return []
 
 
 def _cells(grid: Mapping[str, Iterable[Any]], seeds: Iterable[int]) -> list[Row]:
@@ -101,9 +129,8 @@ def _cells(grid: Mapping[str, Iterable[Any]], seeds: Iterable[int]) -> list[Row]
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
-def _run_all(function: CellFunction, cells: dict[int, Row], jobs: int) -> Iterator[_Outcome]:
-    """Outcomes as they finish. A cell that kills its worker fails alone."""
-    pending = dict(cells)
+def _run_all(function: CellFunction, pending: dict[int, Row], jobs: int) -> Iterator[_Outcome]:
+    """Pop cells from ``pending`` as they finish. A cell that kills its worker fails alone."""
     suspects = 0
     while pending:
         batch = list(pending)[: 1 if suspects else None]
@@ -140,10 +167,10 @@ def _rows(result: object, cell: Row) -> list[Row]:
     return [dict(row) for row in rows] or [{}]
 
 
-def _table(cells: list[Row], outcomes: list[list[Row] | str]) -> pd.DataFrame:
+def _table(cells: list[Row], outcomes: dict[int, list[Row] | str]) -> pd.DataFrame:
     rows: list[Row] = []
-    for cell, outcome in zip(cells, outcomes, strict=True):
+    for i, outcome in sorted(outcomes.items()):
         results = [{"error": outcome}] if isinstance(outcome, str) else outcome
-        rows += [cell | result for result in results]
+        rows += [cells[i] | result for result in results]
     errors = [row.pop("error", None) for row in rows]
     return pd.DataFrame(rows).assign(error=pd.Series(errors, dtype="str"))

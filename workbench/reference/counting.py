@@ -4,7 +4,7 @@ Symbols are 0, …, ℓ − 1. Rows of V and W_a are futures and columns are pas
 `words`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -103,7 +103,7 @@ def events(symbols: Sequence[int | None], size: int, d: int) -> list[Event]:
     [(0, 1, 1, 1), (1, 1, 1, 0)]
     """
     number: dict[tuple, int] = {word: n for n, word in enumerate(words(size, d))}
-    windows: list[tuple] = [tuple(symbols[t : t + 2 * d + 1]) for t in range(len(symbols) - 2 * d)]
+    windows: Iterator[tuple] = zip(*(symbols[t:] for t in range(2 * d + 1)), strict=False)
     if strangers := set(symbols) - {None, *range(size)}:
         raise ValueError(f"Symbols must be 0 to {size - 1}, or None. Found {strangers.pop()!r}.")
     return [

@@ -1,0 +1,111 @@
+"""A hash of a function and all that it uses, which is the same in every run of a program.
+
+Installed code is known by its name and version. The user's own code is followed through its
+globals, closures and imports. Any other object is taken apart as pickle would take it.
+"""
+
+import copyreg
+import dis
+import hashlib
+import pickle
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any
+
+from numba.core.dispatcher import Dispatcher
+
+from workbench._common.version import VERSION
+
+_PLAIN = {type(None), bool, int, float, complex, str}
+_INSTALLED = sysconfig.get_path("stdlib"), Path(__file__).parents[1]
+# Objects that pickle refuses or knows only by name, and the attributes that define them.
+_WRAPPERS: dict[type, str] = {
+    CodeType: "co_code co_consts co_names co_varnames co_exceptiontable",
+    MethodType: "__func__ __self__",
+    property: "fget fset",
+    cached_property: "func",
+} | dict.fromkeys([staticmethod, classmethod, Dispatcher, type(cache(id))], "__wrapped__")
+
+
+def fingerprint(thing: Any, seen: dict[int, tuple[int, Any]]) -> str:
+    """The hash of ``thing``. Raises if a part of it, such as an open file, has no value to hash.
+
+    ``seen`` starts empty. It numbers the objects met so far, so that a cycle ends.
+    """
+    kind = type(thing)
+    if kind is bytes:
+        content = thing
+    elif kind in _PLAIN or (kind in (list, tuple) and set(map(type, thing)) <= _PLAIN):
+        content = ascii(thing).encode()
+    elif id(thing) in seen:
+        return f"#{seen[id(thing)][0]}"
+    elif isinstance(thing, set | frozenset):
+        content = " ".join(sorted(fingerprint(each, seen.copy()) for each in thing)).encode()
+    else:
+        seen[id(thing)] = len(seen), thing
+        content = " ".join([fingerprint(part, seen) for part in _parts(thing)]).encode()
+    return hashlib.sha256(f"{kind.__name__} ".encode() + content).hexdigest()
+
+
+def _parts(thing: Any) -> Any:
+    """The objects that make ``thing`` what it is."""
+    if type(thing) in (list, tuple):
+        return thing
+    if type(thing) in (dict, MappingProxyType):
+        return thing.items()
+    for kind, names in _WRAPPERS.items():
+        if isinstance(thing, kind):
+            return [getattr(thing, name) for name in names.split()]
+    if isinstance(thing, ModuleType):
+        return _release(thing) or _members(thing)
+    if isinstance(thing, type | FunctionType):
+        module = sys.modules.get(thing.__module__)
+        if getattr(module, thing.__name__, None) is thing and _release(module):
+            return module, thing.__name__
+        if isinstance(thing, type):
+            return thing.__qualname__, thing.__bases__, _members(thing)
+        captured = [cell.cell_contents for cell in thing.__closure__ or ()]
+        used = _release(sys.modules.get(thing.__globals__.get("__name__", "")))
+        used = used or list(_used(thing.__code__, thing.__globals__))
+        return thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing), captured, used
+    reduced = copyreg.dispatch_table.get(type(thing), lambda it: it.__reduce_ex__(4))(thing)
+    if isinstance(reduced, str):  # Pickle checks that the name leads back to the object.
+        return [pickle.dumps(thing)]
+    make, arguments, state, *items = *reduced, None
+    if type(state) is dict:  # A model is the same model after it has cached a property.
+        lazy = {n for n in state if isinstance(getattr(type(thing), str(n), 0), cached_property)}
+        state = {name: value for name, value in state.items() if name not in lazy}
+    return make, arguments, state, [list(each) for each in items[:2] if each]
+
+
+def _release(module: Any) -> list[Any]:
+    """An installed module's name and version. Nothing, for one of the user's own."""
+    name, file = getattr(module, "__name__", ""), Path(getattr(module, "__file__", None) or "")
+    packaged = {"site-packages", "dist-packages"} & set(file.parts)
+    if packaged or name in sys.builtin_module_names or any(map(file.is_relative_to, _INSTALLED)):
+        return [name, vars(sys.modules[name.split(".")[0]]).get("__version__"), VERSION]
+    return []
+
+
+def _members(owner: Any) -> list[tuple[str, Any]]:
+    """What a class or a module defines, without Python's own bookkeeping."""
+    members = sorted(vars(owner).items())
+    return [(n, v) for n, v in members if callable(v) or not n.startswith(("__", "_abc_"))]
+
+
+def _used(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
+    """The globals and imports of ``code``, and of the comprehensions and functions inside it."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for i, step in enumerate(steps):
+        if isinstance(step.argval, CodeType):
+            yield from _used(step.argval, scope)
+        elif step.opname == "IMPORT_NAME":  # The two steps before hold its other arguments.
+            yield __import__(step.argval, scope, None, steps[i - 1].argval, steps[i - 2].argval)
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            if step.argval in ("eval", "exec", "globals"):
+                raise TypeError(f"{step.argval}() can reach any variable")
+            yield scope.get(step.argval)
