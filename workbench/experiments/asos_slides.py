@@ -10,11 +10,10 @@ import pandas as pd
 from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
 from workbench.experiments.sweeps import Row, sweep
+from workbench.lds import Race, oscillators, random_system
 from workbench.lds.fitting import stepper
 from workbench.lds.observations import as_series
 from workbench.lds.race import tradeoffs as diagnostics
-from workbench.lds.race.contest import Race
-from workbench.lds.sources import oscillators, random_system
 
 # T, N_y, N_x, and the seconds of the race.
 _PAPER_RACES = {

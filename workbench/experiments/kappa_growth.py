@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
-from workbench._common.checks import one_of
+from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
-from workbench.experiments._dimensions import chosen
-from workbench.experiments.sweeps import Row, sweep
+from workbench.experiments.sweeps import Row, listed, sweep
 from workbench.oom.ec.conditioning import column_by_column, pseudo_inverse
 
 _GRIDS: dict[str, dict[str, Any]] = {
@@ -101,7 +100,8 @@ def random_counts(m: int, N: int, epsilon: float, rng: np.random.Generator) -> F
 
 def _grid(size: str, dimensions: Iterable[int] | None) -> dict[str, Any]:
     grid = _GRIDS[one_of("size", size, _GRIDS)]
-    return grid | {"m": chosen(dimensions, grid["m"], most=200)}
+    chosen = grid["m"] if dimensions is None else listed("dimensions", dimensions)
+    return grid | {"m": [whole_number("Each dimension", m, 1, 200) for m in chosen]}
 
 
 def _compare(settings: list[Any], starts: int, seed: int) -> list[Row]:

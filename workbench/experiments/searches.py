@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench._common.checks import one_of
+from workbench._common.checks import one_of, whole_number
 from workbench._common.progress import Progress
-from workbench.experiments._dimensions import chosen
-from workbench.experiments.sweeps import Row, sweep
+from workbench.experiments.sweeps import Row, listed, sweep
 from workbench.oom import Objective, gradient_descent, orthogonal_search, toy_objective
 
 _METHODS: dict[str, Any] = {"os": orthogonal_search, "gd": gradient_descent}
@@ -70,7 +69,8 @@ def random_searches(
         ``iterations``, ``seconds``, ``value``, and ``excess``, the value less that of OS.
     """
     default, problems, starts = _SIZES[one_of("size", size, _SIZES)]
-    grid = {"dimension": chosen(dimensions, default, most=2000)}
+    chosen = default if dimensions is None else listed("dimensions", dimensions)
+    grid = {"dimension": [whole_number("Each dimension", n, 1, 2000) for n in chosen]}
     run = partial(_random_problem, starts=starts)
     return sweep(run, grid, seeds=range(problems), jobs=jobs, progress=progress)
 

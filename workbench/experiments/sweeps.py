@@ -117,15 +117,18 @@ def _cache_files(folder: Path, function: CellFunction, cells: list[Row]) -> list
         return []
 
 
+def listed(name: str, values: Iterable[Any]) -> list[Any]:
+    """The values to try for a setting, of which there must be some."""
+    several = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    if several and (items := list(values)):
+        return items
+    raise ValueError(f"Give a list of at least one value for {name}, not {values!r}.")
+
+
 def _cells(grid: Mapping[str, Iterable[Any]], seeds: Iterable[int]) -> list[Row]:
     if "seed" in grid or "error" in grid:
         raise ValueError("The grid cannot name 'seed' (pass seeds=) or 'error' (rename it).")
-    axes = {}
-    for name, values in {**grid, "seed": seeds}.items():
-        listed = isinstance(values, Iterable) and not isinstance(values, str | bytes)
-        axes[name] = list(values) if listed else []
-        if not axes[name]:
-            raise ValueError(f"Give a list of at least one value for {name}, not {values!r}.")
+    axes = {name: listed(name, values) for name, values in {**grid, "seed": seeds}.items()}
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
