@@ -21,6 +21,6 @@ def test_on_random_problems_gradient_descent_is_often_trapped_and_takes_longer()
 @pytest.mark.parametrize("settings", [{"size": "huge"}, {"dimensions": 5}, {"dimensions": [0]}])
 def test_an_unknown_size_is_refused(settings):
     with pytest.raises(
-        ValueError, match="must be|Give a list of at least one value for dimensions"
+        ValueError, match=r"must be|Give a list of at least one value for dimensions"
     ):
         experiments.random_searches(**settings)

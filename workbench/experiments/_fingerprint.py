@@ -21,7 +21,7 @@ from numba.core.dispatcher import Dispatcher
 from workbench._common.version import VERSION
 
 _PLAIN = {type(None), bool, int, float, complex, str}
-_INSTALLED = sysconfig.get_path("stdlib"), Path(__file__).parents[1]
+_INSTALLED = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1]
 # Objects that pickle refuses or knows only by name, and the attributes that define them.
 _WRAPPERS: dict[type, str] = {
     CodeType: "co_code co_consts co_names co_varnames co_exceptiontable",
@@ -63,16 +63,16 @@ def _parts(thing: Any) -> Any:
     if isinstance(thing, ModuleType):
         return _release(thing) or _members(thing)
     if isinstance(thing, type | FunctionType):
-        module = sys.modules.get(thing.__module__)
-        if getattr(module, thing.__name__, None) is thing and _release(module):
-            return module, thing.__name__
+        module, name = sys.modules.get(thing.__module__), thing.__name__
+        if getattr(module, name, None) is thing and _release(module):
+            return module, name
         if isinstance(thing, type):
             return thing.__qualname__, thing.__bases__, _members(thing)
         captured = [cell.cell_contents for cell in thing.__closure__ or ()]
         used = _release(sys.modules.get(thing.__globals__.get("__name__", "")))
         used = used or list(_used(thing.__code__, thing.__globals__))
         return thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing), captured, used
-    reduced = copyreg.dispatch_table.get(type(thing), lambda it: it.__reduce_ex__(4))(thing)
+    reduced: Any = copyreg.dispatch_table.get(type(thing), lambda it: it.__reduce_ex__(4))(thing)
     if isinstance(reduced, str):  # Pickle checks that the name leads back to the object.
         return [pickle.dumps(thing)]
     make, arguments, state, *items = *reduced, None
