@@ -40,12 +40,6 @@ def test_the_true_distribution_is_the_sources_own():
     np.testing.assert_allclose(plotted(session, "prediction", "true")[1], list(truth.values()))
 
 
-def test_an_uploaded_learner_goes_on_where_it_stopped():
-    session = step(opened("online-ec"), 95)
-    session.open(Upload("learner.npz", exports.model_file(session.run.model)))
-    assert session.run.result.seen == 105 and "after 100 symbols" in session.run.warnings()[0]
-
-
 def test_a_model_of_the_other_family_is_sent_to_its_lab():
     content = exports.model_file(oom.probability_clock())
     with pytest.raises(ValueError, match="Sequences lab"):

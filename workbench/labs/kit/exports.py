@@ -3,10 +3,12 @@
 import io
 from collections.abc import Collection, Mapping
 from html import escape, unescape
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from workbench import data
 from workbench.data.downloads import to_csv
@@ -25,6 +27,12 @@ def model_file(model: Any) -> bytes:
     file = io.BytesIO()
     data.save(model, file)
     return file.getvalue()
+
+
+def tidy(name: str, values: ArrayLike, **axes: Any) -> pd.DataFrame:
+    """A row for each entry of ``values``, after a column for each of its ``axes``."""
+    rows = pd.DataFrame(product(*axes.values()), columns=list(axes))
+    return rows.assign(**{name: np.ravel(values)})
 
 
 def table_file(table: pd.DataFrame) -> bytes:

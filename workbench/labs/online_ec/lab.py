@@ -1,10 +1,11 @@
 """The online EC lab."""
 
 from workbench import oom
-from workbench.labs.feeds import symbol_feed
+from workbench.labs.feeds import reading, symbol_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
-from workbench.labs.kit.controls import Number, seed
+from workbench.labs.kit.controls import Number, Toggle, seed
 from workbench.labs.kit.interface import Lab
+from workbench.labs.online_ec import saved
 from workbench.labs.online_ec.run import OnlineECRun
 from workbench.oom.core.process import Process
 
@@ -16,9 +17,13 @@ BLUEPRINT = Blueprint(
     lesson="4-learning-online.ipynb",
     run=OnlineECRun,
     models=(oom.OnlineEC, Process),
+    adopt=saved.settings_of,
+    folded=(reading.PLACE,),
     actions={"10": "+10", "100": "+100", "back": "Back"},
     controls=(
         *symbol_feed.controls("switching"),
+        Toggle("new_data", "These data are new", "The saved learner then reads them all.", False,
+               "Data", per_file=True, needs_model=True),
         Number("m", "Dimension", "The size of each operator. At most ℓᵈ.", 4, "Learner", "m", low=1,
                high=12),
         Number("d", "Word length", "Symbols in a past, and in a future.", 2, "Learner", "d", low=1,
@@ -32,7 +37,8 @@ BLUEPRINT = Blueprint(
                high=200, log=True),
     ),
     panels=(
-        Panel("tape", "The tape", "", 12),
+        Panel("tape", "The tape", "V counts the past followed by the future. The future's first "
+              "symbol, framed, names the operator that learns what came after it.", 12),
         Panel("counts", "Counts V", "The framed cell just grew.", 4, 150),
         Panel("operators", "Operators", "One matrix a symbol. Of five or more, the one just used.",
               5, 150),

@@ -6,63 +6,96 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workbench import oom
+from workbench._common.arrays import Floats
 from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.exports import tidy
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.online_ec import text_panels
+from workbench.labs.online_ec import saved, text_panels, words
 from workbench.labs.online_ec.scores import Scores
 from workbench.oom.online.learner import working_bytes
-from workbench.oom.online.records import OnlineStep
+from workbench.oom.online.records import OnlineStep, Word
 from workbench.oom.online.state_checks import check_sizes
 from workbench.plots.panels import online_panels as plots
 
 LENGTH = 20_000
 _SLICE = 0.04
 _MARK_EVERY, _MARKS = 200, 3
-_OPTIONS = ("m", "d", "forgetting", "gamma", "seed")
+_WORDS_SAVED = 100
 
 
 class OnlineECRun(Run):
-    """Going back replays from a copy of the learner, so it gives the very same numbers."""
+    """Going back replays from a copy of the learner, so it gives the very same numbers.
+
+    ``_t`` is the place in the stream. The run begins at ``_start``: 0, unless a saved learner
+    has read a part of this stream.
+    """
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
         self._feed = feed = symbol_feed.open_feed(settings, inputs, LENGTH)
         self.notices += feed.notes
         self._stream = [symbol for each in feed.sequences for symbol in (*each, None)][:-1]
-        self._learner = self._first_learner(inputs)
-        self._marks = {0: deepcopy(self._learner)}
+        self._start = 0
+        self._learner = learner = self._saved_learner(inputs) or self._new_learner()
+        self._t = self._start
+        self._marks = {self._t: deepcopy(learner)}
         self._scores = Scores(feed, self._stream, settings["seed"])
-        self._t = 0
         # For each symbol read: κ₁, the threshold, and the κ₁ that set off CbC or else 0.
         self._history = np.zeros((len(self._stream), 3))
-        self._first = min(2 * self._learner.d + 1, len(self._stream))
+        self._last: OnlineStep | None = None
+        self._first = self._t if learner.seen else min(2 * learner.d + 1, len(self._stream))
         while self._t < self._first:
             self._read_one()
 
-    def _first_learner(self, inputs: Inputs) -> oom.OnlineEC:
-        alphabet, saved = self._feed.alphabet, inputs.model
-        if self.settings["source"] != "model" and self.suits(saved):
-            self.notices.append(
-                f"The learner in {inputs.model_file} goes on after {saved.seen:,} symbols, with "
-                "its own m, d, β and γ. Remove it to use the controls."
-            )
-            self._making, sizes = inputs.model_code(), (len(saved.alphabet), saved.m, saved.d)
-            check_memory(2 * working_bytes(*sizes), "Use it in Python.")
-            return deepcopy(saved)
-        options = {key: self.settings[key] for key in _OPTIONS}
+    def _new_learner(self) -> oom.OnlineEC:
+        alphabet = self._feed.alphabet
+        options = {key: self.settings[key] for key in (*saved.OPTIONS, "seed")}
         sizes = len(alphabet), options["m"], options["d"]
         check_sizes(*sizes)
         check_memory(2 * working_bytes(*sizes), "Lower d or m.")
         self._making = call("oom.OnlineEC", repr(list(alphabet)), **options)
+        self.unused = {"new_data"}
         return oom.OnlineEC(alphabet, **options)
 
-    def suits(self, model: Any) -> bool:
-        return isinstance(model, oom.OnlineEC) and set(self._feed.alphabet) <= set(model.alphabet)
+    def _saved_learner(self, inputs: Inputs) -> oom.OnlineEC | None:
+        learner, file, settings = inputs.model, inputs.model_file, self.settings
+        if not file or not self.suits(learner):
+            return None
+        for key, value in saved.settings_of(learner).items():
+            if settings[key] != value:
+                self.notices.append(
+                    f"A new learner starts, because the one in {file} has other settings. "
+                    f"To go on with that one, set {key}={value}."
+                )
+                return None
+        sizes = len(learner.alphabet), learner.m, learner.d
+        check_memory(2 * working_bytes(*sizes), "Use it in Python.")
+        if settings["source"] == "model":
+            how = "on a sample of its own model. To give it data, choose them with source=."
+        elif not settings["new_data"] and saved.stopped_in(learner, self._stream):
+            how, self._start = "from where it stopped in these data.", learner.seen
+        else:
+            how = "with these data as new ones, from their first symbol."
+        self.notices.append(f"The learner in {file} goes on after {learner.seen:,} symbols, {how}")
+        self._making = inputs.model_code()
+        return deepcopy(learner)
+
+    def mismatch(self, model: Any) -> str:
+        if not isinstance(model, oom.OnlineEC):
+            return "It holds a finished model, not an online learner that could go on."
+        known, here = set(model.alphabet), self._feed.alphabet
+        if unknown := [symbol for symbol in here if symbol not in known]:
+            return f"It does not know the symbol {unknown[0]!r}."
+        # A short file of the user's may well lack some symbols. A whole source does not.
+        if len(known) > len(here) and self.settings["source"] not in ("own", "typed"):
+            return f"It has {len(known):,} symbols, and this source has {len(here):,}."
+        return ""
 
     @property
     def finished(self) -> bool:
@@ -98,43 +131,50 @@ class OnlineECRun(Run):
     def _read_one(self) -> None:
         learner = self._learner
         self._before = learner.operators
-        self._last: OnlineStep = learner.step(self._stream[self._t])
+        self._last = learner.step(self._stream[self._t])
         peak = self._last.kappa_before if self._last.reconditioned else 0
         self._history[self._t] = learner.kappa, learner.threshold, peak
         self._t += 1
         self._scores.note(learner, self._t)
         if self._t % _MARK_EVERY == 0:
             self._marks[self._t] = deepcopy(learner)
-            self._marks.pop(self._t - _MARKS * _MARK_EVERY or -1, None)
+            if (old := self._t - _MARKS * _MARK_EVERY) > self._start:
+                self._marks.pop(old, None)
 
     def _back(self) -> Iterator[None]:
-        goal = self._t - 2
-        if goal + 1 < self._first:
+        """Replay up to two symbols ago, then read one, so that there is a step to show."""
+        if self._t == self._first:
             return
+        shown, goal = self._t - 1, max(self._t - 2, self._start)
         t = max(mark for mark in self._marks if mark <= goal)
         learner = deepcopy(self._marks[t])
-        for start in range(t, goal, _MARK_EVERY):
-            if start > t:
+        while t < goal:
+            stop = min((t // _MARK_EVERY + 1) * _MARK_EVERY, goal)
+            learner.extend(self._stream[t:stop])
+            if (t := stop) < goal:
                 yield None
-                if goal - start < _MARKS * _MARK_EVERY:
-                    self._marks[start] = deepcopy(learner)
-            learner.extend(self._stream[start : min(start + _MARK_EVERY, goal)])
-        self._learner, self._t = learner, goal
+                if goal - t < _MARKS * _MARK_EVERY:
+                    self._marks[t] = deepcopy(learner)
+        self._learner, self._t, self._last = learner, goal, None
         self._marks = {mark: kept for mark, kept in self._marks.items() if mark <= goal}
         self._scores.forget_after(goal)
-        self._read_one()
+        if goal < shown:
+            self._read_one()
 
     def status(self) -> str:
-        last, limit = self._last, self._learner.threshold
-        opening = f"Symbol {self._t:,}{', the last' * self.finished}"
+        last, learner = self._last, self._learner
+        if last is None:
+            ahead = "These data hold no more." if self.finished else "Step reads the next."
+            return f"The saved learner has read {learner.seen:,} symbols. {ahead}"
+        opening = f"Symbol {learner.seen:,}{', the last' * self.finished}"
         if last.event is None:
             return f"{opening}: the window is not yet full, so nothing is counted."
         past, future = self._word(last.event.past), self._word(last.event.future)
         counted = f"{opening}: counted “{past}” followed by “{future}”."
         if last.reconditioned:
             fall = f"from {last.kappa_before:,.0f} to {last.kappa:,.0f}"
-            return f"{counted} κ₁ passed κ, so CbC took it {fall}."
-        return f"{counted} κ₁ = {last.kappa:,.0f}, under κ = {limit:,.0f}."
+            return f"{counted} κ₁ passed κ, so CbC took it {fall} and replaced every operator."
+        return f"{counted} κ₁ = {last.kappa:,.0f}, under κ = {learner.threshold:,.0f}."
 
     def warnings(self) -> list[str]:
         if self._learner.threshold <= self._learner._kappa_limit:
@@ -145,33 +185,85 @@ class OnlineECRun(Run):
             "may not fill m dimensions: lower m, raise γ, or forget less.",
         ]
 
-    def _word(self, word: tuple[Any, ...]) -> str:
-        return symbol_feed.spell(list(word), self._feed.alphabet, marked=True)
+    def _word(self, word: Word) -> str:
+        return symbol_feed.spell(list(word), self._learner.alphabet, marked=True)
+
+    @property
+    def _words_shown(self) -> int:
+        """As many as can each have a label. Words of long symbols get a larger card."""
+        return 10 if symbol_feed.in_characters(self._learner.alphabet) else 14
+
+    def captions(self) -> Mapping[str, Mapping[str, Any]]:
+        size, shown = len(self._learner.alphabet) ** self._learner.d, self._words_shown
+        some = f"The {shown} commonest of {size:,} words. " * (size > shown)
+        hint = f"{some}The framed cell just grew."
+        if symbol_feed.in_characters(self._learner.alphabet):
+            return {"counts": {"hint": hint}}
+        hint += " A past has the number of the row with the same word."
+        counts = {"hint": hint, "span": 12, "height": 60 + 13 * min(size, shown)}
+        return {"counts": counts, "operators": {"span": 6}, "prediction": {"span": 6}}
+
+    def _next_symbol(self, model: oom.OOM) -> tuple[Floats, tuple[str, Floats] | None]:
+        learned = model.predict(self._stream[max(self._t - 50, 0) : self._t])
+        return np.array(list(learned.values())), self._scores.truth(model.alphabet, self._t)
+
+    def _read_so_far(self, places: Any) -> Any:
+        """The learner's count of symbols at these places in the stream."""
+        return places + self._learner.seen - self._t
 
     def draw(self) -> Mapping[str, Content]:
         learner, last, t = self._learner, self._last, self._t
-        model, event = learner.model, last.event
-        futures, pasts, V = learner._count_view(16)
+        model, event, alphabet = learner.model, learner._event(), learner.alphabet
+        futures, pasts, V = learner._count_view(self._words_shown)
         grown = (futures.index(event.future), pasts.index(event.past)) if event else None
-        a = learner.alphabet.index(event.symbol) if event else 0
-        shown = range(len(learner.alphabet)) if len(learner.alphabet) <= 4 else [a]
-        learned = np.array(list(model.predict(self._stream[max(t - 50, 0) : t]).values()))
+        spelt = [*map(self._word, futures)], [*map(self._word, pasts)]
+        a = alphabet.index(event.symbol) if event else 0
+        shown = range(len(alphabet)) if len(alphabet) <= 4 else [a]
+        earlier = self._read_so_far(self._start)
+        times, *accuracies = self._scores.curve(model, t)
+        if last is None:
+            update = paragraph("Press Step to see an update.")
+        elif event is None:
+            update = paragraph("No update: the window holds fewer than 2d + 1 symbols.")
+        else:
+            update = text_panels.update(last, a, self._before[a], learner.operators[a])
         return {
-            "tape": text_panels.tape(self._stream, t, learner.d),
-            "counts": plots.counts(
-                [*map(self._word, futures)], [*map(self._word, pasts)], V, grown
+            "tape": text_panels.tape(self._stream, t, event),
+            "counts": plots.counts(V, spelt, words.labels(futures, pasts, alphabet), grown),
+            "operators": plots.operators(learner.operators[shown], [alphabet[i] for i in shown]),
+            "prediction": plots.next_symbol(alphabet, *self._next_symbol(model)),
+            "kappa": plots.conditioning(earlier, *self._history[self._start : t].T),
+            "accuracy": plots.accuracy(earlier, self._read_so_far(times), *accuracies),
+            "update": update,
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        learner, start, t = self._learner, self._start, self._t
+        model, alphabet, places = learner.model, learner.alphabet, np.arange(start, t) + 1
+        kappa, threshold, peak = self._history[start:t].T
+        times, learned, ceiling = self._scores.curve(model, t)
+        progress = {
+            "symbols read": self._read_so_far(places),
+            "symbol": pd.Series(self._stream[start:t], dtype=object),
+            "kappa": kappa,
+            "threshold": threshold,
+            "kappa before CbC": np.where(peak > 0, peak, np.nan),
+        }
+        for name, values in ("accuracy", learned), ("accuracy of the source", ceiling):
+            if values is not None:
+                progress[name] = pd.Series(values, times).reindex(places).to_numpy()
+        chances, truth = self._next_symbol(model)
+        futures, pasts, V = learner._count_view(_WORDS_SAVED)
+        spelt = [[symbol_feed.spell(list(w), alphabet) for w in each] for each in (pasts, futures)]
+        numbers = range(1, learner.m + 1)
+        cells = {"symbol": alphabet, "row": numbers, "column": numbers}
+        return {
+            "Progress": pd.DataFrame(progress),
+            "Next symbol": pd.DataFrame(
+                {"symbol": alphabet, "learned": chances} | dict([truth] if truth else [])
             ),
-            "operators": plots.operators(
-                learner.operators[shown], [learner.alphabet[i] for i in shown]
-            ),
-            "prediction": plots.next_symbol(
-                learner.alphabet, learned, self._scores.truth(learner.alphabet, t)
-            ),
-            "kappa": plots.conditioning(*self._history[:t].T),
-            "accuracy": plots.accuracy(*self._scores.curve(model, t)),
-            "update": text_panels.update(event.symbol, self._before[a], last.error[a], last.gain)
-            if event
-            else paragraph("No update: the window holds fewer than 2d + 1 symbols."),
+            "Counts": tidy("count", V.T, past=spelt[0], future=spelt[1]),
+            "Operators": tidy("value", learner.operators, **cells),
         }
 
     def code(self) -> str:
@@ -182,6 +274,6 @@ class OnlineECRun(Run):
             *self._feed.code,
             f"stream = {joined}",
             f"result = {self._making}",
-            f"result.extend(stream[:{self._t}])",
+            f"result.extend(stream[{self._start or ''}:{self._t}])",
             "print(result)",
         )

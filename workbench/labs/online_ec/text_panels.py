@@ -7,51 +7,70 @@ from typing import Any
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench.labs.kit.markup import paragraph
+from workbench.oom.online.records import Event, OnlineStep
+from workbench.plots.shortening import shortened
 from workbench.plots.theme import visible
 
 _LARGEST = 4
+_CBC = (
+    "This update took κ₁ past κ, so CbC chose a new P and Q. Every operator was then solved "
+    "afresh from the same counts (2.7). P sets the basis, so the entries can jump while the "
+    "predictions change much less."
+)
+_TOP_UP = (
+    "The start counts, which keep V invertible, had almost faded. They were topped up, and every "
+    "operator was solved afresh (2.7)."
+)
 
 
-def tape(stream: Sequence[Any], t: int, d: int) -> str:
-    """The symbols up to ``t``, with the last 2d + 1 of them split up, and a few still to come."""
-    start = max(t - 2 * d - 1, 0)
-    stretches = [
-        ("", "already read", start - 40, start),
-        ("wb-past", "past", start, start + d),
-        ("wb-symbol", "symbol", start + d, start + d + 1),
-        ("wb-future", "future", start + d + 1, t),
-    ]
-    parts = [(style, name, stream[max(a, 0) : min(b, t)]) for style, name, a, b in stretches]
+def tape(stream: Sequence[Any], t: int, event: Event | None) -> str:
+    """The symbols up to ``t``, ending in the counted window, and a few still to come."""
+    start = max(t - 2 * len(event.past) - 1, 0) if event else t
+    parts = [("", "already read", stream[max(start - 40, 0) : start])]
+    if event:
+        parts.append(("wb-past", "past", event.past))
+        parts.append(("wb-future", "future", event.future))
+        parts.append(("wb-newest", "newest", event.next_future[-1:]))
     parts.append(("wb-unread", "to come", stream[t : t + 4]))
+    symbols = list({symbol for *_, part in parts for symbol in part})
+    whole = {symbol: "·" if symbol is None else visible(symbol) for symbol in symbols}
+    cells = {
+        symbol: f'<b title="{escape(whole[symbol])}">{escape(short)}</b>'
+        for symbol, short in zip(symbols, shortened(whole.values(), 12), strict=True)
+    }
     groups = (
-        f'<div class="{style}"><div>{"".join(map(_cell, symbols))}</div>{name}</div>'
-        for style, name, symbols in parts
-        if symbols
+        f'<div class="{style}"><div>{"".join(cells[each] for each in part)}</div>{name}</div>'
+        for style, name, part in parts
+        if part
     )
     return f'<div class="wb-tape">{"".join(groups)}</div>'
 
 
-def _cell(symbol: Any) -> str:
-    return f"<b>{escape('·' if symbol is None else visible(symbol))}</b>"
-
-
-def update(symbol: Any, before: Floats, error: Floats, gain: Floats) -> str:
-    """Equation (3.8) for the operator of the window's symbol."""
-    a = f"<sub>{escape(visible(symbol))}</sub>"
+def update(step: OnlineStep, a: int, before: Floats, after: Floats) -> str:
+    """Equation (3.8) for operator ``a``, and what then replaced its result, if anything."""
+    assert step.event is not None
+    tau = f"τ<sub>{escape(visible(step.event.symbol))}</sub>"
+    updated = before - np.outer(step.error[a], step.gain)
+    replaced = step.reconditioned or not np.allclose(updated, after, rtol=0, atol=1e-6)
     terms = (
-        _matrix(before - np.outer(error, gain), f"new τ{a}"),
+        _matrix(updated, f"{'updated' if replaced else 'new'} {tau}"),
         "<span>=</span>",
-        _matrix(before, f"old τ{a}"),
+        _matrix(before, f"old {tau}"),
         "<span>−</span>",
-        _matrix(error[:, None], f"error τ{a}p<sub>k</sub> − p<sub>i</sub>"),
-        _matrix(gain[None], "gain sᵀ"),
+        _matrix(step.error[a, :, None], f"error {tau}p<sub>k</sub> − p<sub>i</sub>"),
+        _matrix(step.gain[None], "gain sᵀ"),
     )
-    return f'<div class="wb-formula">{"".join(terms)}</div>'
+    formula = f'<div class="wb-formula">{"".join(terms)}</div>'
+    if not replaced:
+        return formula
+    why = paragraph(_CBC if step.reconditioned else _TOP_UP)
+    return f'{formula}<div class="wb-formula">{_matrix(after, f"new {tau}")}{why}</div>'
 
 
 def _matrix(values: Floats, caption: str) -> str:
     """Past four rows or columns, the top left corner."""
-    rows = [[f"{v:.4f}".replace("-", "−") for v in row[:_LARGEST]] for row in values[:_LARGEST]]
+    rows = [[f"{v:z.4f}".replace("-", "−") for v in row[:_LARGEST]] for row in values[:_LARGEST]]
     if values.shape[1] > _LARGEST:
         rows = [[*row[:-1], "…"] for row in rows]
     if len(values) > _LARGEST:

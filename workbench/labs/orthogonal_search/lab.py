@@ -42,8 +42,8 @@ BLUEPRINT = Blueprint(
     ),
     folded=("Ridge shape G", "Tilts u and v"),
     panels=(
-        Panel("map", "The objective J (4.18)", "Paler is lower. Click anywhere to start there.", 7,
-              322, ("d1", "d2")),
+        Panel("map", "The objective J (4.18)", "Paler is lower. Click to start. Drag to zoom.",
+              7, 322, ("d1", "d2")),
         Panel("slice", "The slice along r", "What OS sees from where it stands.", 5, 322),
         Panel("descent", "J against iteration",
               "One OS iteration is two steps: across r, then along it.", 6, 172),

@@ -164,10 +164,7 @@ class OnlineEC(Summarised):
             ``kappa_before``, ``saturated``, and the ``gain`` and ``error`` of eq. 3.8.
         """
         run = self.extend([symbol])
-        event = None
-        if latest := self._latest():
-            j, c, k, i = latest
-            event = Event(self._word(j), self.alphabet[c], self._word(k), self._word(i))
+        event = self._event()
         return OnlineStep(
             event=event,
             kappa=self.kappa,
@@ -246,6 +243,12 @@ class OnlineEC(Summarised):
         if self._counts.whole[FILLED] <= 2 * self.d:
             return ()
         return tuple(map(int, self._counts.split(self._counts.whole[WINDOW])))
+
+    def _event(self) -> Event | None:
+        if not (latest := self._latest()):
+            return None
+        j, c, k, i = latest
+        return Event(self._word(j), self.alphabet[c], self._word(k), self._word(i))
 
     def _word(self, number: int) -> Word:
         size = len(self.alphabet)

@@ -30,7 +30,7 @@ def contour_map(land: Landscape, paths: Paths) -> Figure:
             dots(*_xy(steps[-1].point), "now", theme.colour(key), size=11, showlegend=False)
         )
     goal = dots(*_xy(land.minimum), "minimum", theme.ORANGE, "star", 14)
-    return figure([ground, ridge, goal, *routes, *heads], *_plane(land))
+    return figure([ground, ridge, goal, *routes, *heads], *_plane(land, zooms=True))
 
 
 def surface(land: Landscape, paths: Paths) -> Figure:
@@ -110,8 +110,8 @@ def _route(method: str, steps: Sequence[SearchStep], **look: Any) -> Trace:
     return line(x, y, theme.name(method), theme.colour(method), mode="lines+markers", **look)
 
 
-def _plane(land: Landscape) -> list[dict[str, object]]:
+def _plane(land: Landscape, zooms: bool = False) -> list[dict[str, object]]:
     return [
-        axis(title, range=list(span), fixedrange=True, showgrid=False)
+        axis(title, range=list(span), fixedrange=not zooms, showgrid=False)
         for title, span in zip(("d₁", "d₂"), land.window, strict=True)
     ]
