@@ -53,7 +53,7 @@ def test_a_chain_is_rebuilt_from_its_attributes_or_a_pickle():
 
 @pytest.mark.parametrize(
     "contexts",
-    [[[0], [1]], [[-1], [-1]], [[-1, -1], [0, 1]], [[-1, -1], [-1, 1]], [[-1], [2]], [[-1], [0.5]]],
+    [[[0], [1]], [[-1], [-1]], [[-1, -1], [0, 1]], [[-1, -1], [-1, 1]], [[-1], [3]], [[-1], [0.5]]],
 )
 def test_contexts_that_form_no_tree_are_refused(contexts):
     with pytest.raises(ValueError, match="contexts must"):

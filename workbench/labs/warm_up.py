@@ -22,6 +22,7 @@ def warm_up() -> None:
     symbols = oom.probability_clock().sample(500)
     for method in "es", "robust", "refined", "hmm", "te-hmm", "markov":
         oom.fit(symbols, method=method, m=2, d=2, progress=False).model.sample(1)
+    oom.random_hmm(2, 2).decode([0, 1])
     oom.fit(symbols, method="ec", m=3, d=2, minimizer="cbc", progress=False)
     gappy = lds.oscillators(2, 2).sample(100)
     gappy[5, 0] = np.nan

@@ -2,14 +2,18 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
+from workbench.oom.core import forward_backward
 from workbench.oom.core.process import Process, Trace
 from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.model import OOM
-from workbench.oom.symbols import as_alphabet
+from workbench.oom.symbols import as_alphabet, as_sequences, encode
 
 
 class _Hidden(Process):
@@ -32,8 +36,66 @@ class _Hidden(Process):
         """
         return self._oom
 
-    def _operators(self) -> Floats:
+    def decode(self, sequence: Any) -> Any:
+        """The likeliest path of hidden states, by the Viterbi algorithm.
+
+        Parameters
+        ----------
+        sequence : str, list, array or Series; or a list of lists for several sequences
+            None and NaN are missing symbols. They get a state too.
+
+        Returns
+        -------
+        (n,) array of int
+            The state that emits each symbol. For several sequences, a list of such arrays.
+
+        Examples
+        --------
+        >>> casino = HMM([[0.9, 0.1], [0.1, 0.9]], [[0.5, 0.5], [0.05, 0.95]], [1, 0])
+        >>> casino.decode([0, 1, 0, 0, 1, 1, 1, 1, 1, 1])
+        array([0, 0, 0, 0, 1, 1, 1, 1, 1, 1])
+        """
+        return self._infer(forward_backward.viterbi, sequence)
+
+    def posteriors(self, sequence: Any) -> Any:
+        """The probability of each hidden state at each time, given the whole sequence.
+
+        Parameters
+        ----------
+        sequence : str, list, array or Series; or a list of lists for several sequences
+            None and NaN are missing symbols.
+
+        Returns
+        -------
+        (n, m) array
+            Row t is the distribution of the state that emits symbol t. For several sequences,
+            a list of such arrays.
+        """
+        return self._infer(forward_backward.posteriors, sequence)
+
+    def _infer(self, algorithm: Any, data: Any) -> Any:
+        sequences, several = as_sequences(data)
+        coded = encode([list(each) for each in sequences], self.alphabet, ends=self.ends)
+        found = algorithm(coded, self.start, *self._moves_and_emissions())
+        if not (found >= 0).all():
+            k = int(np.argmin(self.log_likelihoods(sequences if several else [list(*sequences)])))
+            raise ValueError(
+                f"The model gives {f'sequence {k}' if several else 'this sequence'} probability "
+                "0, so no hidden states explain it. Its surprise() shows where."
+            )
+        parts = [found[a : b - self.ends] for a, b in pairwise(coded.bounds.tolist())]
+        return parts if several else parts[0]
+
+    def _moves_and_emissions(self) -> tuple[Floats, Floats | None]:
+        """The parameters as `forward_backward` takes them."""
         raise NotImplementedError
+
+    def _operators(self) -> Floats:
+        moves, emissions = self._moves_and_emissions()
+        return moves.transpose(0, 2, 1) * (1 if emissions is None else emissions[:, None, :])
+
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+        return self._oom._follow(state, code)
 
     @cached_property
     def _oom(self) -> OOM:
@@ -96,8 +158,11 @@ class HMM(_Hidden):
             ends=bool(ends),
         )
 
-    def _operators(self) -> Floats:
-        return self.transition.T * self.emission.T[:, None, :]
+    def _moves_and_emissions(self) -> tuple[Floats, Floats]:
+        return self.transition[None], self.emission.T
+
+    def _free_parameters(self) -> int:
+        return self.transition.size + self.emission.size - self.m - 1
 
 
 class TransitionHMM(_Hidden):
@@ -137,5 +202,8 @@ class TransitionHMM(_Hidden):
             ends=bool(ends),
         )
 
-    def _operators(self) -> Floats:
-        return self.transition.transpose(0, 2, 1)
+    def _moves_and_emissions(self) -> tuple[Floats, None]:
+        return self.transition, None
+
+    def _free_parameters(self) -> int:
+        return self.transition.size - 1

@@ -1,6 +1,7 @@
 """Markov chains of any order, over the contexts that occur."""
 
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,14 +20,14 @@ class MarkovChain(Process):
     ----------
     contexts : (n, order) array of int
         Each row is a context: places in the alphabet, oldest first, filled up at the right with
-        −1. The first is empty, and any other is a listed context and one more symbol.
+        −1. The first is empty, and any other is a listed context and one more symbol. A context
+        that begins with ℓ holds only at the start of a sequence.
     probabilities : (n, ℓ) array
         The next symbol's distribution in each context.
     alphabet : sequence of labels, optional
         The symbols, in the order of the columns; 0 to ℓ − 1 by default.
     ends : bool
-        Model finite strings. There is then one more column, the last, for the end, and a context
-        that begins with ℓ holds at the start of a string.
+        Model finite strings. There is then one more column, the last, for the end.
     """
 
     contexts: Ints
@@ -44,17 +45,17 @@ class MarkovChain(Process):
         probabilities = finite("probabilities", probabilities, "(n, ℓ)", None, None)
         check_distributions("Each row of probabilities", probabilities, 1)
         n, size = probabilities.shape
-        given = np.asarray(contexts)
-        if given.ndim != 2 or len(given) != n or not np.isin(given, np.arange(-1, size)).all():
-            raise ValueError(f"contexts must have {n} rows of whole numbers, -1 to {size - 1}.")
+        given, start = np.asarray(contexts), size - bool(ends)
+        if given.ndim != 2 or len(given) != n or not np.isin(given, np.arange(-1, start + 1)).all():
+            raise ValueError(f"contexts must have {n} rows of whole numbers, -1 to {start}.")
         codes = np.array(given, np.int64)
         codes.flags.writeable = False
         self._set(
             contexts=codes,
             probabilities=probabilities,
-            alphabet=as_alphabet(alphabet, size - bool(ends)),
+            alphabet=as_alphabet(alphabet, start),
             ends=bool(ends),
-            _following=_following(codes, size),
+            _following=_following(codes, start + 1),
         )
 
     @property
@@ -64,19 +65,36 @@ class MarkovChain(Process):
 
     def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(state)
-        self._set(_following=_following(self.contexts, self.probabilities.shape[1]))
+        self._set(_following=_following(self.contexts, len(self.alphabet) + 1))
 
     def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
         n, size = self.probabilities.shape
         trace = Trace(np.empty(len(codes)), np.empty((keep, size)))
         _walk(
             self.probabilities, self._following, len(self.alphabet),
-            int(self._following[0, -1]) if self.ends else 0,
+            int(self._following[0, -1]),
             codes, bounds, np.empty(0) if draws is None else draws,
             trace.chances, trace.distributions,
             np.empty((2, n), np.int64), np.zeros((2, n)), np.empty(size),
         )  # fmt: skip
         return trace
+
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+        """The state is the contexts that may hold, and their weights."""
+        held, weights = self._following[0, -1:], np.ones(1)
+        if state is not None:
+            read = slice(len(self.alphabet)) if code < 0 else slice(code, code + 1)
+            chances = state[1][:, None] * self.probabilities[state[0], read]
+            if (possible := chances > 0).any():
+                reached = self._following[state[0], read][possible]
+                held, after = np.unique(reached, return_inverse=True)
+                weights = np.bincount(after, chances[possible]) / chances.sum()
+        return (held, weights), weights @ self.probabilities[held]
+
+    def _free_parameters(self) -> int:
+        """A context that a longer one ends in is only there to fall back on, and does not count."""
+        words = {tuple(code for code in row if code >= 0) for row in self.contexts.tolist()}
+        return len(words - {word[1:] for word in words if word}) * (self.probabilities.shape[1] - 1)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         facts = {"order": str(self.order), "contexts": f"{len(self.contexts):,}"}
@@ -84,7 +102,7 @@ class MarkovChain(Process):
 
 
 def _following(contexts: Ints, size: int) -> Ints:
-    """(n, ℓ): the context that each context and symbol lead to (Aho & Corasick's automaton)."""
+    """(n, ℓ + 1): the context that each context and code lead to (Aho & Corasick's automaton)."""
     lengths = (contexts >= 0).sum(axis=1)
     following = np.zeros((len(contexts), size), np.int64)
     sound = lengths[0] == 0 and lengths[1:].all()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
 from workbench.oom.core import algebra
-from workbench.oom.core.filtering import NEGATIVE_MASS, Filter, Filtered
+from workbench.oom.core.filtering import NEGATIVE_MASS, REPLAY, Filter, Filtered
 from workbench.oom.core.process import Process, whole
 from workbench.oom.core.validation import check_unit_sums, finite
 from workbench.oom.symbols import as_alphabet, encode, encode_one
@@ -203,6 +203,17 @@ class OOM(Process):
         self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None
     ) -> Filtered:
         return self._filter.run(codes, bounds, np.array([self.floor]), keep, draws)
+
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+        """The state is w, with the latest symbols, which a restart would replay."""
+        w, latest = (None, ()) if state is None else (state[0], (*state[1][-REPLAY:], code))
+        codes = np.array(latest, np.int64)
+        trace = self._filter.run(codes, whole(codes), np.array([self.floor]), 1, resume=w)
+        return (trace.states[0], latest), trace.distributions[0]
+
+    def _free_parameters(self) -> int:
+        """The operators and w₀, less their unit sums and the m² − m of a change of basis."""
+        return (len(self.operators) - 1) * self.m**2 + self.m - 1
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         floor = {"floor": f"{self.floor:g}"} if self.floor else {}

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -178,6 +179,15 @@ class SwitchingHMM(Process):
                 chances[a:b], distributions[a : b + 1] = trace.chances, trace.distributions
                 state = trace.states[-1]
         return Trace(chances, distributions[len(distributions) - keep :])
+
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+        t, inner = (0, None) if state is None else (state[0] + 1, state[1])
+        inner = (self.before if t <= self.switch else self.after)._follow(inner, code)[0]
+        emitting = self.before if t < self.switch else self.after
+        return (t, inner), inner[0] @ emitting.emission
+
+    def _free_parameters(self) -> int:
+        return self.before._free_parameters() + self.after._free_parameters()
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         facts = {"states": "4", "switch": f"after {self.switch:,} symbols"}

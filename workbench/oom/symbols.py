@@ -87,7 +87,7 @@ def as_alphabet(alphabet: Iterable[Hashable] | None, size: int | None = None) ->
 
 def encode(data: Any, alphabet: Iterable[Hashable] | None = None, *, ends: bool = False) -> Coded:
     """Code one sequence or several. Without ``alphabet``, it is the labels that occur, sorted."""
-    sequences, several = _sequences(data)
+    sequences, several = as_sequences(data)
     if ends and not several:
         raise ValueError(f"ends=True needs several finite strings, not one sequence. {_SEVERAL}")
     labels = list(chain.from_iterable(sequences)) if several else sequences[0]
@@ -106,7 +106,7 @@ def encode(data: Any, alphabet: Iterable[Hashable] | None = None, *, ends: bool 
 
 def encode_one(sequence: Any, alphabet: Alphabet) -> Ints:
     """The codes of a single sequence."""
-    sequences, several = _sequences(sequence)
+    sequences, several = as_sequences(sequence)
     if several:
         raise ValueError("This takes one sequence: a string or a flat list, not a list of lists.")
     return _codes(sequences[0], alphabet)
@@ -117,7 +117,7 @@ def decode(codes: Ints, alphabet: Alphabet) -> list[Hashable]:
     return list(map((*alphabet, None).__getitem__, codes.tolist()))
 
 
-def _sequences(data: Any) -> tuple[list[Sequence[Any]], bool]:
+def as_sequences(data: Any) -> tuple[list[Sequence[Any]], bool]:
     """The sequences in ``data``, and whether it was a list of them."""
     items = _listed(data)
     if isinstance(items, str):
@@ -133,6 +133,8 @@ def _sequences(data: Any) -> tuple[list[Sequence[Any]], bool]:
 def _listed(items: Any) -> Sequence[Any]:
     if isinstance(items, str | list):
         return items
+    if getattr(items, "shape", ())[1:] == (1,):
+        items = np.asarray(items)[:, 0]
     if getattr(items, "ndim", 1) > 1:
         raise ValueError(
             f"A table of shape {items.shape} is not a sequence of symbols. Pass one column, or, "

@@ -5,8 +5,8 @@ import pytest
 
 from tests.oom.automata import automaton, excess_score
 from workbench import oom
+from workbench.oom.core.forward_backward import expect_between_gaps
 from workbench.oom.learners.baum_welch import random_start
-from workbench.oom.learners.forward_backward import expect_between_gaps
 from workbench.oom.learners.refinement import refine
 from workbench.oom.symbols import encode
 

@@ -44,14 +44,19 @@ class Filter:
         floors: Floats,
         keep: int = 0,
         draws: Floats | None = None,
+        resume: Floats | None = None,
     ) -> Filtered:
-        """Score under every floor at once: the states do not depend on it."""
+        """Score under every floor at once: the states do not depend on it.
+
+        ``resume`` is the state before the last code. The codes before that serve only a restart.
+        """
+        first, known = (self._w0, 0) if resume is None else (resume, len(codes) - 1)
         size, m = self._rows.shape
         by_floor = np.empty((len(codes), len(floors)))
         distributions, states = np.empty((keep, size)), np.empty((keep, m))
         floored, restarted = _filter(
-            self._operators, self._skip, self._rows, self._w0, self._rest, self._symbols,
-            codes, bounds, floors, np.empty(0) if draws is None else draws,
+            self._operators, self._skip, self._rows, first, self._rest, self._symbols,
+            codes, bounds, known, floors, np.empty(0) if draws is None else draws,
             by_floor, distributions, states, np.empty(m), np.empty(m), np.empty(size),
         )  # fmt: skip
         return Filtered(by_floor[:, 0], distributions, by_floor, states, floored, restarted)
@@ -94,7 +99,7 @@ def _copy(source: Floats, target: Floats) -> None:
 @kernel
 def _filter(
     operators: Floats, skip: Floats, rows: Floats, w0: Floats, rest: Floats, symbols: int,
-    codes: Ints, bounds: Ints, floors: Floats, draws: Floats,
+    codes: Ints, bounds: Ints, known: int, floors: Floats, draws: Floats,
     by_floor: Floats, distributions: Floats, states: Floats, w: Floats, scratch: Floats, p: Floats,
 ) -> tuple[int, int]:  # fmt: skip
     floored = restarted = 0
@@ -102,10 +107,10 @@ def _filter(
     first_kept = len(codes) + 1 - len(states)
     for s in range(len(bounds) - 1):
         start, stop = bounds[s], bounds[s + 1]
-        for t in range(start, stop + 1):
+        for t in range(start + known, stop + 1):
             if t > start and codes[t - 1] == symbols:
                 start = t
-            if t == start:
+            if t == start + known:
                 _copy(w0, w)
             else:
                 _apply(skip if codes[t - 1] < 0 else operators[codes[t - 1]], w, scratch)

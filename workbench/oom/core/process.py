@@ -10,6 +10,7 @@ import numpy as np
 from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
+from workbench.oom.core.tracker import SymbolTracker
 from workbench.oom.symbols import END, MISSING, Alphabet, Coded, decode, encode, encode_one
 
 _LONGEST_STRING = 1_000_000
@@ -42,7 +43,10 @@ def log_of(chances: Floats) -> Floats:
 
 
 class Process(Summarised):
-    """An immutable distribution over symbol sequences. A subclass supplies ``_run``."""
+    """An immutable distribution over symbol sequences.
+
+    A subclass supplies ``_run``, ``_follow`` and ``_free_parameters``.
+    """
 
     alphabet: Alphabet
     ends: bool
@@ -53,6 +57,31 @@ class Process(Summarised):
         With ``draws``, uniform numbers, the symbols are sampled and written into ``codes``.
         """
         raise NotImplementedError
+
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+        """The state after one more symbol, and the next distribution. None asks for the first."""
+        raise NotImplementedError
+
+    def _free_parameters(self) -> int:
+        raise NotImplementedError
+
+    def tracker(self) -> SymbolTracker:
+        """Follow a stream one symbol at a time.
+
+        Returns
+        -------
+        SymbolTracker
+            At the start of a sequence. ``update(symbol)`` gives the ``prediction`` and the
+            ``surprise``, and ``predict()`` the next distribution.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> tracker = oom.probability_clock().tracker()
+        >>> round(tracker.update(1).surprise, 3)
+        0.602
+        """
+        return SymbolTracker(self)
 
     def log_likelihood(self, data: Any) -> float:
         """ln P(data) in nats, summed over the sequences.
@@ -70,6 +99,56 @@ class Process(Summarised):
             −∞ if the model rules the data out.
         """
         return self._log_likelihood(encode(data, self.alphabet, ends=self.ends))
+
+    def log_likelihoods(self, sequences: Any) -> Floats:
+        """ln P of each sequence, in nats. To classify, compare these among one model a class.
+
+        Parameters
+        ----------
+        sequences : list of lists or arrays
+            Strings are given as ``[list(s) for s in strings]``.
+
+        Returns
+        -------
+        (sequences,) array
+            They add up to `log_likelihood`.
+        """
+        coded = encode(sequences, self.alphabet, ends=self.ends)
+        lengths = np.diff(coded.bounds)
+        logs = log_of(self._run(coded.codes, coded.bounds).chances)
+        return np.bincount(np.repeat(np.arange(len(lengths)), lengths), logs, len(lengths)) + 0.0
+
+    def aic(self, data: Any) -> float:
+        """Akaike's information criterion, 2k − 2 ln P(data), for k free parameters.
+
+        Parameters
+        ----------
+        data : str, list, array or Series; or a list of lists for several sequences
+            The symbols that the model has learned from.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        return 2 * self._free_parameters() - 2 * self.log_likelihood(data)
+
+    def bic(self, data: Any) -> float:
+        """The Bayesian information criterion, k ln n − 2 ln P(data), for n symbols.
+
+        Parameters
+        ----------
+        data : str, list, array or Series; or a list of lists for several sequences
+            The symbols that the model has learned from. Missing ones do not count in n.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        coded = encode(data, self.alphabet, ends=self.ends)
+        penalty = self._free_parameters() * float(np.log(max(coded.observed, 1)))
+        return penalty - 2 * self._log_likelihood(coded)
 
     def description_accuracy(self, data: Any) -> float:
         """The description accuracy, DA = f(1 + log_ℓ P(data) / n) (Zhao & Jaeger, §5).

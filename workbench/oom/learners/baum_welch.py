@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
+from workbench.oom.core.forward_backward import expect
 from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.learners.base import Estimate, Learner
-from workbench.oom.learners.forward_backward import expect
 from workbench.oom.results import Candidate
 from workbench.oom.symbols import Coded
 

@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.cluster.vq import kmeans, vq
 
 from workbench._common.arrays import Floats, Ints
+from workbench.oom.core.forward_backward import expect_between_gaps
 from workbench.oom.learners.base import Estimate, Learner
-from workbench.oom.learners.forward_backward import expect_between_gaps
 from workbench.oom.model import OOM
 from workbench.oom.results import SHARED, Candidate
 from workbench.oom.symbols import MISSING, Coded

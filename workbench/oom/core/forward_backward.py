@@ -1,13 +1,24 @@
-"""The E-step of every HMM: expected counts, by one compiled forward-backward pass."""
+"""The compiled passes over an HMM: forward-backward, and Viterbi.
 
+A transition-emission HMM is given by its (ℓ, m, m) ``moves``. A state-emission HMM has
+(1, m, m) moves and (ℓ, m) ``emissions``.
+"""
+
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from threading import Thread
+from typing import Any
 
 import numpy as np
 
 from workbench._common.arrays import Floats, Ints, for_kernel
 from workbench._common.jit import kernel
 from workbench.oom.core.algebra import fixed_point
+from workbench.oom.core.process import log_of
 from workbench.oom.symbols import Coded
+
+_LONG_PASS = 3e8
+"""A pass over this many symbols × m² takes a good part of a second."""
 
 
 @dataclass(frozen=True)
@@ -24,15 +35,11 @@ class Expected:
 
 
 def expect(data: Coded, start: Floats, moves: Floats, emissions: Floats | None = None) -> Expected:
-    """Count under a transition-emission HMM's (ℓ, m, m) ``moves``, summing over missing symbols.
-
-    A state-emission HMM has (1, m, m) moves and (ℓ, m) ``emissions``.
-    """
+    """The E-step. Missing symbols are summed over."""
     symbols = len(data.alphabet)
+    seen = _gradient(data, start, *_by_code(data, moves, emissions), 0.0)
     if emissions is None:
-        seen = _gradient(data, start, _with_missing(moves, symbols), None, 0.0)
         return replace(seen, moves=_shared_out(seen.moves, symbols) * moves)
-    seen = _gradient(data, start, moves, _with_missing(emissions, symbols), 0.0)
     emitted = _shared_out(seen.emissions, symbols) * emissions
     return replace(seen, moves=seen.moves * moves, emissions=emitted)
 
@@ -52,18 +59,68 @@ def expect_between_gaps(data: Coded, start: Floats, moves: Floats, beam: float) 
     return replace(seen, moves=_shared_out(seen.moves, symbols) * moves)
 
 
+def posteriors(data: Coded, start: Floats, moves: Floats, emissions: Floats | None) -> Floats:
+    """(n, m): the distribution of the state that emits each symbol. NaN if they are impossible."""
+    found = np.empty((len(data.codes), len(start)))
+    _gradient(data, start, *_by_code(data, moves, emissions), 0.0, found)
+    return found
+
+
+def viterbi(data: Coded, start: Floats, moves: Floats, emissions: Floats | None) -> Ints:
+    """(n,): the likeliest path of the states that emit the symbols. −1 if they are impossible."""
+    moves, emits = _by_code(data, moves, emissions)
+    # After the last symbol, any move will do.
+    lasts = moves.sum(axis=2) if emissions is None else np.ones((1, len(start)))
+    logs = map(log_of, (moves, emits, lasts, start))
+    path = np.empty(len(data.codes), np.int64)
+    best = np.empty((np.diff(data.bounds).max(), len(start)))
+    _viterbi(*map(for_kernel, logs), data.codes % (data.size + 1), data.bounds, best, path)
+    return path
+
+
+def _by_code(data: Coded, moves: Floats, emissions: Floats | None) -> tuple[Floats, Floats]:
+    """The moves and the emissions as the kernels take them."""
+    if emissions is None:
+        return _with_missing(moves, len(data.alphabet)), np.ones((data.size + 1, moves.shape[1]))
+    return moves, _with_missing(emissions, len(data.alphabet))
+
+
+def _interruptibly(function: Any, *arguments: Any) -> Any:
+    """Call a long kernel on a thread of its own, so that this one hears Ctrl-C."""
+    call: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            call.set_result(function(*arguments))
+        except Exception as error:
+            call.set_exception(error)
+
+    thread = Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.05)
+    return call.result()
+
+
 def _gradient(
-    data: Coded, start: Floats, moves: Floats, emits: Floats | None, beam: float
+    data: Coded,
+    start: Floats,
+    moves: Floats,
+    emits: Floats | None,
+    beam: float,
+    posteriors: Floats | None = None,
 ) -> Expected:
     """The starts' counts, and the log-likelihood's gradient in the other two."""
     m, longest = len(start), np.diff(data.bounds).max()
     emits = np.ones((data.size + 1, m)) if emits is None else emits
     moved, emitted, started = np.zeros(moves.shape), np.zeros(emits.shape), np.zeros(m)
-    log_likelihood = _expect(
+    arguments = (
         for_kernel(moves), for_kernel(emits), for_kernel(start), data.codes % (data.size + 1),
         data.bounds, beam, moved, emitted, started, np.empty((longest, m)), np.empty(longest),
-        np.empty(m), np.empty(m),
+        np.empty(m), np.empty(m), np.empty((0, m)) if posteriors is None else posteriors,
     )  # fmt: skip
+    long = len(data.codes) * m * m > _LONG_PASS
+    log_likelihood = _interruptibly(_expect, *arguments) if long else _expect(*arguments)
     return Expected(log_likelihood, started, moved, emitted)
 
 
@@ -81,7 +138,7 @@ def _shared_out(by_code: Floats, symbols: int) -> Floats:
 def _expect(
     moves: Floats, emits: Floats, start: Floats, codes: Ints, bounds: Ints, beam: float,
     moved: Floats, emitted: Floats, started: Floats,
-    alphas: Floats, scales: Floats, x: Floats, y: Floats,
+    alphas: Floats, scales: Floats, x: Floats, y: Floats, posteriors: Floats,
 ) -> float:  # fmt: skip
     """The scaled forward-backward pass, where symbol a acts by diag(emits[a]) · moves[a].
 
@@ -135,7 +192,44 @@ def _expect(
                     moved[k, i, j] += weight * y[j]
                 emitted[a, i] += alphas[t, i] * ahead
                 x[i] = emits[a, i] * ahead
+            if len(posteriors):
+                for i in range(m):
+                    posteriors[first + t, i] = alphas[t, i] * x[i]
         if n > 0:
             for i in range(m):
                 started[i] += start[i] * x[i]
     return log_likelihood + np.log(chance)
+
+
+@kernel
+def _viterbi(
+    moves: Floats, emits: Floats, lasts: Floats, start: Floats, codes: Ints, bounds: Ints,
+    best: Floats, path: Ints,
+) -> None:  # fmt: skip
+    """All in logarithms. ``best[t, i]`` scores the likeliest path that is in state i at time t.
+
+    Equally likely paths are common, and the choice among them is hmmlearn's.
+    """
+    m, shared = len(start), len(moves) == 1
+    for s in range(len(bounds) - 1):
+        first, n = bounds[s], bounds[s + 1] - bounds[s]
+        for t in range(n):
+            for j in range(m):
+                best[t, j] = start[j] if t == 0 else -np.inf
+            if t > 0:
+                k = 0 if shared else codes[first + t - 1]
+                for i in range(m):
+                    here = best[t - 1, i]
+                    for j in range(m):
+                        best[t, j] = max(best[t, j], here + moves[k, i, j])
+            for j in range(m):
+                best[t, j] += emits[codes[first + t], j]
+        state = 0
+        for t in range(n - 1, -1, -1):
+            k = 0 if shared else codes[first + t]
+            top, after, state = -np.inf, state, -1
+            for i in range(m):
+                score = best[t, i] + (lasts[k, i] if t == n - 1 else moves[k, i, after])
+                if score > top or (score == top and state >= 0 and t < n - 1):
+                    top, state = score, i
+            path[first + t] = state
