@@ -2,17 +2,20 @@
 
 import gzip
 import io
+import math
 import os
 import unicodedata
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
-from workbench._common.limits import MEGABYTE, UNPACKED_BYTES, VALUES
+import numpy as np
+
+from workbench._common.limits import FILE_BYTES, MEGABYTE, UNPACKED_BYTES, VALUES
 
 PathOrFile = str | os.PathLike[str] | IO[bytes]
 
@@ -33,9 +36,12 @@ class File:
     @classmethod
     def read(cls, source: PathOrFile, encoding: str | None = None) -> "File":
         if isinstance(source, str | os.PathLike):
-            name, content = Path(source).name, Path(source).expanduser().read_bytes()
-        elif hasattr(source, "read") and not isinstance(source, io.TextIOBase):
-            name, content = PurePath(str(getattr(source, "name", "The file"))).name, source.read()
+            with Path(source).expanduser().open("rb") as stream:
+                return cls.read(stream, encoding)
+        if hasattr(source, "read") and not isinstance(source, io.TextIOBase):
+            name = PurePath(str(getattr(source, "name", "The file"))).name
+            _check_before_reading(name, source)
+            content = source.read()
         else:
             raise ValueError(
                 f"Give a path, or a file opened in binary mode, not {type(source).__name__}."
@@ -80,11 +86,7 @@ class File:
             ) from None
 
     def check_values(self, count: int) -> None:
-        if count > VALUES:
-            raise Refusal(
-                f"{self.name} holds about {count:,} values, and the limit is {VALUES:,}. "
-                "Use a part of it."
-            )
+        _check_values(self.name, count)
 
     def check_archive(self) -> None:
         """``zipfile`` never unpacks more than a member declares, so those sizes are checked."""
@@ -92,6 +94,42 @@ class File:
             size = sum(member.file_size for member in archive.infolist())
         if size > len(self.content):
             _check_unpacked(self.name, size)
+
+
+def npy_header(stream: IO[bytes]) -> tuple[int, np.dtype[Any]]:
+    """The count and type of the values that an .npy file declares, without loading them."""
+    npy = np.lib.format
+    is_short = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(stream)
+    return math.prod(shape), dtype
+
+
+def _check_before_reading(name: str, stream: IO[bytes]) -> None:
+    """Refuse a file by its size, or an array by its header, if the stream lets us look ahead."""
+    if not getattr(stream, "seekable", bool)():
+        return
+    start, count = stream.tell(), 0
+    size = stream.seek(0, os.SEEK_END) - start
+    stream.seek(start)
+    if stream.read(6) == b"\x93NUMPY":
+        stream.seek(start)
+        # A damaged header is reported later, by whoever parses the file.
+        with suppress(Exception):
+            count = npy_header(stream)[0]
+    stream.seek(start)
+    _check_values(name, count)
+    if size > FILE_BYTES:
+        raise Refusal(
+            f"{name} is {size // MEGABYTE:,} MB, and the limit for a file is "
+            f"{FILE_BYTES // MEGABYTE:,} MB. Use a part of it."
+        )
+
+
+def _check_values(name: str, count: int) -> None:
+    if count > VALUES:
+        raise Refusal(
+            f"{name} holds about {count:,} values, and the limit is {VALUES:,}. Use a part of it."
+        )
 
 
 def _check_unpacked(name: str, size: int) -> None:

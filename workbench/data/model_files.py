@@ -13,8 +13,7 @@ import numpy as np
 from workbench import lds, oom
 from workbench.data import labels
 from workbench.data.atomic import write_atomically
-from workbench.data.files import File, PathOrFile, Refusal, parsing
-from workbench.data.tables.binary import npy_header
+from workbench.data.files import File, PathOrFile, Refusal, npy_header, parsing
 
 FORMAT = "oom-lds-workbench"
 # Version 2 adds an LDS's B, D and input names. A file is written in the lowest version that holds

@@ -117,7 +117,7 @@ def series_with_notes(
         raise ValueError(f"regular must be True or False, not {regular!r}.")
     file = File.read(path, encoding)
     columns = as_list(columns)
-    table = read_table(file, wanted=[group, *columns], **layout)
+    table = read_table(file, wanted=[group, *columns], labels=as_list(group), **layout)
     group = None if group is None else table.find(group)
     asked = [table.find(key) for key in columns]
     free = [name for name in table.columns if name != group and name not in asked]

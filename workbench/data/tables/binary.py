@@ -3,11 +3,11 @@
 import math
 import re
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from workbench.data.files import File, Refusal, parsing
+from workbench.data.files import File, Refusal, npy_header, parsing
 from workbench.data.tables.columns import (
     Table,
     counted,
@@ -43,14 +43,6 @@ def sound_table(file: File) -> Table:
         f"Read the {len(samples):,} samples that it holds."
     )
     return Table(file.name, columns, [cut] if is_cut else [], named=True)
-
-
-def npy_header(stream: IO[bytes]) -> tuple[int, np.dtype[Any]]:
-    """The count and type of the values that an .npy file declares, without loading them."""
-    npy = np.lib.format
-    is_short = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(stream)
-    return math.prod(shape), dtype
 
 
 def npy_table(file: File) -> Table:

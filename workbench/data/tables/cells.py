@@ -29,6 +29,7 @@ DATE = re.compile(
 _NOT_FINITE = re.compile(
     r"[+-]?(inf(inity)?|∞)|#(div/0!|value!|ref!|num!|null!|name\?)", re.IGNORECASE
 )
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
 _UNITS = str.maketrans("−–’", "--'", "$€£¥%")
 _NUMBER = {
@@ -60,6 +61,8 @@ def is_word(cell: str) -> bool:
 
 def number(cell: str, mark: str) -> float | None:
     """The value with this decimal mark: NaN if missing, infinite if an error, None if text."""
+    if mark == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     if cell.lower() in MISSING_NUMBERS:
         return math.nan
     cell = unicodedata.normalize("NFKC", cell).translate(_UNITS).strip()

@@ -28,7 +28,7 @@ _USUAL_MARK = {",": ".", ";": ","}
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of text, or of floats if the file was binary.
+    """Columns of text, or of floats if the file was binary or they are already parsed.
 
     ``lines`` gives each row's line in the file, ``named`` says whether the file has a header, and
     ``notes`` gathers the warnings for the user.
@@ -54,7 +54,8 @@ class Table:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def fault(self, name: str, row: int, problem: str) -> ValueError:
-        cell = brief(str(self.columns[name][row]))
+        value = self.columns[name][row]
+        cell = brief(f"{value:.15g}" if isinstance(value, float) else str(value))
         return ValueError(f"{self.file}, {self.place(row)}, column {name!r}: {cell} {problem}")
 
     def find(self, key: Key) -> str:
@@ -184,7 +185,7 @@ class Table:
         They are missing steps if all the columns are modelled (``used`` counts those that are).
         With a time or a group beside them, a real step would have that cell filled.
         """
-        if self.lines is None:
+        if self.lines is None or any(cells.dtype != TEXT for cells in self.columns.values()):
             return self
         empty = np.logical_and.reduce([cells == "" for cells in self.columns.values()])
         if not empty.any():

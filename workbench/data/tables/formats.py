@@ -1,15 +1,19 @@
 """Each format of file to a table, through the library that knows it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
 from workbench._common.checks import one_of, whole_number
 from workbench.data.files import File, Refusal
+from workbench.data.tables import quick
 from workbench.data.tables.binary import mat_table, npy_table, sound_table
 from workbench.data.tables.cells import decimal_mark
 from workbench.data.tables.columns import Key, Table, as_list, spread
-from workbench.data.tables.delimited import Row, delimiter_of, rows_of
+from workbench.data.tables.delimited import SPACES, Row, delimiter_of, rows_of
 from workbench.data.tables.header import Header
 from workbench.data.tables.layout import to_table
 from workbench.data.tables.marks import Marks, Missing
@@ -38,11 +42,13 @@ def read_table(
     rows: int | None = None,
     ragged: bool = False,
     wanted: Iterable[Key | None] = (),
+    labels: list[Key] | None = None,
 ) -> Table:
     """The table in ``file``.
 
     With ``rows``, text and workbooks are read only that far. If ``ragged``, each of their rows is
     a sequence, and may have any length. The names in ``wanted`` help to find the header.
+    If ``labels`` lists all the columns that must stay as typed, a long text is read much faster.
     """
     decimal = None if decimal in (None, "auto") else one_of("decimal", decimal, (".", ","))
     if header != "auto" and not isinstance(header, bool):
@@ -64,19 +70,34 @@ def read_table(
     elif file.suffix == ".mat":
         table = mat_table(file, variable)
     else:
-        table = _text_table(file, decimal, arrange)
+        delimiter = delimiter_of(file, decimal)
+        lines = file.text.count("\n")
+        file.check_values(_cell_count(file.text, delimiter, lines))
+        cells = rows_of(file, delimiter)
+        if labels is not None and lines > 2 * quick.HEAD_ROWS:
+            with suppress(ValueError):
+                head = _with_decimal(arrange(islice(cells, quick.HEAD_ROWS), delimiter), decimal)
+                as_typed = list(map(head.find, labels))
+                floats = [
+                    name for name in head.numeric if head.sample(name) and name not in as_typed
+                ]
+                if whole := quick.completed(file, replace(head, marks=marks), floats):
+                    return whole
+            cells = rows_of(file, delimiter)
+        table = _with_decimal(arrange(cells, delimiter), decimal)
     return replace(table, marks=marks)
 
 
-def _text_table(
-    file: File, decimal: str | None, arrange: Callable[[Iterator[Row], str], Table]
-) -> Table:
-    delimiter = delimiter_of(file, decimal)
-    separators = 0 if delimiter.isspace() else file.text.count(delimiter)
-    file.check_values(separators + file.text.count("\n"))
-    table = arrange(rows_of(file, delimiter), delimiter)
+def _cell_count(text: str, delimiter: str, lines: int) -> int:
+    if delimiter != SPACES:
+        return text.count(delimiter) + lines
+    is_space = np.frombuffer(text.encode(), np.uint8) <= ord(" ")
+    return int(np.count_nonzero(is_space[:-1] > is_space[1:]))
+
+
+def _with_decimal(table: Table, decimal: str | None) -> Table:
     samples = [spread(cells).tolist() for cells in islice(table.columns.values(), 50)]
-    is_pairs = delimiter == "," and len(samples) == 2 and not (table.named or decimal)
+    is_pairs = table.delimiter == "," and len(samples) == 2 and not (table.named or decimal)
     if is_pairs and all(cell.lstrip("-").isdecimal() for cells in samples for cell in cells):
         table.notes.append(
             "Each line was read as two whole numbers. If it is one number, set decimal=','."

@@ -28,6 +28,7 @@ _HEAD_ROWS = 300
 _CHUNK_CELLS = 200_000
 
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
+ASIDE_SIGNS = "`#%/"
 _ASIDE = re.compile(r"```|(#+|%+|//)( |$)")
 
 
@@ -80,7 +81,7 @@ def to_table(
     aside = [row for row in filled if row[0] < first and row is not title]
     body = chain((row for row in head if row[0] >= first), rows)
     grid, lines = _gather(file, body, width, "" if ragged else delimiter, aside, notes)
-    end = _body_end(grid, valued)
+    end = body_end(grid, bool(valued))
     aside += [(lines[row], grid[row].tolist()) for row in range(end, len(grid)) if any(grid[row])]
     if end == 0:
         raise Refusal(f"{file.name} has no rows of data. If it has no header, set header=False.")
@@ -161,7 +162,7 @@ def _ragged(file: File, line: int, found: int, width: int) -> Refusal:
     )
 
 
-def _body_end(grid: Cells, valued: list[int]) -> int:
+def body_end(grid: Cells, has_values: bool) -> int:
     """The number of rows before any totals, footnotes and empty rows at the end."""
     end = len(grid)
     while end:
@@ -169,7 +170,7 @@ def _body_end(grid: Cells, valued: list[int]) -> int:
         if filled:
             label = filled[0] if kind(filled[0]) is Kind.TEXT else ""
             is_footnote = filled == [label] and grid.shape[1] > 1 and "\n" not in label
-            if not (valued and (is_footnote or _SUMMARY.match(label))):
+            if not (has_values and (is_footnote or _SUMMARY.match(label))):
                 break
             if (grid[:end] == label).sum() > 1:
                 break

@@ -174,11 +174,14 @@ def _parse(texts: pd.Series) -> pd.DatetimeIndex:
 
 
 def _dates(table: Table, name: str, dayfirst: bool | None) -> pd.DatetimeIndex:
-    texts = _texts(table, name)
     if all(map(_ISO.fullmatch, table.sample(name))):
         # The usual case needs none of the slow rewriting below.
+        cells = table.columns[name].astype(object)
         with suppress(ValueError):
-            return pd.DatetimeIndex(pd.to_datetime(texts, format="ISO8601")).as_unit("us")
+            return pd.DatetimeIndex(pd.to_datetime(cells, format="ISO8601", cache=False)).as_unit(
+                "us"
+            )
+    texts = _texts(table, name)
     texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     short = texts[texts.str.len() <= 8]
     for pattern, spelling in _PERIODS.items():
