@@ -18,7 +18,7 @@ LABS = {
     "series": (
         "SeriesLab",
         {"init": "random", "n_x": 6},
-        "data forecast convergence spectrum residuals poles modes",
+        "data convergence spectrum",
     ),
 }
 

@@ -15,7 +15,8 @@ def example(name: str) -> pd.DataFrame | str:
 
     Parameters
     ----------
-    name : {"cycling", "sea-temperature", "constitution"}
+    name : {"co2", "cycling", "sea-temperature", "constitution"}
+        ``"co2"`` is 444 monthly means of carbon dioxide in the air at Mauna Loa.
         ``"cycling"`` is 4,391 seconds of power, cadence, speed and altitude from one ride.
         ``"sea-temperature"`` is 12,295 half-hourly readings from a buoy off Maine.
         ``"constitution"`` is the US Constitution, as lower-case letters and single spaces.
@@ -33,8 +34,8 @@ def example(name: str) -> pd.DataFrame | str:
     >>> example("constitution")[:16]
     'the constitution'
     """
-    one_of("name", name, ("cycling", "sea-temperature", "constitution"))
+    one_of("name", name, ("co2", "cycling", "sea-temperature", "constitution"))
     if name == "constitution":
         return gzip.decompress((_FOLDER / f"{name}.txt.gz").read_bytes()).decode("ascii")
-    dated = name == "sea-temperature"
+    dated = name != "cycling"
     return pd.read_csv(_FOLDER / f"{name}.csv.gz", index_col=0, parse_dates=dated).astype(float)

@@ -7,9 +7,11 @@ if TYPE_CHECKING:
     from workbench.plots._fits import candidates, convergence, race_curves, singular_values
     from workbench.plots._lds import forecast, residuals, smoothed, spectrum
     from workbench.plots._oom import search_paths, states
+    from workbench.plots._responses import bode, step_response
     from workbench.plots._table import table
 
 __all__ = [
+    "bode",
     "candidates",
     "convergence",
     "forecast",
@@ -20,13 +22,14 @@ __all__ = [
     "smoothed",
     "spectrum",
     "states",
+    "step_response",
     "table",
 ]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use: the labs need the theme on every page, and never ``graph_objects``."""
-    for part in ("_table", "_lds", "_fits", "_oom") if name in __all__ else ():
+    for part in ("_table", "_lds", "_responses", "_fits", "_oom") if name in __all__ else ():
         if function := getattr(import_module(f"{__name__}.{part}"), name, None):
             return function
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """Public figures of an LDS beside a series. Each shows one channel."""
 
 from collections.abc import Hashable
-from numbers import Integral
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,21 @@ import plotly.graph_objects as go
 
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
+from workbench._common.checks import whole_number
 from workbench.lds import LDS
-from workbench.lds.observations import as_series
-from workbench.lds.validation import channel_order
+from workbench.lds.observations import as_series, is_labelled
+from workbench.lds.validation import channel_order, input_order
 from workbench.plots import theme, timeline
-from workbench.plots._page import standalone, wrong_kind
+from workbench.plots._page import position, standalone, wrong_kind
 from workbench.plots.panels import series_panels as series
 from workbench.plots.thinning import peaks
 
 _Z_95 = 1.959964
 
 
-def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -> go.Figure:
+def smoothed(
+    model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False, inputs: Any = None
+) -> go.Figure:
     """A series, and the model's estimate of it without noise, given all of it.
 
     Parameters
@@ -33,25 +36,27 @@ def smoothed(model: LDS, y: Any, *, channel: Hashable = 0, band: bool = False) -
         A column's name, or else its position.
     band : bool
         Add the estimate's 95% band. That takes memory for T × N_x × N_x numbers.
+    inputs : array, DataFrame or list of names, optional
+        Those of a driven model, as `LDS.fitted` takes them.
 
     Returns
     -------
     plotly.graph_objects.Figure
     """
-    one = _Channel(model, y, channel)
-    fitted = one.of(model.fitted(y))
+    one = _Channel(model, y, channel, inputs)
+    fitted = one.of(model.fitted(one.series))
     drawn = series.smoothed(one.values, fitted)
     drawn["data"][1]["line"]["width"] = 2
     if band:
         c, rows = model.C[one.in_model], peaks(fitted)
-        reach = _Z_95 * np.sqrt(np.maximum(model.smooth(one.plain).cov[rows] @ c @ c, 0))
+        reach = _Z_95 * np.sqrt(np.maximum(model.smooth(one.series).cov[rows] @ c @ c, 0))
         low, high = fitted[rows] - reach, fitted[rows] + reach
         drawn["data"].insert(0, series.band(rows, low, high))
     return one.along(drawn, one.index)
 
 
 def forecast(
-    model: LDS, y: Any, steps: int, *, actual: Any = None, channel: Hashable = 0
+    model: LDS, y: Any, steps: int, *, actual: Any = None, channel: Hashable = 0, inputs: Any = None
 ) -> go.Figure:
     """The end of a series, and its forecast with a 95% band.
 
@@ -66,6 +71,8 @@ def forecast(
         The rows that really followed, to draw over the forecast.
     channel : label or int
         A column's name, or else its position.
+    inputs : (T + steps, N_u) array or DataFrame, optional
+        Those of a driven model: for the rows of ``y``, and then for the rows to forecast.
 
     Returns
     -------
@@ -78,22 +85,28 @@ def forecast(
     >>> [curve.name for curve in forecast(model, y[:100], 20, actual=y[100:]).data]
     ['95% band', 'data', 'fit', 'forecast']
     """
-    one = _Channel(model, y, channel)
-    ahead = model.forecast(y, steps)
+    one = _Channel(model, y, channel, inputs, whole_number("steps", steps, 1))
+    past, u = one.series, one.series.inputs
+    ahead = model.forecast(replace(past, inputs=None), steps, inputs=inputs)
     data, index = one.values, one.index
+    if u is not None:
+        index = theirs if is_labelled(theirs := u.indexes[0]) else index
+        past = replace(past, inputs=replace(u, arrays=[u.arrays[0][: len(data)]]))
     if actual is not None:
         later = _Channel(model, actual, 0)
         data = np.append(data, later.array[:steps, later.order.index(one.in_model)])
-        if later.index.dtype == index.dtype and later.follows(index):
+        if len(index) == len(one.values) and later.follows(index):
             index = index.append(later.index[:steps]).rename(index.name)
     if missing := len(one.values) + steps - len(index):
         index = index.append(continued(index, missing))
-    curves = map(one.of, (ahead.mean, *ahead.interval(0.95), model.fitted(one.plain)))
+    curves = map(one.of, (ahead.mean, *ahead.interval(0.95), model.fitted(past)))
     return one.along(series.forecast(data, len(one.values), *curves), index)
 
 
-def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
+def spectrum(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
     """The model's power spectrum over the series' own, by Welch's method.
+
+    With inputs, both leave out what the inputs explain.
 
     Parameters
     ----------
@@ -102,16 +115,23 @@ def spectrum(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
         One series.
     channel : label or int
         A column's name, or else its position.
+    inputs : array, DataFrame or list of names, optional
+        Those of a driven model, as `LDS.fitted` takes them.
 
     Returns
     -------
     plotly.graph_objects.Figure
     """
-    one = _Channel(model, y, channel)
-    return one.titled(series.spectrum(model, one.in_model, one.values))
+    one = _Channel(model, y, channel, inputs)
+    values, u = one.values, one.series.inputs
+    input_order(model.n_u, model.input_columns, u)
+    if u is not None:
+        given = pd.DataFrame(u.arrays[0], columns=u.columns)
+        values = values - model.simulate(given).to_numpy()[:, one.in_model]
+    return one.titled(series.spectrum(model, one.in_model, values))
 
 
-def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
+def residuals(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
     """The autocorrelation of the one-step errors, with the band that holds 95% of white noise's.
 
     The p-value is that of all channels together.
@@ -123,13 +143,15 @@ def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
         One series.
     channel : label or int
         A column's name, or else its position.
+    inputs : array, DataFrame or list of names, optional
+        Those of a driven model, as `LDS.fitted` takes them.
 
     Returns
     -------
     plotly.graph_objects.Figure
     """
-    one = _Channel(model, y, channel)
-    white = model.whiteness(y)
+    one = _Channel(model, y, channel, inputs)
+    white = model.whiteness(one.series)
     drawn = series.residuals(one.of(white.autocorrelation), white.band, white.p_value)
     return one.titled(drawn)
 
@@ -137,27 +159,19 @@ def residuals(model: LDS, y: Any, *, channel: Hashable = 0) -> go.Figure:
 class _Channel:
     """One column of one series, with its place in the series and in the model."""
 
-    def __init__(self, model: LDS, y: Any, channel: Hashable) -> None:
+    def __init__(
+        self, model: LDS, y: Any, channel: Hashable, inputs: Any = None, ahead: int = 0
+    ) -> None:
         if not isinstance(model, LDS):
             raise wrong_kind("an LDS, such as a fit's .model", model)
-        data = as_series(y)
+        self.series = data = as_series(y, inputs, ahead)
         if data.several:
             raise ValueError("A figure shows one series. Pass one of the list, such as y[0].")
         self.order = channel_order(model.n_y, model.columns, data)
         self.array, index = data.arrays[0], data.indexes[0]
         self.index = pd.RangeIndex(len(self.array)) if index is None else index
-        # Without the times, so that a warning about them comes once.
-        self.plain = pd.DataFrame(self.array, columns=data.columns) if data.columns else self.array
-        names = [] if data.columns is None else list(data.columns)
-        if channel in names:
-            self.position = names.index(channel)
-        elif isinstance(channel, Integral) and 0 <= int(channel) < model.n_y:
-            self.position = int(channel)
-        else:
-            known = f"one of {names}, or " if names else ""
-            raise ValueError(
-                f"channel must be {known}a position from 0 to {model.n_y - 1}, not {channel!r}."
-            )
+        names = data.columns or ()
+        self.position = position(channel, names, model.n_y)
         self.name = str(names[self.position]) if names else ""
         self.in_model = self.order[self.position]
         self.values = self.of(self.array)
@@ -167,7 +181,8 @@ class _Channel:
 
     def follows(self, index: pd.Index) -> bool:
         """Whether this series' own labels go on from ``index``."""
-        return index[-1:].append(self.index).is_monotonic_increasing and index[-1] != self.index[0]
+        both = index[-1:].append(self.index)
+        return both.dtype == index.dtype and both.is_monotonic_increasing and both[0] != both[1]
 
     def along(self, drawn: theme.Figure, index: pd.Index) -> go.Figure:
         """A figure drawn by row, with the times in ``index`` and the column's name."""

@@ -1,5 +1,8 @@
 """From a lab's compact figure to one that stands alone on a notebook's page."""
 
+from collections.abc import Hashable, Sequence
+from numbers import Integral
+
 import plotly.graph_objects as go
 
 from workbench.plots import theme
@@ -16,10 +19,22 @@ def standalone(drawn: theme.Figure, height: int = 340) -> go.Figure:
         margin={"l": 60, "r": 20, "t": 36 if drawn["layout"]["showlegend"] else 16, "b": 48},
         legend={"itemclick": "toggle", "itemdoubleclick": "toggleothers"},
         modebar={"bgcolor": "rgba(0,0,0,0)", "color": theme.GREY, "activecolor": theme.SKY},
+        # That button would upload the user's data to plotly's cloud.
+        modebar_remove=["sendChartToCloud"],
         hoverlabel={"namelength": -1},
     )
     titles = {"title": {"font": {"size": 13}, "standoff": 8}}
     return figure.update_xaxes(titles).update_yaxes(titles)
+
+
+def position(channel: Hashable, names: Sequence[Hashable], count: int) -> int:
+    """The place of a channel that is given by its name, or else by its position."""
+    if channel in names:
+        return names.index(channel)
+    if isinstance(channel, Integral) and 0 <= int(channel) < count:
+        return int(channel)
+    known = f"one of {list(names)}, or " if names else ""
+    raise ValueError(f"channel must be {known}a position from 0 to {count - 1}, not {channel!r}.")
 
 
 def wrong_kind(wanted: str, given: object) -> ValueError:

@@ -6,9 +6,11 @@ from textwrap import wrap
 import numpy as np
 import pandas as pd
 
+from workbench._common.calendar import ruler
 from workbench.plots.theme import Figure, literal
 
-_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
+_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+_MONTH = 365.25 / 12 * 86_400
 _NUMBER = ":,.7~g"
 
 
@@ -19,6 +21,37 @@ def heading(index: pd.Index) -> str:
     if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return "date"
     return "time" if index.dtype.kind in "fm" else "row"
+
+
+def texts(index: pd.Index) -> list[str]:
+    """Each label as a person would write it."""
+    if index.dtype.kind == "f":
+        return [f"{label:z.12g}" for label in index]
+    return list(map(str, index.astype(str) if index.dtype.kind in "mM" else index))
+
+
+def step(index: pd.Index) -> tuple[float, str]:
+    """The usual time from row to row, and its unit in the plural. Without times, 1 and "rows"."""
+    places, _ = _places(index)
+    scale = None if places is None or len(index) < 2 else ruler(index)
+    if scale is None or not scale.places.any():
+        return 1.0, "rows"
+    # A stretch of the calendar, without the data's gaps.
+    ahead = scale.at(-np.arange(13.0)[::-1])
+    if index.dtype.kind in "iuf":
+        name = index.name or "time"
+        dt = float(ahead[1] - ahead[0])
+        return (1.0, "rows") if dt == 1 and index.name is None else (dt, f"units of {name}")
+    ahead = ahead.to_timestamp() if isinstance(ahead, pd.PeriodIndex) else ahead
+    gaps = (ahead[1:] - ahead[:-1]).total_seconds().to_numpy()
+    seconds, is_even = float(np.median(gaps)), np.ptp(gaps) <= _SECONDS["hours"]
+    if not is_even and seconds < 5 * _SECONDS["days"]:
+        return 1.0, "working days"
+    if not is_even:
+        months = round(2 * gaps.mean() / _MONTH) / 2
+        return (months / 12, "years") if months >= 12 else (months, "months")
+    unit = next((unit for unit, size in _SECONDS.items() if seconds >= size / 2), "seconds")
+    return seconds / _SECONDS[unit], unit
 
 
 def named(drawn: Figure, name: str) -> Figure:
@@ -40,9 +73,7 @@ def dated(drawn: Figure, index: pd.Index, name: Hashable) -> Figure:
         rows = trace["x"].astype(int)
         if places is not None:
             trace["x"] = places[rows] if places.dtype.kind == "M" else places[rows].to_numpy(float)
-        labels = index[rows].to_flat_index()
-        texts = labels.astype(str) if labels.dtype.kind in "mM" else labels
-        trace["hovertext"] = [literal(text) for text in texts]
+        trace["hovertext"] = list(map(literal, texts(index[rows])))
         shown = f"{low} to {high}" if "fill" in trace else f"%{{y{_NUMBER}}}"
         if "customdata" in trace and "fill" not in trace:
             shown += f"<br>95% band: {low} to {high}"
@@ -75,7 +106,7 @@ def _places(index: pd.Index) -> tuple[pd.Index | None, str]:
     if isinstance(index, pd.TimedeltaIndex):
         seconds = index.total_seconds()
         span = np.ptp(seconds.to_numpy())
-        unit = next((unit for unit, size in _SECONDS.items() if span >= 3 * size), "milliseconds")
+        unit = next((unit for unit, size in _SECONDS.items() if span >= 3 * size), "seconds")
         return seconds / _SECONDS[unit], f"{title}, {unit}"
     zone = getattr(index, "tz", None)
     return index, title if zone is None else f"{title} ({zone})"

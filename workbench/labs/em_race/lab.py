@@ -64,6 +64,12 @@ BLUEPRINT = Blueprint(
             {"T": 300},
         ),
         Preset(
+            "A driven system",
+            "Inputs change nothing in the race: ASOS still reads the data once, and follows EM's "
+            "path at a fraction of its cost.",
+            {"source": "driven", "states": 4, "n_x": 4, "k_lim": "auto", "init": "subspace"},
+        ),
+        Preset(
             "A real ride, well started",
             "Subspace identification starts far above random parameters, and acceleration speeds "
             "up the rest. Pin it, and compare a random start.",

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from workbench import lds
-from workbench.labs.feeds.series_run import FeedRun
+from workbench.labs.feeds.series_run import FeedRun, naming_the_control
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
@@ -18,7 +18,7 @@ from workbench.lds.estep.choice import bytes_per_lag
 from workbench.lds.fitting import working_bytes
 from workbench.lds.race import tradeoffs as diagnostics
 from workbench.lds.race.lanes import Lane
-from workbench.plots import theme
+from workbench.plots import theme, timeline
 from workbench.plots.panels import race_panels as plots
 from workbench.plots.panels.series_panels import PER_ROW, eigenvalues, modes_table
 
@@ -45,16 +45,18 @@ class RaceRun(FeedRun):
         self._options["k_lims"] = list(settings["k_lim"])
         fixed = [k_lim for k_lim in settings["k_lim"] if k_lim != "auto"]
         self._longest = max(fixed, default=50)
-        lags = sum(fixed) * bytes_per_lag(feed.n_y, n_x)
-        needed = working_bytes(feed.rows, feed.n_y, n_x) + lags + 16 * feed.rows * feed.n_y
+        lags = sum(fixed) * bytes_per_lag(feed.n_y + 2 * feed.n_u, n_x)
+        needed = working_bytes(feed.rows, feed.n_y, n_x, n_u=feed.n_u) + lags
+        needed += 16 * feed.rows * (feed.n_y + feed.n_u)
         check_memory(needed, "Lower T, N_y, N_x or k_lim.")
-        self._series = feed.untimed()
-        self._race = lds.Race(self._series, **self._options, extra=inputs.extra)
+        with naming_the_control():
+            self._series = feed.series()
+            self._race = lds.Race(self._series, **self._options, extra=inputs.extra)
         self._extra = inputs.extra
         self._truth = feed.truth.log_likelihood(self._series) / feed.rows if feed.truth else None
         self._played = False
         self._forget_measures()
-        if feed.rows * (n_x + feed.n_y) ** 2 <= _QUICK:
+        if feed.rows * (n_x + feed.n_y + feed.n_u) ** 2 <= _QUICK:
             list(self._race.step())
 
     def _forget_measures(self) -> None:
@@ -95,11 +97,13 @@ class RaceRun(FeedRun):
             yield None
 
     def act(self, action: str) -> Job:
-        measure = {
-            "error": diagnostics.error_against_k_lim,
-            "cost": partial(diagnostics.cost_against_length, k_lim=self._longest),
-        }[action]
-        work = Background(partial(measure, self._series, self.model))
+        if action == "error":
+            measure = partial(diagnostics.error_against_k_lim, self._series, self.model)
+        else:
+            measure = partial(
+                diagnostics.cost_against_length, self._series, self.model, self._longest
+            )
+        work = Background(measure)
         self._measuring = True
         try:
             self._measured[action] = yield from self._measures.setdefault(action, work).call()
@@ -168,7 +172,8 @@ class RaceRun(FeedRun):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         history = self._race.history.drop(columns=["method", "k_lim"])
-        modes = {_name(lane): modes_table(lane.model) for lane in self._race.lanes}
+        step = timeline.step(self._feed.frames[0].index)
+        modes = {_name(lane): modes_table(lane.model, *step) for lane in self._race.lanes}
         tables = {
             "Race": history.assign(label=history["label"].map(plots.short)).rename(
                 columns={"label": "method", "log_likelihood": PER_ROW}

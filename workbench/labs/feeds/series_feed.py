@@ -1,34 +1,41 @@
 """Where the two series labs get their numbers: generators, real series, or the user's own."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workbench import data as files
 from workbench import lds
 from workbench._common.calendar import unevenness
+from workbench.data.tables.columns import listing
 from workbench.labs.feeds import reading
 from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings, Toggle
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
-from workbench.lds.observations import as_series
-from workbench.plots.timeline import heading
+from workbench.lds.observations import SeriesSet, UnevenTimesWarning, as_inputs, as_series
+from workbench.plots.timeline import heading, texts
 
 _SOURCES = {
     "oscillators": "Noisy oscillators",
     "random": "Random stable system",
+    "driven": "Driven system, with inputs",
+    "co2": "Monthly CO₂ at Mauna Loa",
     "cycling": "Cycling: one ride, 4 channels",
     "sea-temperature": "Sea temperature off Maine",
     "own": "Your data",
     "model": "Your saved model",
 }
-GENERATORS = {"oscillators": "oscillators", "random": "random_system"}
+GENERATORS = {"oscillators": "oscillators", "random": "random_system", "driven": "driven_system"}
+REAL = ("co2", "cycling", "sea-temperature", "own")
+_TABLES = ("cycling", "own")
 _DATES = {"auto": "Automatic", "day": "Day first", "month": "Month first"}
 # The settings that only a file needs.
 _READING = {"group", "dayfirst", "regular", *(control.key for control in reading.CONTROLS)}
 
-FOLDED = ("Generator", reading.PLACE)
+FOLDED = ("Inputs", "Generator", reading.PLACE)
 
 
 def controls(default: str, rows: int) -> tuple[Control, ...]:
@@ -41,14 +48,16 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
                low=100, high=750_000, log=True),
         Number("n_y", "Channels", "Numbers observed in each row.", 2, "Data", "N_y", made, low=1,
                high=20),
+        Number("n_u", "Generated inputs", "Each jumps between random levels.", 2, "Data", "N_u",
+               ("driven",), low=1, high=8),
         Number("states", "True states", "The generator's own dimension.", 6, "Generator",
                sources=made, low=1, high=40),
         Number("radius", "Persistence",
                "The largest |eigenvalue| of A. Near 1, modes decay slowly.", 0.95, "Generator", "ρ",
                made, low=0.1, high=0.999, step=0.001),
-        Choices(
-            "columns", "Columns", "The channels to model.", (), "Data", sources=("cycling", "own")
-        ),
+        Choices("columns", "Columns", "The channels to model.", (), "Data", sources=_TABLES),
+        Choices("inputs", "Inputs", "Columns that drive the others, and are not modelled.", (),
+                "Inputs", sources=_TABLES, empty=True),
         Column("group", "Split by", "A column, such as a take, that separates series.", "", "Data",
                sources=own),
         *reading.CONTROLS,
@@ -66,7 +75,10 @@ def start_control(default: str, place: str) -> Choice:
 
 @dataclass(frozen=True)
 class SeriesFeed:
-    """Series, and the lines of ``code`` that give their list the name ``data``."""
+    """Series, and the lines of ``code`` that give their list the name ``data``.
+
+    Once it is `split`, ``frames`` hold the outputs. ``inputs`` may then run past their end.
+    """
 
     frames: list[pd.DataFrame]
     code: list[str]
@@ -74,6 +86,9 @@ class SeriesFeed:
     notes: list[str] = field(default_factory=list)
     # The settings that have no effect on these series.
     unused: set[str] = field(default_factory=set)
+    inputs: list[pd.DataFrame] | None = None
+    # The outputs as they were given, if ``frames`` hold their logarithms.
+    unlogged: list[pd.DataFrame] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -87,17 +102,76 @@ class SeriesFeed:
     def n_y(self) -> int:
         return self.frames[0].shape[1]
 
-    def narrowed(self, names: list[str]) -> "SeriesFeed":
-        """Only the columns of these names, in this order."""
-        if names == self.names:
-            return self
-        labels = [self.frames[0].columns.tolist()[self.names.index(name)] for name in names]
-        line = f"data = [frame[{labels!r}] for frame in data]"
-        return replace(self, frames=[each[labels] for each in self.frames], code=[*self.code, line])
+    @property
+    def n_u(self) -> int:
+        return self.inputs[0].shape[1] if self.inputs else 0
 
-    def untimed(self) -> list[pd.DataFrame]:
-        """The series by row number, so that `lds` does not repeat a note on uneven times."""
-        return [frame.reset_index(drop=True) for frame in self.frames]
+    def roles(self, settings: Settings) -> tuple[list[str], list[str]]:
+        """The names of the outputs and of the inputs, as the user or the generator has them."""
+        names = self.names
+        if self.truth is not None:
+            return names[: self.truth.n_y], names[self.truth.n_y :]
+        if settings["source"] not in _TABLES:
+            return names, []
+        if absent := [name for name in settings["inputs"] if name not in names]:
+            self.notes.append(f"The data have no column {listing(absent)}, named under Inputs.")
+        drivers = [name for name in names if name in settings["inputs"]]
+        chosen = [name for name in names if name in settings["columns"]] or names
+        return [name for name in chosen if name not in drivers], drivers
+
+    def split(self, outputs: list[str], drivers: list[str]) -> "SeriesFeed":
+        """Only these columns. Last rows that have inputs and no output lie in the future."""
+        if outputs == self.names:
+            return self
+        labels = dict(zip(self.names, self.frames[0].columns.tolist(), strict=True))
+        y, u = ([labels[name] for name in names] for names in (outputs, drivers))
+        frames, inputs = [frame[y] for frame in self.frames], [frame[u] for frame in self.frames]
+        code = [f"inputs = [frame[{u!r}] for frame in data]"] * bool(u)
+        code.append(f"data = [frame[{y!r}] for frame in data]")
+        for i, frame in enumerate(frames if u else ()):
+            if planned := int(frame.notna().any(axis=1).to_numpy()[::-1].argmax()):
+                frames[i] = frame.iloc[:-planned]
+                code.append(f"data[{i}] = data[{i}].iloc[:-{planned}]")
+        return replace(self, frames=frames, inputs=inputs if u else None, code=self.code + code)
+
+    def logged(self) -> "SeriesFeed":
+        """The outputs' logarithms, under names that keep a model of them from being mistaken."""
+        for frame in self.frames:
+            for row, j in np.argwhere(frame.to_numpy() <= 0)[:1]:
+                where = f"{heading(frame.index)} {texts(frame.index[[row]])[0]}"
+                raise ValueError(
+                    f"A logarithm needs values above 0, but {self.names[j]!r} is "
+                    f"{frame.iat[row, j]:zg} at {where}. Choose other Columns, or untick Log scale."
+                )
+        frames = [frame.apply(np.log).add_prefix("log(").add_suffix(")") for frame in self.frames]
+        line = "data = [np.log(frame).add_prefix('log(').add_suffix(')') for frame in data]"
+        return replace(self, frames=frames, unlogged=self.frames, code=[*self.code, line])
+
+    def without(self, cells: list[tuple[int, int, int]]) -> "SeriesFeed":
+        """With each (series, row, channel) missing."""
+        frames = [frame.copy() for frame in self.frames]
+        unlogged = self.unlogged and [frame.copy() for frame in self.unlogged]
+        for number, row, j in cells:
+            for each in frames, unlogged or frames:
+                each[number].iloc[row, j] = np.nan
+        code = [f"for number, row, j in {cells!r}:", "    data[number].iloc[row, j] = np.nan"]
+        return replace(self, frames=frames, unlogged=unlogged, code=self.code + code)
+
+    def series(self, frames: list[pd.DataFrame] | None = None) -> SeriesSet:
+        """The outputs, or ``frames`` that are their first rows, with the inputs of those rows."""
+        frames = frames or self.frames
+        if self.inputs is None:
+            return _checked(frames)
+        as_inputs(self.inputs)  # The future's must be complete too.
+        return _checked(
+            frames, [u.iloc[: len(y)] for u, y in zip(self.inputs, frames, strict=True)]
+        )
+
+
+def _checked(y: Any, inputs: Any = None) -> SeriesSet:
+    """The page has its own note on uneven times, and `lds` does not repeat it for a `SeriesSet`."""
+    with warnings.catch_warnings(action="ignore", category=UnevenTimesWarning):
+        return as_series(y, inputs)
 
 
 def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
@@ -111,15 +185,16 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
         feed = _uploaded(settings, inputs)
     else:
         frames = _as_frames(inputs.data)
-        notes = [note for frame in frames if (note := unevenness(frame.index))][:1]
+        faults = filter(None, (unevenness(frame.index) for frame in frames))
+        notes = [fault.replace(" or read_series(..., regular=True)", "") for fault in faults][:1]
         code = ["# `data` is what you gave to the lab, as a list of DataFrames."]
         feed = SeriesFeed(frames, code, notes=notes, unused=_READING)
-    inputs.options["columns"] = feed.names
+    inputs.options["columns"] = inputs.options["inputs"] = feed.names
     return feed
 
 
 def _as_frames(data: Any) -> list[pd.DataFrame]:
-    series = as_series(data)
+    series = _checked(data)
     return [
         pd.DataFrame(array, index=index, columns=series.columns)
         for array, index in zip(series.arrays, series.indexes, strict=True)
@@ -135,15 +210,27 @@ def _generated(settings: Settings, inputs: Inputs) -> SeriesFeed:
                 "This lab needs an LDS as its source. Give symbols to the Sequences lab."
             )
     else:
-        maker, sizes = GENERATORS[settings["source"]], (settings["states"], settings["n_y"])
+        maker, sizes = GENERATORS[settings["source"]], [settings["states"], settings["n_y"]]
+        sizes += [settings["n_u"]] * (settings["source"] == "driven")
         options = {"radius": settings["radius"], "seed": seed}
         truth = getattr(lds, maker)(*sizes, **options)
         line = f"source = {call(f'lds.{maker}', *map(str, sizes), **options)}"
-    check_memory(32 * rows * truth.n_y, "Lower Length or Channels.")
-    draw = call("source.sample", str(rows), seed=seed)
-    named = {"columns": list(truth.columns)} if truth.columns else {}
-    frame = pd.DataFrame(truth.sample(rows, seed=seed), copy=False, **named)
-    return SeriesFeed([frame], [line, f"data = [{call('pd.DataFrame', draw, **named)}]"], truth)
+    check_memory(32 * rows * (truth.n_y + truth.n_u), "Lower Length or Channels.")
+    if not truth.n_u:
+        lines, draw = [line], call("source.sample", str(rows), seed=seed)
+        values, names = truth.sample(rows, seed=seed), truth.columns
+    else:
+        lines = [line, f"u = {call('lds.random_inputs', str(rows), str(truth.n_u), seed=seed)}"]
+        draw = f"np.hstack([{call('source.sample', str(rows), 'inputs=u', seed=seed)}, u])"
+        u = lds.random_inputs(rows, truth.n_u, seed=seed)
+        values = np.hstack([truth.sample(rows, seed=seed, inputs=u), u])
+        names = (
+            *(truth.columns or (f"y{j + 1}" for j in range(truth.n_y))),
+            *(truth.input_columns or (f"u{j + 1}" for j in range(truth.n_u))),
+        )
+    named = {"columns": list(names)} if names else {}
+    lines.append(f"data = [{call('pd.DataFrame', draw, **named)}]")
+    return SeriesFeed([pd.DataFrame(values, copy=False, **named)], lines, truth)
 
 
 def _uploaded(settings: Settings, inputs: Inputs) -> SeriesFeed:
@@ -159,7 +246,7 @@ def _uploaded(settings: Settings, inputs: Inputs) -> SeriesFeed:
     read = call("workbench.read_series", inputs.data_code(), **options)
     frames, line = (found, read) if "group" in options else ([found], f"[{read}]")
     first = frames[0].iloc[:3, :12]
-    rows = first.set_axis(first.index.astype(str)).itertuples()
+    rows = first.set_axis(texts(first.index)).itertuples()
     inputs.preview = paragraph(
         f"{inputs.data.name}: {sum(map(len, frames)):,} rows of {frames[0].shape[1]:,} "
         f"channel{'s' * (frames[0].shape[1] != 1)}, in {len(frames):,} series. It starts:"

@@ -1,9 +1,12 @@
-"""What the runs of the two series labs share: the data, and a saved model matched to them."""
+"""What the runs of the two series labs share: the columns' roles, and a saved model."""
 
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from workbench import lds
-from workbench.data.tables.columns import listing
+from workbench.data.tables.columns import counted, listing
 from workbench.labs.feeds.series_feed import open_feed
 from workbench.labs.kit.blueprint import Run
 from workbench.labs.kit.controls import Settings
@@ -24,41 +27,67 @@ class FeedRun(Run):
         self._options = {key: settings[key] for key in ("n_x", "init", "seed", *keys)}
         whole = open_feed(settings, inputs)
         self._names = whole.names
-        self._outputs = [name for name in self._names if name in settings["columns"]]
-        if settings["source"] not in ("own", "cycling") or not self._outputs:
-            self._outputs = self._names
+        self._outputs, self._drivers = whole.roles(settings)
+        self._logged = bool(settings.get("log")) and whole.truth is None
         self.notices += whole.notes
         self.unused |= whole.unused
-        self._saved = (
-            inputs.model if use_saved and self._file and self.suits(inputs.model) else None
-        )
-        if self._saved is not None:
-            self._adopt(self._saved)
-        self._feed = whole.narrowed(self._outputs)
+        self._saved: lds.LDS | None = None
+        if use_saved and self._file and self.suits(inputs.model):
+            self._adopt(inputs.model)
+        if not self._outputs:
+            raise ValueError("Every column is an input. Untick the one to model, under Inputs.")
+        self._feed = whole.split(self._outputs, self._drivers)
+        if self._logged:
+            self._feed = self._feed.logged()
 
     def _adopt(self, model: lds.LDS) -> None:
+        self._saved = model
         self._options |= {"n_x": model.n_x, "init": model}
         self.unused |= {"n_x", "init"}
         if model.columns is not None:
-            self._outputs = list(model.columns)
-            self.unused.add("columns")
-            if others := [name for name in self._names if name not in self._outputs]:
-                self.notices.append(f"Left out, as {self._file} does not use: {listing(others)}.")
-        elif self.settings["source"] != "model":
+            self._outputs = self._unlogged(model.columns)
+            self._logged = self._outputs != list(model.columns)
+            self.unused |= {"columns", "log"}
+        if model.input_columns is not None or (model.columns and not model.n_u):
+            self._drivers = list(model.input_columns or ())
+            self.unused.add("inputs")
+        if self.settings["source"] == "model":
+            return
+        if unnamed := self._outputs * (not model.columns) + self._drivers * (
+            not model.input_columns
+        ):
             self.notices.append(
-                f"{self._file} has no column names, so it is matched to "
-                f"{listing(self._outputs)} in that order."
+                f"{self._file} lacks column names, so it takes {listing(unnamed)} in that order."
             )
+        elif others := [name for name in self._names if name not in self._outputs + self._drivers]:
+            self.notices.append(f"Left out, as {self._file} does not use: {listing(others)}.")
+
+    def _unlogged(self, columns: Sequence[str]) -> list[str]:
+        """The data's columns for a model's. One that was fitted on a log scale has "log(name)"."""
+        inner = [found[1] for name in columns if (found := re.fullmatch(r"(?s)log\((.*)\)", name))]
+        is_logged = len(inner) == len(columns) and not {*columns} <= {*self._names}
+        return inner if is_logged else list(columns)
 
     def mismatch(self, model: Any) -> str:
         if not isinstance(model, lds.LDS):
             return "It is not a model of series."
-        if model.columns is None:
-            count = len(self._outputs)
-            sizes = f"It has {model.n_y} channels without names, and the data have {count}."
-            return "" if model.n_y == count else sizes
-        if absent := [name for name in model.columns if name not in self._names]:
+        needed = [*self._unlogged(model.columns or ()), *(model.input_columns or ())]
+        if absent := [name for name in needed if name not in self._names]:
             return f"It needs {listing(absent)}, and the data have {listing(self._names)}."
+        for names, count, ticked, control in (
+            (model.columns, model.n_y, self._outputs, "Columns"),
+            (
+                model.input_columns or (model.columns and not model.n_u),
+                model.n_u,
+                self._drivers,
+                "Inputs",
+            ),
+        ):
+            if not names and count != len(ticked):
+                return (
+                    f"It has no names to match by, and needs {counted(count, 'column')} under "
+                    f"{control}, not {len(ticked)}."
+                )
         return ""
 
     def _true_label(self) -> str:
@@ -66,9 +95,22 @@ class FeedRun(Run):
         return self._file if self.settings["source"] == "model" and self._file else "true model"
 
     def _call(self, function: str, data: str, *arguments: str) -> str:
-        """Source text that calls ``function`` with the options."""
+        """Source text that calls ``function`` with the options, on the list named ``data``."""
         options = dict(self._options)
+        if self._drivers:
+            arguments += (f"inputs=[u.iloc[: len(y)] for u, y in zip(inputs, {data})]",)
         if self._saved is not None:
             del options["init"]
             arguments += (f"init={self._load}",)
         return call(function, data, *arguments, **options)
+
+
+@contextmanager
+def naming_the_control() -> Iterator[None]:
+    """Add, to what `lds` says of a bad input column, where on the page to mend it."""
+    try:
+        yield
+    except ValueError as error:
+        if not str(error).startswith("The input "):
+            raise
+        raise ValueError(f"{error} To drop an input, untick it under Inputs and Columns.") from None

@@ -3,13 +3,19 @@
 from workbench import lds
 from workbench.labs.feeds import series_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
-from workbench.labs.kit.controls import Choice, Column, Number, Tabs, seed
+from workbench.labs.kit.controls import Choice, Column, Number, Tabs, Toggle, seed
 from workbench.labs.kit.interface import Lab
-from workbench.labs.series.run import TABS, SeriesRun
+from workbench.labs.series.run import SeriesRun
+from workbench.labs.series.views import TABS, WINDOW
 from workbench.lds.estep.methods import METHODS
 
 _METHODS = {"auto": "Automatic"} | {name: row.label for name, row in reversed(METHODS.items())}
 _USES = {"as-is": "As it is", "start": "As the start of EM", "afresh": "Not at all: learn afresh"}
+_WINDOWS = {
+    "last": f"Last {WINDOW} fitted rows",
+    "first": f"First {WINDOW} rows",
+    "all": "All rows",
+}
 
 BLUEPRINT = Blueprint(
     key="series",
@@ -29,6 +35,10 @@ BLUEPRINT = Blueprint(
                options=_USES, needs_model=True),
         Number("n_x", "States", "Auto chooses by BIC.", "auto", "Model", "N_x", low=1, high=40,
                auto=True),
+        Toggle("log", "Log scale", "For swings that grow with the level.", False, "Model",
+               sources=series_feed.REAL),
+        Toggle("outliers", "Treat outliers as missing", "Those that the notice names.", False,
+               "Model", per_file=True),
         Number("steps", "Steps ahead", "Rows to forecast past the end of the data.", 24, "Forecast",
                view=True, low=1, high=5_000, log=True),
         Number("tail", "Held-out rows", "Kept from the fit, to test it. At most a fifth.", 150,
@@ -39,12 +49,14 @@ BLUEPRINT = Blueprint(
         Number("max_iter", "Most iterations", "It stops earlier if it converges.", 500, "Learning",
                low=1, high=5_000, log=True),
         seed("Learning"),
+        Choice("window", "Rows shown", "A long series is too dense to read.", "last", "data",
+               view=True, options=_WINDOWS),
         Tabs("tab", "Figures", "The group of figures on show.", "fit", "", options=TABS),
     ),
     folded=series_feed.FOLDED,
     panels=(
         Panel("data", "The data and the smoothed fit",
-              "Thinned for drawing, with its peaks kept. Drag to zoom.", 12, 210),
+              "Drag to zoom. A long stretch is thinned for drawing, with its peaks kept.", 12, 210),
         Panel("spectrum", "Spectrum", "The peaks should agree.", 4, 200),
         Panel("singular", "Singular values", "A drop suggests the number of states.", 4, 200),
         Panel(
@@ -58,6 +70,11 @@ BLUEPRINT = Blueprint(
         Panel("residuals", "Residual check", "A good fit leaves only noise.", 12, 200),
         Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 6, 210),
         Panel("modes", "Modes", "The rhythms found, the most lasting first.", 6),
+        Panel("simulation", "Simulation from the inputs alone",
+              "The model is run from the first row, and never sees an output.", 8, 210),
+        Panel("percent", "Fit of the simulation", "100% is exact; the mean gets 0%.", 4),
+        Panel("step", "Step response", "After one input rises by 1 and stays there.", 6, 200),
+        Panel("gain", "Gain", "How much of each input's swing gets through, by frequency.", 6, 200),
     ),
     presets=(
         Preset(
@@ -77,6 +94,12 @@ BLUEPRINT = Blueprint(
             "The same data, without subspace identification: see how many iterations it takes to "
             "find the peaks.",
             {"source": "oscillators", "n_x": 6, "init": "random"},
+        ),
+        Preset(
+            "A driven system",
+            "Two inputs move two outputs. From the inputs alone the model follows most of the "
+            "held-out outputs' movement, and each step response rings before it settles.",
+            {"source": "driven", "states": 4, "tail": 300, "tab": "inputs"},
         ),
         Preset(
             "The sea's daily rhythm",

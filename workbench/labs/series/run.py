@@ -8,18 +8,22 @@ import pandas as pd
 
 from workbench import lds
 from workbench.labs.feeds.series_feed import GENERATORS
-from workbench.labs.feeds.series_run import FeedRun
+from workbench.labs.feeds.series_run import FeedRun, naming_the_control
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import script
-from workbench.labs.series.portrait import Portrait, Subject
+from workbench.labs.series.portrait import Portrait
+from workbench.labs.series.subject import Subject
+from workbench.labs.series.views import WINDOW, View
 from workbench.lds.fitting import working_bytes
-from workbench.plots import theme
+from workbench.lds.inference.outliers import remark
+from workbench.plots import theme, timeline
 from workbench.plots.panels import series_panels as plots
 
-TABS = {"fit": "Fit", "forecast": "Forecast", "checks": "Checks"}
+# Outliers can hide smaller ones, which show once they are gone.
+_SEARCHES_FOR_OUTLIERS = 3
 
 
 class SeriesRun(FeedRun):
@@ -27,43 +31,83 @@ class SeriesRun(FeedRun):
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs, settings["use"] != "afresh", "method", "max_iter")
-        feed = self._feed
-        inputs.options["channel"] = feed.names
+        feed, self._offered = self._feed, inputs.options
+        self._offered["channel"] = self._outputs
         self._longest = max(range(len(feed.frames)), key=lambda i: len(feed.frames[i]))
-        frame = feed.frames[self._longest]
-        held = min(settings["tail"], len(frame) // 5)
-        if held < settings["tail"]:
+        rows = len(feed.frames[self._longest])
+        self._known = rows - min(settings["tail"], rows // 5)
+        if rows - self._known < settings["tail"]:
             self.notices.append(
-                f"Held-out rows is {settings['tail']:,}, but at most a fifth of the "
-                f"{len(frame):,} rows can be held out. So {held:,} are."
+                f"Held-out rows is {settings['tail']:,}, but at most a fifth of the {rows:,} rows "
+                f"can be held out. So {rows - self._known:,} are."
             )
-        self._subject = Subject(frame, len(frame) - held)
-        needed = working_bytes(feed.rows, feed.n_y, self._options["n_x"])
-        check_memory(needed + 24 * feed.rows * feed.n_y, "Tick fewer Columns, or lower States.")
+        needed = working_bytes(feed.rows, feed.n_y, self._options["n_x"], n_u=feed.n_u)
+        needed += 24 * feed.rows * (feed.n_y + feed.n_u)
+        check_memory(needed, "Tick fewer Columns, or lower States.")
+        self._as_it_is = self._saved is not None and settings["use"] == "as-is"
+        if self._saved is not None and not self._as_it_is:
+            self.notices.append(f"The fit starts from {self._file}, which also fixes N_x.")
+        with naming_the_control():
+            self._begin()
+        self._treat_outliers()
+        if self._portrait.learned <= 2 * WINDOW:
+            self.unused.add("window")
+
+    def _begin(self) -> None:
+        self._subject = Subject(self._feed, self._longest, self._known)
         self._scores: dict[int, float] = {}
-        self._as_it_is = self._done = self._saved is not None and settings["use"] == "as-is"
+        self._whole = self._training = self._feed.series()
         if self._as_it_is:
             self._show_saved()
             return
-        if self._saved is not None:
-            self.notices.append(f"The fit starts from {self._file}, which also fixes N_x.")
-        training = feed.untimed()
-        training[self._longest] = training[self._longest].iloc[: self._subject.known]
-        self._rows = sum(map(len, training))
-        self._steps = lds.iterate(training, **self._options)
+        frames = list(self._feed.frames)
+        frames[self._longest] = frames[self._longest].iloc[: self._known]
+        self._training = self._feed.series(frames)
+        self._steps = lds.iterate(self._training, **self._options)
         self._batch, self._budget = 1, 0.0
         self._next = Background(self._learn)
         self._take(*self._learn())
 
+    def _treat_outliers(self) -> None:
+        """Name them, also among the held-out rows; and if asked, begin again without them."""
+        named = []
+        for _ in range(_SEARCHES_FOR_OUTLIERS):
+            found = self.model._outliers(self._whole)
+            columns = list(self._whole.columns or ())
+            cells = [(int(i), int(row), columns.index(key)) for i, row, _, key, _ in found.values]
+            named += [self._describe(*cell) for cell in cells]
+            if not cells or not self.settings["outliers"]:
+                break
+            self._feed = self._feed.without(cells)
+            self._begin()
+        listed = "; ".join(named[:5]) + f"; and {len(named) - 5:,} more" * (len(named) > 5)
+        if self.settings["outliers"]:
+            self.notices.append(f"Outliers treated as missing: {listed or 'none were found'}.")
+        elif named:
+            self.notices.append(
+                f"Outliers distort the fit and widen its bands: {listed}. If they are errors, tick "
+                "“Treat outliers as missing”."
+            )
+        else:
+            self.unused.add("outliers")
+
+    def _describe(self, number: int, row: int, j: int) -> str:
+        frames = self._feed.unlogged or self._feed.frames
+        frame, (when,) = frames[number], timeline.texts(frames[number].index[[row]])
+        which = f" of series {frame.attrs.get('group', number)}" * (len(frames) > 1)
+        where = f"{timeline.heading(frame.index)} {when}{which}"
+        return f"{self._outputs[j]!r} is {frame.iat[row, j]:z,.7g} at {where}"
+
     def _show_saved(self) -> None:
         self.unused |= {"method", "max_iter"}
-        model, self._rows = self._options["init"], self._feed.rows
-        score = model.log_likelihood(self._feed.untimed())
+        model, self._done = self._options["init"], True
+        score = model.log_likelihood(self._whole)
         history = {"iteration": [0], "seconds": 0.0, "estimate": score, "log_likelihood": score}
         settings = {"n_x": model.n_x, "method": "auto", "init": model, "max_iter": 0}
         message = f"This is {self._file} as it is, with no refit."
         fit = lds.Fit(model, score, settings, "max_iter", message, pd.DataFrame(history))
         self._portrait = Portrait(fit, self._subject, self._file)
+        self._offered["tab"] = self._view().tabs
 
     def mismatch(self, model: Any) -> str:
         if self.settings["source"] in GENERATORS and self.settings["use"] == "as-is":
@@ -84,29 +128,25 @@ class SeriesRun(FeedRun):
             began, done, fit = time.monotonic(), True, end.value
         # The portrait keeps what it computes here, where it cannot hold up Pause.
         portrait = Portrait(fit, self._subject)
-        self._panels(portrait, self._tab)
+        view = self._view(portrait)
+        view.draw(view.tab)
         portrait.verdict()
         return portrait, done, time.monotonic() - began
 
     def _take(self, portrait: Portrait, done: bool, cost: float) -> None:
         self._portrait, self._done, self._budget = portrait, done, max(0.05, 2 * cost)
         checked = portrait.fit.history.dropna(subset="log_likelihood")
-        self._scores |= dict(
-            zip(checked["iteration"], checked["log_likelihood"] / self._rows, strict=True)
-        )
+        scores = checked["log_likelihood"] / self._training.rows
+        self._scores |= dict(zip(checked["iteration"], scores, strict=True))
+        self._offered["tab"] = self._view().tabs
+
+    def _view(self, portrait: Portrait | None = None) -> View:
+        truth = self._feed.truth, self._true_label()
+        return View(portrait or self._portrait, self.settings, truth)
 
     @property
     def _iteration(self) -> int:
         return len(self.result.history) - 1
-
-    @property
-    def _tab(self) -> str:
-        return self.settings["tab"]
-
-    @property
-    def _channel(self) -> int:
-        names, name = self._subject.names, self.settings["channel"]
-        return names.index(name) if name in names else 0
 
     @property
     def finished(self) -> bool:
@@ -134,48 +174,39 @@ class SeriesRun(FeedRun):
     def status(self) -> str:
         fit = self.result
         if self.finished:
-            opening = fit.message
+            # A notice names the outliers already.
+            told = "" if fit.outliers is None else remark(fit.outliers, self._training)
+            opening = fit.message.replace(told, "").strip()
         elif self._iteration:
             opening = f"Iteration {self._iteration:,} of {theme.name(fit.settings['method'])}."
         else:
             opening = "This is the start: Play refines it."
-        score = f"log-likelihood {fit.log_likelihood / self._rows:z.4f} a row"
+        score = f"log-likelihood {fit.log_likelihood / self._training.rows:z.4f} a row"
+        score += ", of the logarithms" * self._logged
         return f"{opening} N_x = {fit.model.n_x}, {score}. {self._portrait.verdict()}".strip()
 
-    def _panels(self, portrait: Portrait, tab: str) -> dict[str, Content]:
-        truth = self._feed.truth, self._true_label()
-        return portrait.draw(tab, self._channel, self.settings["steps"], truth)
-
-    def _drawn(self, tab: str) -> dict[str, Content]:
-        panels = self._panels(self._portrait, tab)
+    def _drawn(self, view: View, tab: str) -> dict[str, Content]:
+        panels = view.draw(tab)
         if tab == "fit" and self._scores:
             panels["convergence"] = plots.convergence(self._scores, self.result.settings["method"])
         return panels
 
     def draw(self) -> Mapping[str, Content]:
-        return self._drawn(self._tab)
+        view = self._view()
+        return self._drawn(view, view.tab)
 
     def draw_all(self) -> Mapping[str, Content]:
-        return {key: panel for tab in TABS for key, panel in self._drawn(tab).items()}
+        view = self._view()
+        return {key: panel for tab in view.tabs for key, panel in self._drawn(view, tab).items()}
 
     def captions(self) -> Mapping[str, Mapping[str, str]]:
-        name, frames = self._subject.label(self._channel), self._feed.frames
-        by = f", by {self._file}" if self._as_it_is else ""
-        which = ""
-        if len(frames) > 1:
-            group = frames[self._longest].attrs.get("group", self._longest)
-            which = f" in series {group}, the longest of {len(frames):,}"
-        held = len(self._subject.values) - self._subject.known
-        return {
-            "data": {"title": f"{name}{which}: the data and the smoothed fit{by}"},
-            "spectrum": {"title": f"Spectrum of {name}"},
-            "future": {"title": f"Forecast of {name}{which}{by}"},
-            "forecast": {"title": f"Forecast over the {held:,} held-out row{'s' * (held != 1)}"},
-            "residuals": {"title": f"Residual check of {name}"},
-        }
+        frames = self._feed.frames
+        group = frames[self._longest].attrs.get("group", self._longest)
+        which = f" in series {group}, the longest of {len(frames):,}"
+        return self._view().captions(which * (len(frames) > 1))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = self._portrait.tables(self._channel, self.settings["steps"])
+        tables = self._portrait.tables(self._view().channel, self.settings["steps"])
         if self._scores:
             columns = ["iteration", plots.PER_ROW]
             tables["Convergence"] = pd.DataFrame(sorted(self._scores.items()), columns=columns)
@@ -195,10 +226,17 @@ class SeriesRun(FeedRun):
                     f"result = [next(steps) for _ in range({self._iteration + 1})][-1].best()",
                 ]
             fitting += ["print(result)", "model = result.model"]
+        steps, driven = self.settings["steps"], ""
+        if self._drivers:
+            driven = f", inputs=inputs{shown}.iloc[rows].to_numpy()"
+            fitting += [
+                "# Past the last inputs that the data give, those are held.",
+                f"rows = np.minimum(np.arange(len(data{shown}) + {steps}), len(inputs{shown}) - 1)",
+            ]
         return script(
             "lds",
             *self._feed.code,
             *fitting,
-            f"forecast = model.forecast(data{shown}, {self.settings['steps']})",
-            "print(forecast.mean)",
+            f"forecast = model.forecast(data{shown}, {steps}{driven})",
+            "print(np.exp(forecast.mean))" if self._logged else "print(forecast.mean)",
         )

@@ -21,7 +21,7 @@ PER_ROW = "log-likelihood a row"
 _ACROSS_A_PEAK = np.array([0, 0.3, 0.6, 1, 1.5, 2.5, 4, 8, 16, 32, 64])
 
 
-def _thinned(values: Floats, label: str, tone: str, width: float, first: int = 0) -> Trace:
+def thinned(values: Floats, label: str, tone: str, width: float, first: int = 0) -> Trace:
     rows = peaks(values)
     trace = line(first + rows, values[rows], label, tone, width=width)
     # A line cannot show a value that has a gap on both sides.
@@ -39,10 +39,9 @@ def band(rows: Ints, low: Floats, high: Floats) -> Trace:
     return trace | {"customdata": np.vstack([ends, ends[::-1]]), "hoveron": "points"}
 
 
-def smoothed(data: Floats, fitted: Floats) -> Figure:
-    width = 2 if len(data) < 300 else 1
-    traces = [_thinned(data, "data", GREY, 1), _thinned(fitted, "smoothed fit", BLUE, width)]
-    return figure(traces, axis(), axis())
+def smoothed(data: Floats, fitted: Floats, first: int = 0) -> Figure:
+    own = thinned(fitted, "smoothed fit", BLUE, 1.5 if len(data) <= 600 else 1, first)
+    return figure([thinned(data, "data", GREY, 1, first), own], axis(), axis())
 
 
 def forecast(
@@ -52,10 +51,10 @@ def forecast(
     first, ahead = max(known - max(2 * len(mean), 36), 0), known + np.arange(len(mean))
     traces = [
         band(ahead, low, high),
-        _thinned(data[first : ahead[-1] + 1], "data", GREY, 1.2, first),
+        thinned(data[first : ahead[-1] + 1], "data", GREY, 1.2, first),
     ]
     if fitted is not None:
-        traces.append(_thinned(fitted[first:], "fit", BLUE, 1.2, first) | {"showlegend": False})
+        traces.append(thinned(fitted[first:], "fit", BLUE, 1.2, first) | {"showlegend": False})
     hover = {"customdata": np.column_stack([low, high])}
     mode = {"mode": "lines+markers" if len(mean) <= 24 else "lines"}
     traces.append(line(ahead, mean, "forecast", BLUE, meta=COMPARED) | hover | mode)
@@ -79,19 +78,32 @@ def frequencies(model: LDS, grid: Floats) -> Floats:
     return np.union1d(grid, around[(around > 0) & (around <= 0.5)])
 
 
-def spectrum(model: LDS, channel: int, values: Floats, label: str = "model") -> Figure:
-    """The spectrum of the model's ``channel``, over that of ``values``."""
-    data = periodogram(values)
-    own = model.spectrum(frequencies(model, np.arange(1, 257) / 512)).iloc[:, channel]
+def cycles(unit: str) -> str:
+    """The title of an axis of frequencies."""
+    one = theme.literal(unit.replace("s", "", 1) if unit.startswith("units") else unit[:-1])
+    return f"cycles {'an' if one == 'hour' else 'a'} {one}"
+
+
+def spectrum(
+    model: LDS,
+    channel: int,
+    values: Floats,
+    label: str = "model",
+    dt: float = 1,
+    unit: str = "rows",
+) -> Figure:
+    """The spectrum of the model's ``channel``, over that of ``values``, which are ``dt`` apart."""
+    data = dt * periodogram(values)
+    own = dt * model.spectrum(frequencies(model, np.arange(1, 257) / 512)).iloc[:, channel]
     traces = [
-        line(data.index, data, "data", GREY, width=1),
-        line(own.index, own, theme.literal(label), BLUE, width=1.5, meta=COMPARED),
+        line(data.index / dt, data, "data", GREY, width=1),
+        line(own.index / dt, own, theme.literal(label), BLUE, width=1.5, meta=COMPARED),
     ]
     # A mode on the unit circle has a peak without a top, which must not squash the rest.
     top = 1e5 * max(data.max(), own.median())
     cut = {"autorangeoptions": {"clipmax": top}} if own.max() > top else {}
     power = theme.log_axis("power", own.clip(upper=top), data, **cut)
-    return figure(traces, axis("cycles a row"), power)
+    return figure(traces, axis(cycles(unit)), power)
 
 
 def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
@@ -102,11 +114,21 @@ def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
     return figure(traces, axis("lag"), axis("autocorrelation"))
 
 
-def modes_table(model: LDS) -> pd.DataFrame:
-    """The modes in real numbers. One that does not oscillate has no period."""
-    modes = model.modes().replace(np.inf, np.nan)
-    values = modes.pop("eigenvalue").to_numpy()
-    return modes.assign(modulus=np.abs(values), real=values.real, imaginary=values.imag)
+def modes_table(model: LDS, dt: float = 1, unit: str = "rows") -> pd.DataFrame:
+    """The modes in real numbers. A period or a time constant that is infinite is missing."""
+    modes = model.modes(dt).replace([np.inf, -np.inf], np.nan)
+    values = modes["eigenvalue"].to_numpy()
+    lasts = np.abs(values) > 1 - 1e-9
+    return pd.DataFrame(
+        {
+            f"period, {unit}": modes["period"],
+            f"time constant, {unit}": modes["time_constant"].mask(lasts),
+            "damping": modes["damping"].round(12),
+            "modulus": np.abs(values),
+            "real": values.real,
+            "imaginary": values.imag,
+        }
+    )
 
 
 def eigenvalues(

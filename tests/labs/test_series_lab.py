@@ -1,0 +1,230 @@
+"""The Series lab keeps the user's dates, names and models, and takes inputs."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import signal
+
+from tests.labs.sessions import opened, plotted, step
+from workbench import labs, lds
+from workbench.labs.kit import exports
+from workbench.labs.kit.inputs import Upload
+
+RNG = np.random.default_rng(0)
+MONTHS = pd.date_range("2015-01-01", periods=72, freq="MS", name="date")
+SALES = pd.DataFrame(
+    {
+        "sales": 1000 + 200 * np.sin(np.arange(72) * np.pi / 6) + RNG.normal(0, 9, 72),
+        "price": 5 + RNG.normal(0, 0.1, 72),
+    },
+    MONTHS,
+)
+SAVED = lds.LDS(0.5, [[1], [2]], 1, np.eye(2), offset=[5, 1000], columns=["price", "sales"])
+TANK = lds.LDS(0.8, 1, 1e-4, 1e-4, B=[[1, -0.5]], columns=["level"], input_columns=["in", "out"])
+FLOWS = pd.DataFrame(lds.random_inputs(310, 2), columns=["in", "out"])
+PLANT = FLOWS.assign(level=TANK.sample(310, inputs=FLOWS)[:, 0])
+
+
+def csv(frame, name="data.csv"):
+    return name, frame.to_csv(index=frame.index.name is not None).encode()
+
+
+def saved(model):
+    return Upload("mine.npz", exports.model_file(model))
+
+
+def table(session, title):
+    return pd.read_csv(io.BytesIO(exports.table_file(session.run.tables()[title])))
+
+
+def ran(session):
+    names = {}
+    exec(session.run.code(), names)
+    return names
+
+
+def test_the_forecast_runs_past_the_end_on_the_files_dates_and_is_a_tidy_table():
+    session = opened("series", csv(SALES), n_x=2, tab="forecast", steps=30)
+    model = session.run.model
+    assert any("at most a fifth of the 72 rows" in w and "14 are" in w for w in session.warnings())
+    dates, values = plotted(session, "future", "forecast")
+    assert pd.DatetimeIndex(dates).equals(pd.date_range("2021-01-01", periods=30, freq="MS"))
+    assert values == approx(model.forecast(SALES, 30).mean["sales"].to_numpy())
+
+    rows = table(session, "Forecast").query("column == 'price'").set_index("date")
+    assert list(rows) == ["actual", "forecast", "low", "high", "column", "part"]
+    assert (rows.index[0], rows.index[-1]) == ("2019-11-01", "2023-06-01")
+    assert rows["actual"][:14].to_numpy() == approx(SALES["price"][-14:].to_numpy())
+    low, _ = model.forecast(SALES[:58], 14).interval()
+    assert rows["low"][:14].to_numpy() == approx(low["price"].to_numpy())
+    periods = table(session, "Modes")["period, months"]
+    assert periods[0] == approx(12, abs=0.2)
+
+
+def test_only_the_open_tab_is_drawn_and_the_html_has_them_all():
+    session = opened("series", csv(SALES), tab="checks")
+    assert [key for key, each in session.contents().items() if each] == [
+        "residuals",
+        "poles",
+        "modes",
+    ]
+    page = exports.page_file(session).decode()
+    assert "Forecast of sales" in page and '"2021-01-01"' in page
+
+
+@pytest.mark.parametrize("model_first", [True, False])
+def test_a_saved_model_is_matched_by_name_and_used_as_it_is(model_first):
+    session = opened("series")
+    files = [saved(SAVED), Upload(*csv(SALES.assign(other=RNG.normal(size=72))))]
+    for file in files if model_first else files[::-1]:
+        session.open(file)
+    session.change({"channel": "sales"})
+    assert session.run.finished and "mine.npz as it is" in session.status()
+    np.testing.assert_array_equal(session.run.model.A, SAVED.A)
+    expected = SAVED.forecast(SALES, 24).mean["sales"].to_numpy()
+    assert plotted(session, "future", "forecast")[1] == approx(expected)
+    assert any("does not use: 'other'" in each for each in session.warnings())
+
+
+def test_a_model_alone_shows_itself_and_no_grey_truth():
+    session = opened("series")
+    session.open(saved(SAVED))
+    session.change({"tab": "checks"})
+    assert [t["name"] for t in session.contents()["poles"]["data"]] == ["unit circle", "mine.npz"]
+    assert plotted(session, "poles", "mine.npz")[0] == [0.5]
+
+
+def test_a_model_of_other_columns_is_not_used_and_the_page_says_so():
+    session = opened("series", csv(SALES.rename(columns={"price": "cost"})))
+    session.open(saved(SAVED))
+    assert "mine.npz is not used" in session.warnings()[0] and "'price'" in session.warnings()[0]
+    assert session.run.model.columns == ("sales", "cost")
+
+
+@pytest.mark.parametrize("key", ["series", "em-race"])
+def test_the_script_repeats_pasted_data_and_a_saved_start(key, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.npz").write_bytes(saved(SAVED).content)
+    session = opened(key, (*csv(SALES), True))
+    session.open(saved(SAVED))
+    if key == "series":
+        session.change({"use": "start"})
+    result = ran(step(session, 2))["result"]
+    model = result.model if key == "series" else result.lanes[0].model
+    own = session.run.model if key == "series" else session.run.result.lanes[0].model
+    assert model.n_x == 1 and model.A != SAVED.A
+    np.testing.assert_array_equal(model.A, own.A)
+
+
+def test_a_pin_shows_only_on_its_own_channel():
+    session = opened("series", csv(SALES), tab="forecast")
+    before = plotted(session, "future", "forecast")[1]
+    session.pin_run()
+    session.change({"channel": "price"})
+    assert not len(plotted(session, "future", "pinned: sales, not shown here")[1])
+    session.change({"channel": "sales"})
+    np.testing.assert_array_equal(plotted(session, "future", "pinned")[1], before)
+
+
+@pytest.mark.parametrize("key", ["series", "em-race"])
+def test_an_absent_month_gets_one_notice_that_names_the_control(key):
+    with warnings.catch_warnings(action="error"):
+        session = step(opened(key, csv(SALES.drop(MONTHS[30]))))
+        session.contents(every_tab=True)
+        assert sum("Even time steps" in each for each in session.warnings()) == 1
+        session.change({"regular": True})
+        assert "72 rows" in session.inputs.preview
+        lab = labs.SeriesLab(data=SALES.drop(MONTHS[30]), n_x=2)
+    assert sum("unevenly spaced" in each for each in lab._session.warnings()) == 1
+
+
+def test_the_missing_marks_and_the_encoding_reach_the_reader():
+    frame = SALES.rename(columns={"sales": "продажи"})
+    frame.iloc[7, 0] = -200
+    file = "data.csv", frame.to_csv().encode("cp1251")
+    session = opened("series", file, missing=("-200",), encoding="cp1251")
+    assert session.run.model.columns[0] == "продажи"
+    assert np.flatnonzero(np.isnan(plotted(session, "data", "data")[1])) == [7]
+
+
+def test_a_long_series_opens_on_rows_that_can_be_read():
+    session = opened("series", T=5000)
+    assert list(plotted(session, "data", "data")[0]) == list(range(4550, 4850))
+    session.change({"window": "all"})
+    assert plotted(session, "data", "data")[0][[0, -1]].tolist() == [0, 4999]
+
+
+def test_a_log_scale_fits_logarithms_and_its_model_is_known_again():
+    session = opened("series", csv(SALES), log=True, tab="forecast")
+    model = session.run.model
+    assert model.columns == ("log(sales)", "log(price)")
+    expected = np.exp(model.forecast(np.log(SALES).to_numpy(), 24).mean[:, 0])
+    assert plotted(session, "future", "forecast")[1] == approx(expected)
+    again = opened("series", csv(SALES))
+    again.open(saved(model))
+    assert plotted(again, "future", "forecast")[1] == approx(expected)
+    with pytest.raises(ValueError, match=r"'price' is -5.* at date 2015-01-01.*Log scale"):
+        opened("series", csv(SALES.assign(price=-5 - SALES["price"] / 100)), log=True)
+
+
+@pytest.mark.parametrize("row", [100, 380])
+def test_an_outlier_is_named_and_can_be_treated_as_missing(row):
+    y = lds.LDS(0.5, 1, 0.1, 0.1).sample(400)[:, 0]
+    y[row] = 1e6
+    session = opened("series", (*csv(pd.DataFrame({"y": y})), True), n_x=1, tab="forecast")
+    assert any(f"'y' is 1,000,000 at row {row}" in each for each in session.warnings())
+    session.change({"outliers": True})
+    assert np.abs(plotted(session, "future", "95% band")[1]).max() < 2
+    np.testing.assert_array_equal(ran(session)["model"].A, session.run.model.A)
+
+
+def test_the_simulation_its_fit_and_the_step_response_are_scipys():
+    session = opened("series", csv(PLANT), inputs=("in", "out"), n_x=1, tab="inputs")
+    model, actual = session.run.model, PLANT["level"].to_numpy()[-62:]
+    assert (model.columns, model.input_columns) == (("level",), ("in", "out"))
+    system = model.A, model.B, model.C, model.D, 1
+    simulated = signal.dlsim(system, FLOWS, x0=model.mean0)[1][-62:, 0] + model.offset
+    fit = 100 * (1 - np.linalg.norm(actual - simulated) / np.linalg.norm(actual - actual.mean()))
+    assert fit > 90
+    assert plotted(session, "simulation", f"simulated (fit {fit:.1f}%)")[1] == approx(simulated)
+    response = plotted(session, "step", "out")[1]
+    assert response == approx(signal.dstep(system, n=len(response))[1][1][:, 0])
+    assert response[-1] == approx(-2.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("planned", "words"), [(0, "holds the inputs"), (10, "10 rows, then holds")]
+)
+def test_a_forecast_takes_future_inputs_from_the_last_rows_or_holds_them(planned, words):
+    frame = PLANT.assign(level=PLANT["level"][:300])[: 300 + planned]
+    session = opened("series", (*csv(frame), True))
+    session.open(saved(TANK))
+    u = FLOWS[: 300 + planned].reindex(range(324)).ffill()
+    expected = TANK.forecast(PLANT[["level"]][:300], 24, inputs=u).mean["level"].to_numpy()
+    assert plotted(session, "future", "forecast")[1] == approx(expected)
+    assert words in session.run.captions()["future"]["hint"]
+    session.change({"use": "afresh", "inputs": ("in", "out")})
+    assert plotted(session, "future", "forecast")[1] == approx(
+        ran(session)["forecast"].mean["level"]
+    )
+
+
+@pytest.mark.parametrize("key", ["series", "em-race"])
+@pytest.mark.parametrize(
+    "bad", [3.0, 2 * FLOWS["in"], FLOWS["out"].drop(5)], ids=["constant", "repeated", "missing"]
+)
+def test_a_bad_input_is_named_with_its_control(key, bad):
+    with pytest.raises(ValueError, match=r"column 'out'.*under Inputs"):
+        opened(key, csv(PLANT.assign(out=bad)), inputs=("in", "out"))
+
+
+def test_a_driven_model_says_which_input_the_data_lack():
+    session = opened("series", csv(PLANT.drop(columns="out")))
+    session.open(saved(TANK))
+    assert "It needs 'out'" in session.warnings()[0]
+    session.change({"source": "model", "tab": "inputs"})
+    assert plotted(session, "step", "in")[1][:3] == approx([0, 1, 1.8])

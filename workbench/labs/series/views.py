@@ -1,0 +1,198 @@
+"""The Series lab's panels, drawn from a portrait for one channel."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from workbench import lds
+from workbench.labs.kit.blueprint import Content
+from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.markup import paragraph, table
+from workbench.labs.series.portrait import Portrait
+from workbench.plots import theme, timeline
+from workbench.plots.panels import order_panels as order
+from workbench.plots.panels import response_panels as responses
+from workbench.plots.panels import series_panels as plots
+
+TABS = {"fit": "Fit", "forecast": "Forecast", "checks": "Checks", "inputs": "Inputs"}
+WINDOW = 300
+
+_ROWS_LISTED = 100
+
+
+class View:
+    """``truth`` is the model that generated the data, if one did, with its name."""
+
+    def __init__(
+        self, portrait: Portrait, settings: Settings, truth: tuple[lds.LDS | None, str]
+    ) -> None:
+        self._portrait, self._subject, self._model = portrait, portrait.subject, portrait.model
+        self._steps, self._window, self._truth = settings["steps"], settings["window"], truth
+        names = self._subject.names
+        self.channel = j = names.index(settings["channel"]) if settings["channel"] in names else 0
+        self._data = self._subject.actual[:, j]
+        self._name, self._modelled = self._subject.label(j), self._subject.modelled(j)
+        self._tabs: dict[str, dict[str, Callable[[], Content]]] = {
+            "fit": {"data": self._fit, "spectrum": self._spectrum, "singular": self._singular},
+            "forecast": {"future": self._future, "next": self._next, "forecast": self._held_out},
+            "checks": {"residuals": self._residuals, "poles": self._poles, "modes": self._modes},
+        }
+        if self._model.n_u:
+            self._tabs["inputs"] = {
+                "simulation": self._simulation,
+                "percent": self._percents,
+                "step": self._step,
+                "gain": self._gain,
+            }
+        self.tabs = {key: label for key, label in TABS.items() if key in self._tabs}
+        self.tab = settings["tab"] if settings["tab"] in self.tabs else "fit"
+
+    def draw(self, tab: str) -> dict[str, Content]:
+        """One tab's panels. A panel that cannot be computed says why, and the others show."""
+        panels: dict[str, Content] = {}
+        for key, panel in self._tabs[tab].items():
+            try:
+                panels[key] = panel()
+            except ValueError as error:
+                panels[key] = paragraph(str(error))
+        return panels
+
+    def captions(self, which: str) -> dict[str, dict[str, str]]:
+        """Titles and hints that name the channel. ``which`` says which series this is."""
+        portrait, held = self._portrait, len(self._portrait.tail)
+        name, by = self._name + which, f", by {portrait.file}" * bool(portrait.file)
+        rows = f"the {held:,} held-out row{'s' * (held != 1)}" if held else "all rows"
+        captions = {
+            "data": {"title": f"{name}: the data and the smoothed fit{by}"},
+            "spectrum": {"title": f"Spectrum of {self._modelled}"},
+            "future": {"title": f"Forecast of {name}{by}"},
+            "forecast": {"title": f"Forecast over {rows}"},
+            "residuals": {"title": f"Residual check of {self._modelled}"},
+            "simulation": {"title": f"{name} from the inputs alone, over {rows}"},
+            "step": {"title": f"Step response of {self._modelled}"},
+        }
+        if not np.isnan(portrait.tail[:, self.channel]).all():
+            own, plain = portrait.errors(self.channel)
+            captions["forecast"]["hint"] = (
+                "A test that uses no output past the band's start. Its root-mean-square error is "
+                f"{_rounded(own)}, against {_rounded(plain)} if you {self._plainest}."
+            )
+        if self._model.n_u:
+            captions["future"]["hint"] = self._future_inputs()
+            captions["spectrum"]["hint"] = "Of what the inputs do not explain."
+        return captions
+
+    @property
+    def _plainest(self) -> str:
+        return f"repeat the last {'season' if self._portrait.period > 1 else 'value'}"
+
+    def _future_inputs(self) -> str:
+        planned = self._subject.planned
+        if planned >= self._steps:
+            return "It uses the inputs that the data give for these rows."
+        if planned:
+            return (
+                f"It uses the inputs that the data give for {planned:,} rows, then holds the last."
+            )
+        return (
+            "It holds the inputs at their last values. To try others, end the data with rows that "
+            "have inputs and empty outputs."
+        )
+
+    def _dated(self, drawn: theme.Figure, steps: int = 0) -> theme.Figure:
+        return timeline.dated(drawn, self._subject.times(steps), self._name)
+
+    def _fit(self) -> Content:
+        fitted = self._portrait.fitted[:, self.channel]
+        if self._window == "all" or len(fitted) <= 2 * WINDOW:
+            return self._dated(plots.smoothed(self._data, fitted))
+        first = 0 if self._window == "first" else len(fitted) - WINDOW
+        rows = slice(first, first + WINDOW)
+        return self._dated(plots.smoothed(self._data[rows], fitted[rows], first))
+
+    def _spectrum(self) -> Content:
+        portrait, subject, j = self._portrait, self._subject, self.channel
+        values = subject.values[:, j] - (portrait.simulated[:, j] if self._model.n_u else 0)
+        label = portrait.file or "model"
+        drawn = plots.spectrum(self._model, j, values, label, subject.dt, subject.unit)
+        return timeline.named(drawn, self._modelled)
+
+    def _singular(self) -> Content:
+        values = self._portrait.fit.singular_values
+        if values is not None:
+            return order.singular_values(values, self._model.n_x, "Nₓ")
+        return None if self._portrait.file else paragraph("Only a subspace start has them.")
+
+    def _future(self) -> Content:
+        band = self._portrait.future(self._steps).of(self.channel)
+        return self._dated(plots.forecast(self._data, len(self._data), *band), self._steps)
+
+    def _next(self) -> Content:
+        times = self._subject.times(self._steps)[len(self._data) :][:_ROWS_LISTED]
+        curves = np.array(self._portrait.future(self._steps).of(self.channel))[:, : len(times)]
+        # Enough decimals for three digits of the narrowest band.
+        width = max((curves[2] - curves[1]).min(), 1e-9 * np.abs(curves[0]).max(), 1e-300)
+        decimals = int(2 - np.floor(np.log10(width)))
+        is_plain = decimals < 8 and np.abs(curves).max() < 1e12
+        form = f"z,.{max(decimals, 0)}f" if is_plain else "z.4g"
+        cells = ([format(x, form) for x in curve] for curve in curves)
+        rows = zip(timeline.texts(times), *cells, strict=True)
+        return table([timeline.heading(times), "forecast", "low", "high"], rows)
+
+    def _held_out(self) -> Content:
+        portrait, known = self._portrait, self._subject.known
+        if portrait.held_out is None:
+            return None
+        drawn = plots.forecast(self._data, known, *portrait.held_out.of(self.channel))
+        rows, plain = np.arange(known, portrait.rows), portrait.repeated[:, self.channel]
+        drawn["data"].append(theme.line(rows, plain, self._plainest, theme.ORANGE, "dash", 1.5))
+        return self._dated(drawn)
+
+    def _residuals(self) -> Content:
+        white = self._portrait.whiteness
+        values = np.asarray(white.autocorrelation)[:, self.channel]
+        return plots.residuals(values, white.band, white.p_value)
+
+    def _poles(self) -> Content:
+        truth, label = self._truth
+        own = [(self._portrait.file or "learned", theme.BLUE, self._model.A)]
+        return plots.eigenvalues(
+            own, truth.A if truth and truth is not self._model else None, label
+        )
+
+    def _modes(self) -> Content:
+        modes = self._portrait.modes().iloc[:, :4].round({"damping": 3})
+        cells = modes.map(lambda value: "none" if pd.isna(value) else _rounded(value))
+        return table(modes.columns, cells.itertuples(index=False))
+
+    def _simulation(self) -> Content:
+        rows, j = self._portrait.compared, self.channel
+        simulated = self._subject.in_units(self._portrait.simulated[rows, j])
+        label = f"simulated (fit {_percent(self._portrait.percents[j])})"
+        return self._dated(responses.simulation(self._data[rows], simulated, rows.start, label))
+
+    def _percents(self) -> Content:
+        rows = [
+            (self._subject.label(j), _percent(x)) for j, x in enumerate(self._portrait.percents)
+        ]
+        return table(["output", "fit"], rows)
+
+    def _step(self) -> Content:
+        subject, response = self._subject, self._portrait.step_response[:, self.channel]
+        drawn = responses.steps(response, subject.input_names, subject.dt, subject.unit)
+        return timeline.named(drawn, self._modelled)
+
+    def _gain(self) -> Content:
+        subject = self._subject
+        response = responses.transfer(self._model, self.channel)
+        drawn = responses.gain(response, subject.input_names, subject.dt, subject.unit)
+        return timeline.named(drawn, self._modelled)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:z,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}"
+
+
+def _percent(value: float) -> str:
+    return "none" if np.isnan(value) else f"{value:z.1f}%"
