@@ -246,7 +246,7 @@ def _uploaded(settings: Settings, inputs: Inputs) -> SeriesFeed:
     read = call("workbench.read_series", inputs.data_code(), **options)
     frames, line = (found, read) if "group" in options else ([found], f"[{read}]")
     first = frames[0].iloc[:3, :12]
-    rows = first.set_axis(texts(first.index)).itertuples()
+    rows = first.map("{:z.7g}".format).set_axis(texts(first.index)).itertuples()
     inputs.preview = paragraph(
         f"{inputs.data.name}: {sum(map(len, frames)):,} rows of {frames[0].shape[1]:,} "
         f"channel{'s' * (frames[0].shape[1] != 1)}, in {len(frames):,} series. It starts:"

@@ -1,0 +1,74 @@
+"""Whole jobs in the Series lab, from upload to download."""
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import workbench
+from tests.lab_page import LabPage
+from tests.labs.test_series_lab import PLANT, SALES
+
+
+def open_tab(lab, name):
+    lab.page.get_by_role("tab", name=name).click()
+    lab.settle()
+
+
+def card(lab, key):
+    return lab.page.locator(f'[data-panel="{key}"]')
+
+
+def test_monthly_sales_keep_their_dates_and_name_and_their_model_is_used_again(
+    page, voila, tmp_path
+):
+    SALES[["sales"]].to_csv(data := tmp_path / "shop.csv")
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&T=300&n_x=2")
+    lab.upload(data)
+    open_tab(lab, "Forecast")
+    lab.set("steps", 14)
+    expect(card(lab, "data")).to_be_hidden()
+    expect(card(lab, "future").locator(".xtick").last).to_contain_text("202")
+    expect(card(lab, "future").locator(".wb-y-title")).to_have_text("sales")
+    plot = card(lab, "future").locator(".js-plotly-plot")
+    plot.evaluate("(p) => workbenchPlotly.Plotly.Fx.hover(p, [{curveNumber: 0, pointNumber: 2}])")
+    expect(plot.locator(".hovertext")).to_contain_text(["2021-03-01sales: "])
+    rows = pd.read_csv(lab.download("Forecast (.csv)", tmp_path))
+    assert rows["date"].iloc[-1] == "2022-02-01"
+    file = lab.download("Model (.npz)", tmp_path)
+    ahead = workbench.load(file).forecast(SALES[["sales"]], 14).mean["sales"]
+    assert rows["forecast"].iloc[-14:].tolist() == pytest.approx(ahead.tolist())
+    listed, html = card(lab, "next").inner_text(), lab.download("Figures (.html)", tmp_path)
+
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&T=300&steps=14")
+    lab.upload(file)
+    lab.upload(data)
+    expect(card(lab, "future")).to_contain_text("Forecast of sales, by series.npz")
+    assert card(lab, "next").inner_text() == listed
+    expect(lab.button("Play")).to_be_disabled()
+    lab.set("use", "start")
+    assert "Iteration 1" in lab.step() and lab.errors == []
+
+    page.goto(html.as_uri())
+    expect(page.locator("#future .ytitle")).to_have_text("sales")
+    expect(page.locator("#future .xtick").last).to_contain_text("202")
+
+
+def test_marked_inputs_bring_a_simulation_and_a_step_response(page, voila, tmp_path):
+    PLANT.assign(idle=1.0).to_csv(data := tmp_path / "tank.csv", index=False)
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&T=300&n_x=1")
+    lab.upload(data)
+    page.locator("summary", has_text="Inputs").click()
+    for name in "in", "out", "idle":
+        page.locator('[data-key="inputs"]').get_by_label(name, exact=True).check()
+        lab.settle()
+    assert "column 'idle' is always 1" in lab.text("alert")
+    for key in "columns", "inputs":
+        page.locator(f'[data-key="{key}"]').get_by_label("idle").uncheck()
+        lab.settle()
+    open_tab(lab, "Inputs")
+    expect(card(lab, "simulation")).to_contain_text("simulated (fit 9")
+    expect(card(lab, "step").locator(".wb-legend")).to_have_text("inout")
+    open_tab(lab, "Forecast")
+    expect(card(lab, "future")).to_contain_text("holds the inputs at their last values")
+    assert workbench.load(lab.download("Model (.npz)", tmp_path)).input_columns == ("in", "out")
+    assert lab.text("alert") == "" and lab.errors == []
