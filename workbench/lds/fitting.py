@@ -21,6 +21,8 @@ from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
+from workbench.lds.structural.choice import choose
+from workbench.lds.structural.playback import Playback
 from workbench.lds.units import COPIED_CELLS
 
 
@@ -28,6 +30,8 @@ def fit(
     y: Any,
     *,
     inputs: Any = None,
+    structure: Literal["auto", "free", "structural"] = "auto",
+    period: int | Literal["auto"] | None = "auto",
     n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
@@ -40,7 +44,7 @@ def fit(
     seed: int = 0,
     progress: Progress = "auto",
 ) -> Fit:
-    """Learn a linear dynamical system by EM.
+    """Learn a linear dynamical system: a free one by EM, or a level, a slope and a season.
 
     Parameters
     ----------
@@ -50,6 +54,13 @@ def fit(
     inputs : array or DataFrame, a list of them, or a list of column names, optional
         Known inputs u that drive the system, a row for each row of ``y``, with none missing.
         Names pick columns of ``y`` itself. The model then has B and D.
+    structure : {"auto", "free", "structural"}
+        A free model learns every matrix, by EM. A structural one is a level, perhaps with a slope
+        and a season, and learns a few variances. "auto" tries both and chooses by BIC. It means
+        "free" if you set ``n_x``, ``method``, ``k_lim``, ``init``, ``learn`` or ``diagonal``.
+    period : int, "auto" or None
+        The rows in one season of a structural model, such as 12 for months. "auto" takes it from
+        the dates in the index, or else from the data. None tries no season.
     n_x : int, list of int, or "auto"
         The dimension of the state. "auto" chooses it by BIC, from 1 to 40; a list, among its own.
     method : {"auto", "em", "steady-state", "asos"} or function
@@ -103,6 +114,8 @@ def iterate(
     y: Any,
     *,
     inputs: Any = None,
+    structure: Literal["auto", "free", "structural"] = "auto",
+    period: int | Literal["auto"] | None = "auto",
     n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
@@ -119,7 +132,9 @@ def iterate(
 
     Parameters
     ----------
-    y, inputs, n_x, method, k_lim, init, learn, diagonal, accelerate, max_iter, tol, seed, progress
+    y, inputs, structure, period, n_x, method, k_lim, init, learn, diagonal, accelerate
+        As for `fit`. The structure and N_x are chosen before the first iteration.
+    max_iter, tol, seed, progress
         As for `fit`, but with no progress bar by default.
 
     Yields
@@ -138,13 +153,18 @@ def iterate(
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
-    loop: Loop | None = None
+    loop: Loop | Playback | None = None
     with (
         handing_back("fit", lambda: loop and loop.fit()),
         progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
     ):
         began, tick = time.perf_counter(), lambda: bar.update(0)
-        loop = Loop(*prepare(y, options, tick), time.perf_counter() - began)
+        chosen = choose(y, options, tick)
+        seconds = time.perf_counter() - began
+        if isinstance(chosen, tuple):
+            loop = Loop(*chosen, seconds)
+        else:
+            loop = Playback(chosen, options, seconds)
         while not loop.stop_reason:
             record = loop.iterate(tick)
             bar.update(min(record.iteration, 1))

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
 
-from workbench._common.checks import one_of, whole_number
+from workbench._common.checks import one_of, warn, whole_number
 from workbench._common.limits import K_LIM, LDS_DIMENSION
 from workbench.lds.estep.methods import METHODS
 from workbench.lds.estep.own import EStep
@@ -33,6 +33,8 @@ class Options:
     max_iter: int
     tol: float
     seed: int
+    structure: str = "free"
+    period: int | Literal["auto"] | None = None
 
 
 def _auto_or_number(name: str, value: object, high: int) -> int | Literal["auto"]:
@@ -92,7 +94,7 @@ def checked(**arguments: Any) -> Options:
     if not (isinstance(a.tol, Real) and 0 <= float(a.tol) < math.inf):
         raise ValueError(f"tol must be 0 or more, in nats a row, not {a.tol!r}.")
     learns_all = isinstance(a.learn, str) and a.learn == "all"
-    return Options(
+    options = Options(
         n_x=n_x,
         method=method,
         k_lim=_auto_or_number("k_lim", "auto" if a.k_lim is None else a.k_lim, K_LIM),
@@ -104,3 +106,26 @@ def checked(**arguments: Any) -> Options:
         tol=float(a.tol),
         seed=whole_number("seed", a.seed, 0),
     )
+    return _with_structure(options, a.structure, a.period, getattr(a, "inputs", None) is not None)
+
+
+def _with_structure(options: Options, structure: Any, period: Any, has_inputs: bool) -> Options:
+    """An argument that only a free model has turns "auto" into "free"."""
+    one_of("structure", structure, ("auto", "free", "structural"))
+    if period is not None and not (isinstance(period, str) and period == "auto"):
+        period = whole_number("period, unless it is 'auto' or None,", period, 2)
+    is_set = {name: getattr(options, name) != "auto" for name in ("n_x", "method", "k_lim")}
+    is_set["init"] = options.init != "subspace"
+    is_set["learn"] = bool(set(LEARNABLE) - options.learn - (set() if has_inputs else {"B", "D"}))
+    is_set["diagonal"] = bool(options.diagonal)
+    named = [name for name in ("init", *is_set) if is_set[name]]
+    if named and structure == "structural":
+        raise ValueError(
+            f"{named[0]} applies only to a free model. Leave it out, or use structure='free'."
+        )
+    if not named and structure != "free":
+        return replace(options, structure=structure, period=period)
+    if isinstance(period, int):
+        cause = f"{named[0]} is set" if named else "structure is 'free'"
+        warn(f"period is not used: {cause}, and only a structural model has a season.")
+    return options

@@ -10,6 +10,7 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
 from workbench.lds.model import LDS
+from workbench.lds.observations import as_series
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -24,7 +25,8 @@ class Fit(Summarised):
         Its exact log-likelihood, in nats, summed, in the data's units.
     settings : dict
         The arguments as chosen. ``method`` and ``k_lim`` are those of the last iteration, and
-        ``k_lim`` is None if that did not use ASOS. ``fit(y, **settings)`` repeats the fit.
+        ``k_lim`` is None if that did not use ASOS. ``structure`` is "free" or "structural", and
+        ``period`` is None if there is no season. ``fit(y, **settings)`` repeats the fit.
     stop_reason : str
         ``"converged"``, ``"max_iter"`` or ``"failed"``; ``"interrupted"`` for a fit so far.
     message : str
@@ -47,11 +49,44 @@ class Fit(Summarised):
     history: pd.DataFrame
     singular_values: Floats | None = None
     outliers: pd.DataFrame | None = None
+    _structure: Any = None
 
     @property
     def converged(self) -> bool:
         """Whether the log-likelihood stopped rising, rather than the iterations running out."""
         return self.stop_reason == "converged"
+
+    def components(self, y: Any, *, inputs: Any = None) -> Any:
+        """Split a series into the parts of a structural model, each estimated from all rows.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as for the methods of `LDS`.
+
+        Returns
+        -------
+        DataFrame, or a list of them for several series
+            ``level``, ``season``, ``remainder`` and, if there are any, the effect of the
+            ``inputs``. These add up to ``y``. ``slope`` is the level's expected rise to the next
+            row. A part that the model lacks is 0, and the remainder is NaN where ``y`` is. With
+            several channels, ``parts["level"]`` has a column for each.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from workbench import lds
+        >>> noise = np.random.default_rng(0).normal(0, 0.1, 40)
+        >>> y = 0.5 * np.arange(40) + np.tile([3, -1, 0, -2], 10) + noise
+        >>> lds.fit(y).components(y).loc[8, ["level", "slope", "season"]].round(1).tolist()
+        [4.0, 0.5, 3.0]
+        """
+        if self._structure is None:
+            raise ValueError(
+                "This is a free model, which has no level, slope or season. "
+                "Fit with structure='structural' to get them."
+            )
+        return self._structure.components(self.model, as_series(y, inputs))
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         return "LDS fit", {

@@ -1,0 +1,129 @@
+"""From each channel's estimate to one LDS, and from that LDS back to the parts of a series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+
+from workbench._common.arrays import Floats
+from workbench.lds.inference.estimates import state_means
+from workbench.lds.model import LDS
+from workbench.lds.observations import SeriesSet
+from workbench.lds.structural.channel import Channel, Point
+from workbench.lds.structural.forms import DAMPING, DRIFT, SLOPE, Form
+from workbench.lds.validation import channel_order
+
+# A state's role is one of these, or else its place in `Form.season_states`, a whole number.
+_LEVEL, _SLOPE = 0.0, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Each channel's form and θ, and whether the channels' noises are correlated."""
+
+    forms: tuple[Form, ...]
+    thetas: tuple[Floats, ...]
+    correlated: bool
+
+    def components(self, model: LDS, series: SeriesSet) -> Any:
+        """See `Fit.components`."""
+        roles, owners = _layout(self.forms)
+        own = owners == np.array(channel_order(model.n_y, model.columns, series))[:, None]
+        tables = []
+        for problem, index in zip(model._problems(series), series.indexes, strict=True):
+            x, (y, u) = state_means(problem, True), np.hsplit(problem.y[:], [model.n_y])
+            level, season = own * (roles == _LEVEL), problem.p.C * (roles != _LEVEL)
+            parts = {
+                "level": x @ level.T + problem.offset,
+                "slope": x @ (own * (roles == _SLOPE)).T,
+                "season": x @ season.T,
+                "inputs": u @ problem.p.D.T,
+            }
+            parts["remainder"] = y - parts["level"] - parts["season"] - parts["inputs"]
+            if not model.n_u:
+                del parts["inputs"]
+            names = pd.MultiIndex.from_product([list(parts), series.columns or range(model.n_y)])
+            columns = names if model.n_y > 1 else list(parts)
+            tables.append(pd.DataFrame(np.hstack(list(parts.values())), index, columns))
+        return tables if series.several else tables[0]
+
+
+def first_values(series: SeriesSet) -> SeriesSet:
+    """The start of each series, with only the first value of each channel left in it."""
+    heads = []
+    for y in series.arrays:
+        columns = np.arange(series.n_y)
+        rows = np.array([np.isnan(y[:, j]).argmin() if series.has_gaps else 0 for j in columns])
+        heads.append(np.full((rows.max() + 1, series.n_y), np.nan))
+        heads[-1][rows, columns] = y[rows, columns]
+    labels: Any = [None] * len(heads)
+    if u := series.inputs:
+        cut = [values[: len(head)] for values, head in zip(u.arrays, heads, strict=True)]
+        u = SeriesSet(cut, u.columns, labels, u.several, False)
+    return SeriesSet(heads, series.columns, labels, series.several, True, u)
+
+
+def assemble(
+    heads: SeriesSet,
+    channels: Sequence[Channel],
+    forms: Sequence[Form],
+    points: Sequence[Point],
+    correlation: Floats,
+) -> LDS:
+    """The channels side by side. ``heads`` is the data's `first_values`.
+
+    Noises that play the same role in different channels have the given ``correlation``.
+    """
+    blocks = [_block(*each) for each in zip(channels, forms, points, strict=True)]
+    A, C, q, r, cov0, D, spread = zip(*blocks, strict=True)
+    roles, owners = _layout(forms)
+    noise, shock = np.sqrt(r), np.sqrt(np.concatenate(q))
+    Q = np.outer(shock, shock) * correlation[np.ix_(owners, owners)] * (roles == roles[:, None])
+    firsts = np.concatenate(heads.arrays)
+    if heads.inputs:
+        firsts = firsts - np.concatenate(heads.inputs.arrays) @ np.transpose(D)
+    variances = np.concatenate(cov0)
+    variances[roles == _LEVEL] = np.nanvar(firsts, axis=0) + spread
+    return LDS(
+        block_diag(*A),
+        block_diag(*C),
+        Q,
+        np.outer(noise, noise) * correlation,
+        cov0=np.diag(variances),
+        offset=np.nanmean(firsts, axis=0),
+        D=np.array(D),
+        columns=heads.names[0],
+        input_columns=heads.names[1],
+    )
+
+
+def _kept(form: Form) -> list[int]:
+    """The filter's states that the LDS needs. A slope that is not damped takes in the drift."""
+    slope = [2] if SLOPE in form.learned else []
+    drift = [1] if DRIFT in form.learned and (DAMPING in form.learned or not slope) else []
+    return [0, *drift, *slope, *range(3, 3 + len(form.season_states))]
+
+
+def _layout(forms: Sequence[Form]) -> tuple[Floats, Any]:
+    """Each state's role, and its channel."""
+    roles = [np.r_[_LEVEL, _SLOPE, _SLOPE, form.season_states][_kept(form)] for form in forms]
+    return np.concatenate(roles), np.repeat(np.arange(len(forms)), list(map(len, roles)))
+
+
+def _block(data: Channel, form: Form, point: Point) -> tuple[Any, ...]:
+    """One channel's A, C, Q, R, cov0 and D in the data's units, and a vague first level's variance.
+
+    Q and cov0 are diagonals.
+    """
+    model, kept, unit = form.models(point.theta[None])[0], _kept(form), data.units[0]
+    A, scale = form.transition(model[1]), point.scale * unit**2
+    q, cov0 = np.split(scale * model[2:], 2)
+    cov0[2] += cov0[1] * (1 not in kept)
+    r, D = scale * model[0], unit * point.weights / data.units[1:]
+    spread = unit**2 * np.nanvar(data.z[:, 0] - data.z[:, 1:] @ point.weights)
+    # A prior that is far vaguer than the noise would cost the filter its digits.
+    vague = np.clip(100 * spread, 100 * (r + q.sum()), 1e8 * (r + q.sum()) + cov0.sum())
+    return A[np.ix_(kept, kept)], form.waves[0, kept], q[kept], r, cov0[kept], D, vague
