@@ -9,12 +9,12 @@ from scipy.optimize import minimize
 
 from workbench._common.arrays import Floats, Ints
 from workbench.lds.observations import SeriesSet
-from workbench.lds.structural.forms import DRIFT, HIGH, LOW, SEASON, START, Form
+from workbench.lds.structural.forms import DRIFT, HIGH, LEVEL, LOW, NOISE, SEASON, START, Form
 from workbench.lds.structural.likelihood import sweep, sweep_all
 
 _STEP = 1e-5
 # The least scale of the variances, for data that are free of noise.
-FLOOR = 1e-10
+_FLOOR = 1e-10
 
 
 class Channel(NamedTuple):
@@ -37,6 +37,10 @@ class Point(NamedTuple):
     scale: float
     weights: Floats
     log_likelihood: float
+
+    @property
+    def is_noiseless(self) -> bool:
+        return self.scale * np.exp(self.theta[[NOISE, LEVEL]]).sum() < 10 * _FLOOR
 
 
 class Estimate(NamedTuple):
@@ -106,12 +110,12 @@ def _first_guess(data: Channel, form: Form) -> Floats:
     """A drift or a season can be far larger than the noise, so their sizes are measured."""
     theta, y = START.copy(), data.z[:, 0]
     steps = np.diff(y[~np.isnan(y)])
-    noise = steps.var() + FLOOR
+    noise = steps.var() + _FLOOR
     if form.period:
         changes = np.diff(y[form.period :] - y[: -form.period])
         if len(changes := changes[~np.isnan(changes)]) > 2:
-            noise = min(noise, changes.var() / 2 + FLOOR)
-        theta[SEASON] += math.log((steps.var() + FLOOR) / noise)
+            noise = min(noise, changes.var() / 2 + _FLOOR)
+        theta[SEASON] += math.log((steps.var() + _FLOOR) / noise)
     theta[DRIFT] = math.log(steps.mean() ** 2 / noise + math.exp(START[DRIFT]))
     return np.minimum(theta, HIGH)
 
@@ -126,5 +130,5 @@ def _profile(data: Channel, form: Form, thetas: Floats) -> tuple[Floats, Floats,
         ridged = products[:, 1:, 1:] * (1 + 1e-12 * np.eye(width - 1)) + 1e-12 * np.eye(width - 1)
         weights = np.linalg.solve(ridged, products[:, 1:, :1])[:, :, 0]
         squares = squares - np.vecdot(weights, products[:, 0, 1:])
-    scales = np.maximum(squares / count, 0.0) + FLOOR
+    scales = np.maximum(squares / count, 0.0) + _FLOOR
     return -0.5 * (logs + count * (np.log(2 * np.pi * scales) + 1)), scales, weights

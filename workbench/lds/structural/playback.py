@@ -12,7 +12,6 @@ from workbench.lds.em.options import LEARNABLE, Options, reported
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
-from workbench.lds.structural.channel import FLOOR
 from workbench.lds.structural.search import Candidate
 
 _MANY_ROWS = 20_000
@@ -71,7 +70,7 @@ class Playback:
         columns = ["iteration", "seconds", "estimate", "log_likelihood"]
         history = pd.DataFrame([*self._history[:number], (*last, exact)], columns=columns)
         words = [_ENDINGS[reason].format(number), self._description()]
-        if any(point.scale < 2 * FLOOR for point in candidate.points(number)):
+        if any(point.is_noiseless for point in candidate.points(number)):
             words.append("The variances are held at their floor: some data are free of noise.")
         message = " ".join([*words, remark(self._outliers, candidate.series)]).strip()
         extras = None, self._outliers, candidate.structure(number)
