@@ -22,7 +22,7 @@ X = SOURCE.sample(600)
 OOM_METHODS = ("auto", "ec", "robust", "es", "spectral", "refined")
 CLASSES = {"hmm": oom.HMM, "te-hmm": oom.TransitionHMM, "markov": oom.MarkovChain}
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize("method", [name for name in METHODS if name != "best"])
 
 
 @every_method
@@ -66,8 +66,8 @@ def test_labels_with_gaps_come_in_any_container(container):
 
 
 def test_a_string_is_a_sequence_but_a_string_in_a_list_is_a_label():
-    assert oom.fit("abc" * 30).model.alphabet == ("a", "b", "c")
-    assert oom.fit(["up", "down"] * 30).model.alphabet == ("down", "up")
+    assert oom.fit("abc" * 40).model.alphabet == ("a", "b", "c")
+    assert oom.fit(["up", "down"] * 60).model.alphabet == ("down", "up")
 
 
 @every_method

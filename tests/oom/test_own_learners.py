@@ -135,7 +135,7 @@ def test_a_learner_is_never_mistaken_for_a_built_in_method():
         ((P, Q * 1j), "Q holds complex"),
         ((P[[0, 1, 1]], None), "PVQᵀ is singular"),
         ((P, Q[[0, 1, 1]]), "invertible 3 × 3"),
-        (oom.probability_clock(), "alphabet=counts.alphabet"),
+        (oom.probability_clock(), "Give it counts.alphabet"),
     ],
 )
 def test_a_wrong_answer_is_told_what_was_expected(answer, expected):
@@ -177,10 +177,13 @@ def test_a_new_row_reaches_the_fit_the_figures_the_lab_and_the_messages(monkeypa
     monkeypatch.setitem(METHODS, "svd", Method("SVD", "#123456", "The plain SVD", PlainSVD))
     result = oom.fit(X, method="svd", d=2)
     assert result.model.equivalent(oom.fit(X, method=svd_with_q, d=2).model)
-    with pytest.raises(ValueError, match="'markov', 'svd', not 'sdv'"):
+    (trace,) = plots.candidates(result).data
+    assert (trace.name, trace.line.color) == ("SVD", "#123456")
+    with pytest.raises(ValueError, match="'best', 'svd', not 'sdv'"):
         oom.fit(X, method="sdv")
 
     blueprint = runpy.run_path(oom.__path__[0] + "/../labs/sequences/lab.py")["BLUEPRINT"]
     assert blueprint.by_key["methods"].options["svd"] == "The plain SVD"
     session = Session(blueprint, {"source": "clock", "methods": "svd", "d": 2}, Inputs())
     assert "Shown: SVD" in session.run.status()
+    assert session.contents()["seconds"]["data"][0]["marker"]["color"] == ["#123456"]

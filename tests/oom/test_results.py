@@ -31,7 +31,7 @@ def assert_same_model(first, second):
 )
 @pytest.mark.parametrize("method", [*METHODS, svd])
 def test_a_fits_settings_repeat_it(method, data, given):
-    sizes = {"m": [2, 3]} if method in ("hmm", "te-hmm") else {}
+    sizes = {"m": [2, 3]} if method in ("hmm", "te-hmm", "best") else {}
     result = oom.fit(data, method=method, **given, **sizes)
     again = oom.fit(data, **result.settings)
     assert_same_model(result.model, again.model)

@@ -1,5 +1,6 @@
 """Learning a model from symbols: `fit`, and `iterate`, which shows its candidates."""
 
+import math
 import warnings
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from workbench.oom.core.validation import number
 from workbench.oom.counts.counting import MOST_WORDS
 from workbench.oom.counts.svd import working_columns
 from workbench.oom.counts.words import LONGEST_WORD
+from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.learners import chain, refinement
 from workbench.oom.learners.base import Recipe
 from workbench.oom.learners.equation import AUTO_WORDS
@@ -35,7 +37,7 @@ def fit(
     data: Any,
     *,
     m: int | Iterable[int] | str = "auto",
-    d: int | str | None = "auto",
+    d: int | Iterable[int] | str | None = "auto",
     method: str | Callable[..., Any] = "auto",
     minimizer: str = "direct",
     words: str = "auto",
@@ -48,6 +50,9 @@ def fit(
     smoothing: float | str = "auto",
     rounds: int | str = "auto",
     guide: Mapping[str, Any] | None = None,
+    init: HMM | TransitionHMM | None = None,
+    restarts: int | str = "auto",
+    max_iter: int | str = "auto",
     progress: Progress = "auto",
 ) -> Fit:
     """Learn a model of symbol sequences.
@@ -63,14 +68,16 @@ def fit(
         The dimension or number of states, or the sizes to choose among. ``"rule"`` takes the
         least that keeps 99.9% of V's squared singular values (Zhao & Jaeger, eq. 3.17).
         A Markov chain ignores it.
-    d : int or "auto"
-        The length of the past and future words, or a Markov chain's order. An HMM ignores it.
+    d : int, sequence of int or "auto"
+        The length of the past and future words, or a Markov chain's order; or the values to
+        choose among. An HMM ignores it.
     method : str or function
         ``"auto"`` gives the best `OOM` that it finds. ``"ec"`` (error controlling),
         ``"robust"`` (Kretzschmar's algorithm), ``"es"`` (efficiency sharpening), ``"spectral"``
         (the weighted spectral estimator) and ``"refined"`` (EM, started from the spectral
         estimator's states) give an OOM too. ``"hmm"`` and ``"te-hmm"`` give an `HMM` or a
-        `TransitionHMM` by Baum-Welch, and ``"markov"`` a smoothed `MarkovChain`.
+        `TransitionHMM` by Baum-Welch, and ``"markov"`` a smoothed `MarkovChain`. ``"best"``
+        chooses among OOMs, HMMs and Markov chains.
 
         Your own ``learner(counts, m)`` gets the `CountingMatrices`. It returns ``(P, Q)`` as
         `solve` takes them, or any model of ``counts.alphabet``. m, d and an OOM's floor are
@@ -99,6 +106,15 @@ def fit(
     guide : dict, optional
         For ``"refined"``: the ``settings`` of the OOM to start from, in place of the best
         spectral one.
+    init : HMM or TransitionHMM, optional
+        For ``"hmm"`` or ``"te-hmm"``: the model that Baum-Welch starts from. Its zeros stay
+        zero, and it sets ``m``, ``alphabet`` and ``ends``.
+    restarts : int or "auto"
+        An HMM's number of random starts; ``"auto"`` is 4. One start that is built to find slow
+        regimes is always added.
+    max_iter : int or "auto"
+        The most iterations of one run of Baum-Welch. ``"auto"`` is 1,000, or as few as 100 on
+        long data. The result's ``converged`` says whether they were enough.
     progress : bool or "auto"
         Whether to show a progress bar; ``"auto"`` shows it after two seconds.
 
@@ -116,7 +132,8 @@ def fit(
     Warns
     -----
     RuntimeWarning
-        If learning from all the data fails. The model is then that of the training part.
+        If the data are few. Also if learning from all the data fails: the model is then that of
+        the training part.
 
     Examples
     --------
@@ -144,7 +161,7 @@ def iterate(
     data: Any,
     *,
     m: int | Iterable[int] | str = "auto",
-    d: int | str | None = "auto",
+    d: int | Iterable[int] | str | None = "auto",
     method: str | Callable[..., Any] = "auto",
     minimizer: str = "direct",
     words: str = "auto",
@@ -157,6 +174,9 @@ def iterate(
     smoothing: float | str = "auto",
     rounds: int | str = "auto",
     guide: Mapping[str, Any] | None = None,
+    init: HMM | TransitionHMM | None = None,
+    restarts: int | str = "auto",
+    max_iter: int | str = "auto",
     progress: Progress = False,
 ) -> Generator[Candidate, None, Fit]:
     """Run `fit` one candidate at a time.
@@ -165,7 +185,7 @@ def iterate(
     ----------
     data, m, d, method, minimizer, words, floor, alphabet, ends, seed
         As for `fit`.
-    weighting, shrinkage, smoothing, rounds, guide
+    weighting, shrinkage, smoothing, rounds, guide, init, restarts, max_iter
         As for `fit`.
     progress : bool or "auto"
         Whether to show a progress bar.
@@ -188,9 +208,19 @@ def iterate(
     request = _request(
         floor, seed, m=m, d=d, method=method, minimizer=minimizer, words=words,
         weighting=weighting, shrinkage=shrinkage, smoothing=smoothing, rounds=rounds, guide=guide,
+        init=init, restarts=restarts, max_iter=max_iter,
     )  # fmt: skip
+    if init is not None:
+        if (alphabet is not None and tuple(alphabet) != init.alphabet) or (ends and not init.ends):
+            raise ValueError("init sets alphabet and ends, and these differ. Leave them out.")
+        alphabet, ends = init.alphabet, init.ends
     coded = encode(data, alphabet, ends=bool(ends))
     check_learnable(coded)
+    if init is not None and init._log_likelihood(coded) == -math.inf:
+        raise ValueError(
+            "init gives the data probability 0, and Baum-Welch keeps its zeros. Make fewer of its "
+            "entries 0; init.surprise(sequence) shows where the data need them."
+        )
     largest = max(request.m) if isinstance(request.m, tuple) else 1
     if coded.size * largest**2 > _OPERATOR_ENTRIES:
         raise ValueError(
@@ -228,7 +258,7 @@ def working_bytes(
     fixed = AUTO_WORDS if isinstance(d, str) else alphabet_size**d
     rows = min(n_symbols, MOST_WORDS if words == "any" else fixed)
     factors = 8 * 7 * rows * working_columns(most)
-    if search in (climb.best_oom, climb.refinements):
+    if search in (climb.best_oom, climb.best_model, climb.refinements):
         states = most if search is climb.refinements else min(most, climb.AUTO_REFINED)
         factors = max(factors, refinement.working_bytes(n_symbols, states))
     return counting + factors + 8 * 6 * alphabet_size * most**2
@@ -238,6 +268,7 @@ def _request(
     floor: Any, seed: Any, *, m: Any = "auto", d: Any = "auto", method: Any = "spectral",
     minimizer: Any = "direct", words: Any = "auto", weighting: Any = "auto",
     shrinkage: Any = "auto", smoothing: Any = "auto", rounds: Any = "auto", guide: Any = None,
+    init: Any = None, restarts: Any = "auto", max_iter: Any = "auto",
 ) -> climb.Request:  # fmt: skip
     """Check the arguments that say how to learn."""
     function = method if callable(method) else None
@@ -246,10 +277,18 @@ def _request(
     sizes = None if search is climb.orders else _sizes(m)
     if sizes == "rule" and search is climb.states:
         raise ValueError("m='rule' is for OOMs. Give an HMM a number of states, or 'auto'.")
-    shortest = 0 if search is climb.orders else 1
+    if init is not None:
+        if name != {HMM: "hmm", TransitionHMM: "te-hmm"}.get(type(init)):
+            raise ValueError("init is an HMM for method='hmm', or a TransitionHMM for 'te-hmm'.")
+        if sizes not in (None, (init.m,)):
+            raise ValueError(f"init has {init.m} states, so m cannot be {m!r}. Leave m out.")
+        sizes = (init.m,)
+    shortest, lengths = 0 if search is climb.orders else 1, None
+    if d is not None and not _is_auto(d):
+        lengths = _whole_numbers("d, unless 'auto',", d, shortest, LONGEST_WORD)
     recipe = Recipe(
         name,
-        None if d is None else _unless_auto(whole_number, "d", d, shortest, LONGEST_WORD),
+        None,
         None if one_of("words", words, ("auto", "fixed", "any")) == "auto" else words,
         None if _is_auto(floor) else as_floor(floor),
         whole_number("seed", seed, 0),
@@ -258,6 +297,9 @@ def _request(
         _unless_auto(number, "shrinkage", shrinkage, 0, 1, "0.5"),
         _unless_auto(number, "smoothing", smoothing, 1e-6, 1e6, "4"),
         _unless_auto(whole_number, "rounds", rounds, 0, ROUNDS),
+        _unless_auto(whole_number, "restarts", restarts, 0),
+        _unless_auto(whole_number, "max_iter", max_iter, 1),
+        init,
         function=function,
     )
     if guide is not None:
@@ -265,7 +307,7 @@ def _request(
             raise ValueError("guide is for method='refined', and holds an OOM fit's settings.")
         own = {key: value for key, value in guide.items() if key not in SHARED}
         guide = _request(floor, seed, **{"d": d, "words": words} | own)
-    return climb.Request(search, recipe, sizes, guide)
+    return climb.Request(search, recipe, sizes, lengths, guide)
 
 
 def _name(function: Any) -> str:
@@ -301,7 +343,11 @@ def _sizes(m: Any) -> tuple[int, ...] | Literal["rule"] | None:
         if m not in ("auto", "rule"):
             raise ValueError(f"m must be a number, a list of them, 'auto' or 'rule', not {m!r}.")
         return "rule" if m == "rule" else None
-    sizes = list(m) if isinstance(m, Iterable) else [m]
-    if not sizes:
-        raise ValueError("m lists no sizes. Give at least one, or 'auto'.")
-    return tuple(whole_number("m", size, 1, limits.OOM_DIMENSION) for size in sizes)
+    return _whole_numbers("m", m, 1, limits.OOM_DIMENSION)
+
+
+def _whole_numbers(name: str, given: Any, low: int, high: int) -> tuple[int, ...]:
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not values:
+        raise ValueError(f"{name} lists no sizes. Give at least one, or 'auto'.")
+    return tuple(whole_number(name, value, low, high) for value in values)

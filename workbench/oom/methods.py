@@ -46,6 +46,7 @@ METHODS = {
     "te-hmm": Method("TE-HMM", "#e69f00", "TE-HMM: emits on transitions", TransitionBaumWelch,
                      climb.states),
     "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, climb.orders),
+    "best": Method("Best", "#8a8f98", "The best of any class", Spectral, climb.best_model),
 }  # fmt: skip
 
 

@@ -59,7 +59,9 @@ class Candidate(Summarised):
         return float(self.model._accuracy(self._train))
 
     def _summary(self) -> tuple[str, dict[str, str]]:
-        return "Candidate", _facts(self.settings) | {"held-out DA": f"{self.held_out_accuracy:.4f}"}
+        return "Candidate", _facts(self.settings) | {
+            "held-out DA": f"{self.held_out_accuracy:z.4f}"
+        }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,27 +80,35 @@ class Fit(Summarised):
         A row for each model tried, in order: its settings, ``held_out_accuracy``, ``seconds``
         and ``chosen``.
     message : str
-        Empty if all went well. Otherwise it says why ``model`` has learned from the training
-        part only: the fit was interrupted, or learning from all the data failed.
+        Empty if all went well. Otherwise it says why ``model`` is doubtful: the data are few, or
+        it has learned from the training part only, after an interrupt or a failure.
+    advice : str
+        Says so if ``method="auto"`` saw that a Markov chain would do clearly better.
+    converged : bool or None
+        For an HMM, whether Baum-Welch stopped improving before ``max_iter``. Otherwise None.
     """
 
     model: Any
     settings: dict[str, Any]
     candidates: pd.DataFrame
     message: str = field(default="", kw_only=True)
+    advice: str = field(default="", kw_only=True)
+    converged: bool | None = field(default=None, kw_only=True)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         table = self.candidates
         facts = _facts(self.settings) | {
-            "held-out DA": f"{table.loc[table['chosen'], 'held_out_accuracy'].item():.4f}",
+            "held-out DA": f"{table.loc[table['chosen'], 'held_out_accuracy'].item():z.4f}",
             "candidates": f"{len(table)} in {table['seconds'].sum():.2g} s",
         }
-        return "Fit", facts | ({"warning": self.message} if self.message else {})
+        converged = {None: "", True: "yes", False: "no: raise max_iter"}[self.converged]
+        said = {"converged": converged, "warning": self.message, "advice": self.advice}
+        return "Fit", facts | {name: text for name, text in said.items() if text}
 
 
 def _facts(settings: dict[str, Any]) -> dict[str, str]:
     return {
         name: f"{value:.3g}" if isinstance(value, float) else str(getattr(value, "__name__", value))
         for name, value in settings.items()
-        if value is not None and name not in ("alphabet", "guide")
+        if value is not None and name not in ("alphabet", "guide", "init")
     }

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from itertools import chain
 from reprlib import repr as brief
 from typing import Any
@@ -16,6 +17,7 @@ from workbench._common.arrays import Ints
 Alphabet = tuple[Hashable, ...]
 
 MISSING = -1
+_FEWEST_STARTS = 5
 
 _SEVERAL = "Several sequences are a list of lists, such as [list(s) for s in strings]."
 
@@ -55,6 +57,24 @@ class Coded:
     def observed(self) -> int:
         """The number of symbols that are not missing."""
         return int(np.count_nonzero(self.codes != MISSING))
+
+    @cached_property
+    def start_doubt(self) -> float:
+        """How many sequences with a typical start to imagine, beside the real ones.
+
+        It is the James-Stein weight, from the first symbols: near 1 if they are plainly unlike
+        the other symbols, and infinite if they could be typical or are too few to tell.
+        """
+        firsts = self.codes[self.bounds[:-1][np.diff(self.bounds) > 0]]
+        if (n := np.count_nonzero(firsts != MISSING)) < _FEWEST_STARTS:
+            return np.inf
+        first, typical = (
+            np.bincount(codes + 1, minlength=self.size + 1)[1:] for codes in (firsts, self.codes)
+        )
+        typical = typical / typical.sum()
+        variance = 1 - typical @ typical
+        signal = np.sum((first / n - typical) ** 2) - variance / n
+        return float(variance / signal) if signal > 0 else np.inf
 
 
 def is_missing(label: object) -> bool:

@@ -12,7 +12,8 @@ from workbench.oom.core.process import Process
 from workbench.oom.learners.own import EXPECTED
 from workbench.oom.methods import METHODS
 
-_METHODS = {name: method.description for name, method in METHODS.items()}
+# The lab itself picks the best of the ticked methods.
+_METHODS = {name: method.description for name, method in METHODS.items() if name != "best"}
 _MINIMIZERS = {"direct": "Direct", "cbc": "CbC with OS", "pseudo-inverse": "Pseudo-inverse (4.17)"}
 
 BLUEPRINT = Blueprint(

@@ -53,6 +53,8 @@ class Counts:
     past_tree: Words | None = None
     """The same for the pasts, each read backwards. Only their labels need it."""
     columns: Ints | None = None
+    start_doubt: float = np.inf
+    """See `Coded.start_doubt`."""
 
     @cached_property
     def V(self) -> Floats | LinearOperator:
@@ -75,16 +77,21 @@ class Counts:
         return products
 
 
-def count(data: Coded, d: int, most: int | None = None) -> Counts:
+def count(data: Coded, d: int, most: int | None = None, mark_starts: bool = False) -> Counts:
     """Count words of exactly ``d`` symbols or, with ``most``, that many of any length up to d.
 
     No window holds a missing symbol or crosses a join. In finite strings a past reaches back
-    to the string's start at most, and a future stops at its end.
+    to the string's start at most, and a future stops at its end. With ``mark_starts``, a past
+    may reach back to the start of any sequence, so that the first symbols are counted too.
     """
     codes, starts, stop = _stream(data, d)
     end = data.size - 1 if data.ends else None
     futures, future = grow(codes, data.size, end, d, most)
-    pasts, past = grow(codes[::-1], data.size, end, d, most)
+    backwards, start = codes[::-1], end
+    if mark_starts and not data.ends:
+        backwards, start = backwards.copy(), data.size
+        backwards[-starts] = start
+    pasts, past = grow(backwards, data.size + 1, start, d, most)
     past = np.append(0, past[::-1])
 
     # V and the W_a share their windows, so V and ΣW_a have equal column sums.
@@ -92,7 +99,7 @@ def count(data: Coded, d: int, most: int | None = None) -> Counts:
     usable = gaps[d + 1 : stop + d + 1] == gaps[:stop]
     usable[: starts[0]] = False
     if most is None:
-        usable &= _complete(pasts, d, end)[past[:stop]]
+        usable &= _complete(pasts, d, start)[past[:stop]]
     t = np.flatnonzero(usable)
     if len(t) == 0:
         needed = d + 1 if most else 2 * d + 1
@@ -135,6 +142,7 @@ def count(data: Coded, d: int, most: int | None = None) -> Counts:
         ends=data.ends,
         past_tree=pasts,
         columns=columns,
+        start_doubt=data.start_doubt,
     )
 
 

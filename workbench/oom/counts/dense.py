@@ -28,7 +28,8 @@ class CountingMatrices(Summarised):
     W : (ℓ, futures, pasts) array
         ``W[a]`` is the same for past, symbol a, future. With ``ends``, the end comes last.
     futures, pasts : list of tuple
-        The word of each row and of each column, oldest symbol first.
+        The word of each row and of each column, oldest symbol first. A past that opens with
+        `END` reaches back to the start of its sequence.
     c : (futures,) array
         Marks the futures whose counts sum to the count of their past. The constraint on P is
         1ᵀP = cᵀ. For words of one length, c is all ones.

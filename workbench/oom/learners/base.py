@@ -1,6 +1,7 @@
 """What every learner is given, and what it hands back."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -24,6 +25,10 @@ class Recipe:
     shrinkage: float | None = None
     smoothing: float | None = None
     rounds: int | None = None
+    restarts: int | None = None
+    max_iter: int | None = None
+    init: Any = None
+    """The HMM that Baum-Welch starts from."""
     guide: Candidate | None = None
     """The OOM that a refinement starts from."""
     function: Any = field(default=None, compare=False)
@@ -43,7 +48,8 @@ class Task:
         """The counts of ``data``. The latest are kept, since several learners may want them."""
         assert d is not None
         if self._counts is None or self._counts[0] != (d, words):
-            self._counts = (d, words), count(self.data, d, MOST_WORDS if words == "any" else None)
+            most, special = MOST_WORDS if words == "any" else None, self.whole.start_doubt < inf
+            self._counts = (d, words), count(self.data, d, most, mark_starts=special)
         return self._counts[1]
 
 
@@ -55,6 +61,7 @@ class Estimate:
     settings: dict[str, Any] = field(default_factory=dict)
     """What the learner chose by itself, as arguments of `fit`."""
     kappas: ArrayLike = ()
+    converged: bool | None = None
 
 
 class Learner:

@@ -1,12 +1,13 @@
 """Baum-Welch for state-emission and transition-emission HMMs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.vq import kmeans
 
 from workbench._common.arrays import Floats
 from workbench.oom.core.forward_backward import expect
@@ -20,6 +21,9 @@ Hidden = HMM | TransitionHMM
 TOLERANCE = 1e-6
 """EM stops once an iteration gains less description accuracy than this (Zhao & Jaeger, §5)."""
 _RESTARTS = 4
+_WINDOWS = (16, 128, 1024)
+"""The lengths over which the sticky start looks for regimes."""
+_MOST_WINDOWS = 500
 _NEGLIGIBLE = 1e-80
 """Smaller probabilities become 0, before their products turn subnormal and slow."""
 _WORK = 1e10
@@ -27,26 +31,41 @@ _WORK = 1e10
 
 
 class BaumWelch(Learner):
-    """Give a few random starts a fifth of the iterations each, and let the best converge."""
+    """Give each of a few starts a fifth of the iterations, and let the best converge."""
 
     uses = ()
     transitions_emit = False
 
     def learn(self, m: int) -> Estimate:
-        data, rng = self.task.data, np.random.default_rng(self.recipe.seed)
-        starts = (random_start(data, m, self.transitions_emit, rng) for _ in range(_RESTARTS))
-        heats = (converge(data, start, _iterations(data, m) // 5) for start in starts)
+        data, recipe = self.task.data, self.recipe
+        if recipe.init is not None:
+            return self._converged(recipe.init)
+        rng = np.random.default_rng(recipe.seed)
+        restarts = _RESTARTS if recipe.restarts is None else recipe.restarts
+        starts = [random_start(data, m, self.transitions_emit, rng) for _ in range(restarts)]
+        starts.append(sticky_start(data, m, self.transitions_emit, rng))
+        trial = max((recipe.max_iter or _iterations(data, m)) // 5, 1)
+        heats = (converge(data, start, trial) for start in starts)
         return self._converged(max(heats, key=lambda heat: heat.log_likelihood).model)
 
     def relearn(self, chosen: Candidate) -> Estimate:
         # Smoothing lets EM take up the symbols that only the held-out part has.
         data = self.task.data
-        return self._converged(smoothed(data, chosen.model, default_floor(data)))
+        return self._converged(
+            self.recipe.init or smoothed(data, chosen.model, default_floor(data))
+        )
 
     def _converged(self, start: Hidden) -> Estimate:
-        data, floor = self.task.data, self.recipe.floor
-        floor = default_floor(self.task.whole) if floor is None else floor
-        return Estimate(smoothed(data, converge(data, start).model, floor), {"floor": floor})
+        data, recipe = self.task.data, self.recipe
+        floor = default_floor(self.task.whole) if recipe.floor is None else recipe.floor
+        last = converge(data, start, recipe.max_iter)
+        if recipe.init is None:
+            model = smoothed(data, last.model, floor)
+        else:
+            model = _floored_like(recipe.init, last.model, floor)
+        given = {name: getattr(recipe, name) for name in ("init", "restarts", "max_iter")}
+        settings = {name: value for name, value in given.items() if value is not None}
+        return Estimate(model, {"floor": floor} | settings, converged=last.converged)
 
 
 class TransitionBaumWelch(BaumWelch):
@@ -61,6 +80,7 @@ class Reestimate:
 
     log_likelihood: float
     model: Hidden
+    converged: bool = False
 
 
 def baum_welch(data: Coded, model: Hidden) -> Iterator[Reestimate]:
@@ -85,7 +105,7 @@ def converge(data: Coded, model: Hidden, iterations: int | None = None) -> Reest
     before = -np.inf
     for last in islice(baum_welch(data, model), iterations or _iterations(data, model.m)):
         if not last.log_likelihood - before >= least_gain:
-            break
+            return replace(last, converged=True)
         before = last.log_likelihood
     return last
 
@@ -103,6 +123,33 @@ def random_start(data: Coded, m: int, transitions_emit: bool, rng: np.random.Gen
     return HMM(transition, weights[:, :, 0].T, start, alphabet=data.alphabet, ends=data.ends)
 
 
+def sticky_start(data: Coded, m: int, transitions_emit: bool, rng: np.random.Generator) -> Hidden:
+    """A start for slow regimes, which EM seldom finds from random rows.
+
+    Each state emits as one cluster of windows does, and lasts about a window. Of several
+    lengths of window, the one that makes the data likeliest is taken.
+    """
+    # Symbols are numbered in the order in which they occur, so their labels play no part.
+    codes, occurring = pd.factorize(data.codes[data.codes >= 0])
+    overall, models = np.bincount(codes) / len(codes), []
+    for length in sorted({min(each, max(len(codes) // (2 * m), 1)) for each in _WINDOWS}):
+        windows = codes[: len(codes) // length * length].reshape(-1, length)
+        windows = windows[:: -(-len(windows) // _MOST_WINDOWS)]
+        shares = np.array([np.bincount(each, minlength=len(overall)) for each in windows]) / length
+        roots = kmeans(np.sqrt(shares), min(m, len(shares)), iter=3, seed=rng)[0]
+        rows = np.resize(roots**2, (m, len(overall))) + overall * rng.uniform(0.05, 0.1, (m, 1))
+        emission = np.zeros((m, data.size))
+        emission[:, occurring] = rows / rows.sum(axis=1, keepdims=True)
+        transition = (length * np.eye(m) + 1 / m) / (length + 1)
+        start = np.full(m, 1 / m)
+        models.append(HMM(transition, emission, start, alphabet=data.alphabet, ends=data.ends))
+    best = max(models, key=lambda model: model._log_likelihood(data))
+    if transitions_emit:
+        moves = best.to_oom().operators.transpose(0, 2, 1)
+        return TransitionHMM(moves, best.start, alphabet=data.alphabet, ends=data.ends)
+    return best
+
+
 def default_floor(data: Coded) -> float:
     """A tenth of the frequency of a symbol that occurs once."""
     return 0.1 / data.observed
@@ -111,14 +158,14 @@ def default_floor(data: Coded) -> float:
 def smoothed(data: Coded, model: Hidden, floor: float) -> Hidden:
     """``model`` made fit for new data: ``floor`` is added to each state's symbol probabilities.
 
-    EM would take the start distribution from a single sequence at face value. So we add m
+    EM would take the start distribution from a single sequence at face value. So we add up to m
     imagined sequences that start in the stationary state.
     """
     m = model.m
     scale = 1 + floor * data.size
     start = (len(data.bounds) - 1) * model.start + floor
     if not data.ends:
-        start += m * np.maximum(model.to_oom().stationary_state(), 0)
+        start += min(m, data.start_doubt) * np.maximum(model.to_oom().stationary_state(), 0)
     start /= start.sum()
     if isinstance(model, TransitionHMM):
         transition = (model.transition + floor / m) / scale
@@ -126,6 +173,16 @@ def smoothed(data: Coded, model: Hidden, floor: float) -> Hidden:
     transition = (model.transition + floor / m) / (1 + floor)
     emission = (model.emission + floor) / scale
     return HMM(transition, emission, start, alphabet=model.alphabet, ends=model.ends)
+
+
+def _floored_like(init: Any, model: Any, floor: float) -> Hidden:
+    """``model`` with ``floor`` added to each probability, but for those that are 0 in ``init``."""
+    axes = {"transition": 1, "emission": 1} if isinstance(model, HMM) else {"transition": (0, 2)}
+    arrays = {}
+    for name, axis in (axes | {"start": 0}).items():
+        raised = getattr(model, name) + floor * (getattr(init, name) > 0)
+        arrays[name] = raised / raised.sum(axis=axis, keepdims=True)
+    return type(model)(**arrays, alphabet=model.alphabet, ends=model.ends)
 
 
 def _iterations(data: Coded, m: int) -> int:

@@ -64,7 +64,7 @@ def solve(counts: Counts, P: Floats, Q: Floats | None = None, trust: Floats | No
     mean /= mean.sum()
     P = P + np.outer(mean, counts.c - P.sum(axis=0))
     # A few sequences say little about how sequences start, so w₀ then leans to the mean state.
-    doubt = _STARTS_A_DIMENSION * len(P)
+    doubt = min(_STARTS_A_DIMENSION * len(P), counts.start_doubt)
     lean = 0.0 if counts.ends else doubt / (doubt + max(counts.starts - 1, 0))
     w0 = P @ (lean * counts.typical + (1 - lean) * counts.opening)
     try:

@@ -110,7 +110,7 @@ class OwnLearner(equation.EquationLearner):
             if (answer.alphabet, answer.ends) != (self.counts.alphabet, self.counts.ends):
                 raise ValueError(
                     f"The learner's model must be one of the symbols {brief(self.counts.alphabet)}"
-                    ". Build it with alphabet=counts.alphabet and ends=counts.ends."
+                    ". Give it counts.alphabet and counts.ends."
                 )
             return Estimate(answer)
         if not isinstance(answer, tuple | list) or len(answer) != 2:

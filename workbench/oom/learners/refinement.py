@@ -89,8 +89,8 @@ def _settled(data: Coded, start: Floats, transition: Floats) -> OOM:
     if data.ends:
         transition[-1] = transition[-1].sum(axis=1, keepdims=True) * start
     else:
-        # As for any HMM: m more sequences are imagined, that start in a typical state.
-        start = starts + len(start) * moves.sum(axis=(0, 2)) / moves.sum()
+        # As for any HMM, we add up to m imagined sequences that start in a typical state.
+        start = starts + min(len(start), data.start_doubt) * moves.sum(axis=(0, 2)) / moves.sum()
     operators = transition.transpose(0, 2, 1)
     return OOM(operators, start / start.sum(), alphabet=data.alphabet, ends=data.ends)
 

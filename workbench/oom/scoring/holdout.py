@@ -33,6 +33,11 @@ def check_learnable(data: Coded) -> None:
         )
 
 
+def are_few(data: Coded) -> bool:
+    """Whether the held-out part is too short to choose well among models."""
+    return data.observed < min(max(100, 10 * data.size), 1000)
+
+
 def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
     """The training part, and the last fifth (30,000 symbols at most) of the shuffled sequences.
 

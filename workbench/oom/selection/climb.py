@@ -6,15 +6,25 @@ from typing import Literal
 
 import numpy as np
 
+from workbench._common.generators import drain
 from workbench.oom.counts.counting import MOST_WORDS, Counts, NoModel
 from workbench.oom.counts.svd import Spectrum
 from workbench.oom.learners.base import Recipe
 from workbench.oom.model import OOM
 from workbench.oom.results import Candidate
+from workbench.oom.scoring.holdout import are_few
 from workbench.oom.selection.trials import Best, Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+_STATES_GAIN = 2e-3
+"""More states help only if they gain this share of the log-likelihood."""
+_FEW_STATES = 6
+"""An HMM's search goes to this size at least. From there, it ends at a size that does not help."""
+_STATES_WORK = 10_000_000
+"""While it searches for m, a run of Baum-Welch reads about this many symbols in all."""
+_CLEARLY = 0.02, 10.0
+"""A chain is clearly better if it gains this share of the log-likelihood, and this many nats."""
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
 _ORDERS = 12
 _ESTIMATORS = (1 / 2, 0.0), (1 / 3, 0.5)
@@ -33,6 +43,8 @@ _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
 _RULE_MOST = 256
 
+BASELINE_ORDERS, BASELINE_SMOOTHING = (1, 2, 3, 4, 6), 4.0
+"""The few chains that show quickly whether a Markov chain is worth a full search."""
 AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
 AUTO_REFINED = 96
@@ -50,6 +62,7 @@ class Request:
     search: Search
     recipe: Recipe
     m: tuple[int, ...] | Literal["rule"] | None
+    d: tuple[int, ...] | None = None
     guide: "Request | None" = None
 
 
@@ -74,18 +87,34 @@ def weightings(trials: Trials, request: Request) -> Iterator[Candidate]:
     yield from _lengths(trials, first, request)
     if trials.best is not None and not _costly(trials):
         yield from _sizes(trials, replace(second, d=trials.best.recipe.d), request)
-        if given.method == "auto":
+        if request.search in (best_oom, best_model):
             yield from _rivals(trials, request)
 
 
 def best_oom(trials: Trials, request: Request) -> Iterator[Candidate]:
     """Try the spectral estimator and its rivals, and refine the best of them."""
     yield from weightings(trials, request)
-    if trials.best is not None:
-        m = trials.best.candidate.m
+    if (guide := trials.best) is None:
+        return
+    m = guide.candidate.m
+    if are_few(trials.data):
+        # The learning equation can then miss symbols that the data hold. EM cannot.
+        trials.set_aside()
+        sizes = request.m if isinstance(request.m, tuple) else (1,)
+        for size in sorted({min(sizes), m}):
+            yield from trials.attempt(_refinement(guide), size)
+    elif m <= AUTO_REFINED and m * trials.data.size <= trials.task.data.observed:
         # Refinement is slow for a large m, and needs a count for each state and symbol.
-        if m <= AUTO_REFINED and m * trials.data.size <= trials.task.data.observed:
-            yield from _refined(trials, request, trials.best)
+        yield from _refined(trials, request, guide)
+    if request.search is best_oom and request.m is None and request.d is None:
+        trials.advice = _chain_advice(trials, request)
+
+
+def best_model(trials: Trials, request: Request) -> Iterator[Candidate]:
+    """Try OOMs, HMMs and Markov chains."""
+    yield from best_oom(trials, request)
+    for method, search in ("hmm", states), ("markov", orders):
+        yield from search(trials, replace(request, recipe=replace(request.recipe, method=method)))
 
 
 def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
@@ -95,30 +124,41 @@ def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
     if (guide := trials.best) is not None:
         if not isinstance(guide.candidate.model, OOM):
             raise ValueError("guide must be the settings of a method that learns an OOM.")
-        trials.earlier, trials.best = guide, None
+        trials.set_aside()
         yield from _refined(trials, request, guide)
 
 
 def states(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try an HMM with more and more states."""
-    return _sizes(trials, request.recipe, request)
+    """Try an HMM with the sizes asked for, or with more states while they are worth the time."""
+    if isinstance(request.m, tuple):
+        yield from _sizes(trials, request.recipe, request)
+        return
+    best, recipe = -np.inf, request.recipe
+    if recipe.max_iter is None and (affordable := _STATES_WORK // trials.task.data.observed) < 1000:
+        recipe = replace(recipe, max_iter=max(affordable, 100))
+    for m in (size for size in _STATES if size <= largest_size(trials.data.size)):
+        merit = yield from trials.attempt(recipe, m)
+        assert merit is not None
+        if m >= _FEW_STATES and merit <= best - _STATES_GAIN * merit:
+            return
+        best = max(best, merit)
 
 
 def orders(trials: Trials, request: Request) -> Iterator[Candidate]:
     """Try Markov chains of rising order, each with more smoothing while that helps."""
     best, misses, given = -np.inf, 0, request.recipe
-    for d in range(_ORDERS + 1) if given.d is None else (given.d,):
+    for d in request.d or range(_ORDERS + 1):
         here = -np.inf
         for smoothing in _SMOOTHINGS if given.smoothing is None else (given.smoothing,):
             merit = yield from trials.attempt(replace(given, d=d, smoothing=smoothing), 0)
-            if merit is None:
-                return
-            if merit <= here:
+            if merit is None or merit <= here:
                 break
             here = merit
+        if request.d is not None:
+            continue
         best, misses = (here, 0) if here > best else (best, misses + 1)
         large = trials.best is not None and trials.best.candidate.m > MOST_WORDS
-        if misses >= (1 if large else 3):
+        if here == -np.inf or misses >= (1 if large else 3):
             return
 
 
@@ -151,7 +191,7 @@ def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
 def _refined(trials: Trials, request: Request, guide: Best) -> Iterator[Candidate]:
     """Refine an OOM. If m is free, give EM spare states, and more if they are cheap or help."""
     m, most = guide.candidate.m, min(_MOST_STATES, largest_size(trials.data.size))
-    recipe = replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
+    recipe = _refinement(guide)
     if request.m is not None or not _SMALL < m < most:
         for size in request.m if request.guide and isinstance(request.m, tuple) else (m,):
             yield from trials.attempt(recipe, size)
@@ -163,11 +203,36 @@ def _refined(trials: Trials, request: Request, guide: Best) -> Iterator[Candidat
                 return
 
 
+def _refinement(guide: Best) -> Recipe:
+    return replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
+
+
+def _chain_advice(trials: Trials, request: Request) -> str:
+    """A sentence if a Markov chain clearly beats the best OOM on the held-out symbols."""
+    chains, held_out = trials.afresh(), trials.task.held_out
+    recipe = replace(request.recipe, method="markov", smoothing=BASELINE_SMOOTHING)
+    for d in BASELINE_ORDERS:
+        drain(chains.attempt(replace(recipe, d=d), 0))
+    if trials.best is None or chains.best is None:
+        return ""
+    ours, theirs = (
+        -each.candidate.model._log_likelihood(held_out) for each in (trials.best, chains.best)
+    )
+    if not ours - theirs > max(_CLEARLY[0] * theirs, _CLEARLY[1]):
+        return ""
+    bits = 1 / (held_out.observed * np.log(2))
+    return (
+        f"A Markov chain of order {chains.best.candidate.d} predicts the held-out symbols better: "
+        f"{theirs * bits:.2f} bits a symbol against {ours * bits:.2f}. For any class of model, "
+        "use method='best'."
+    )
+
+
 def _kinds(request: Request, *preferred: str) -> tuple[str, ...]:
     """The kinds of words to try."""
     if request.recipe.words is not None:
         return (request.recipe.words,)
-    return preferred if request.recipe.d is None else ("fixed",)
+    return preferred if request.d is None else ("fixed",)
 
 
 def _costly(trials: Trials) -> bool:
@@ -175,9 +240,10 @@ def _costly(trials: Trials) -> bool:
 
 
 def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
-    """Try the d asked for, or lengthen the words while that helps and they are not too many."""
-    if base.d is not None:
-        yield from _sizes(trials, base, request)
+    """Try each d asked for, or lengthen the words while that helps and they are not too many."""
+    if request.d is not None:
+        for d in request.d:
+            yield from _sizes(trials, replace(base, d=d), request)
         return
     best, misses = -np.inf, 0
     for d in _LENGTHS:
@@ -215,18 +281,17 @@ def _sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
         return max((merit for merit in merits if merit is not None), default=-np.inf)
 
     most = largest_size(trials.data.size)
-    ladder = [m for m in (_STATES if request.search is states else _SIZES) if m <= most]
+    ladder = [m for m in _SIZES if m <= most]
     start = 1 if trials.best is None else trials.best.candidate.m
     larger, smaller = [m for m in ladder if m >= start], [m for m in ladder[::-1] if m < start]
-    tries = 2 if request.search is states else 4
-    best = yield from _climb(trials, recipe, larger, tries, -np.inf)
+    best = yield from _climb(trials, recipe, larger, -np.inf)
     if start > _COSTLY and np.isfinite(best):
         return best
-    return (yield from _climb(trials, recipe, smaller, tries, best))
+    return (yield from _climb(trials, recipe, smaller, best))
 
 
-def _climb(trials: Trials, recipe: Recipe, sizes: list[int], tries: int, best: float) -> Climb:
-    """Go through ``sizes`` until ``tries`` in a row do not help. Large sizes get fewer tries."""
+def _climb(trials: Trials, recipe: Recipe, sizes: list[int], best: float) -> Climb:
+    """Go through ``sizes`` until they stop helping. Small OOMs are cheap, and get more tries."""
     misses = 0
     for m in sizes:
         merit = yield from trials.attempt(recipe, m)
@@ -235,6 +300,6 @@ def _climb(trials: Trials, recipe: Recipe, sizes: list[int], tries: int, best: f
             best, misses = max(best, merit), 0 if merit > best + needed else misses + 1
         elif np.isfinite(best):
             misses += 1
-        if misses >= (1 if m > _COSTLY else 2 if m > 24 else tries):
+        if misses >= (1 if m > _COSTLY else 2 if m > 24 else 4):
             break
     return best

@@ -41,9 +41,9 @@ class Trials:
         self.data, self._shared, self._new_learner = data, shared, new_learner
         self.task = Task(*holdout.split(data, shared.get("seed", 0)), data)
         self.best: Best | None = None
-        self.earlier: Best | None = None
-        """The best of an earlier stage, which no longer competes."""
+        self._earlier: Best | None = None
         self.failure = "No setting gave a model."
+        self.advice = ""
         self._merits: dict[tuple[Recipe, int], float | None] = {}
         self._rows: list[dict[str, Any]] = []
         self._learner: Learner | None = None
@@ -89,12 +89,24 @@ class Trials:
         except NoModel as failure:
             return self._unfinished(best, f"Learning from all the data failed. {failure}")
         model = _floored(final.model, best.candidate.floor)
-        return Fit(model, best.candidate.settings | final.settings, self._table(best))
+        few = f"The data are few ({self.data.observed} symbols), so the model is a rough guess."
+        return Fit(
+            model, best.candidate.settings | final.settings, self._table(best),
+            message=few * holdout.are_few(self.data), advice=self.advice, converged=final.converged,
+        )  # fmt: skip
+
+    def afresh(self) -> "Trials":
+        """Empty trials on the same split of the data."""
+        return Trials(self.data, self._shared, self._new_learner)
 
     def so_far(self) -> Fit | None:
         """The best candidate so far as a `Fit`, or None if there is none yet."""
-        best = self.best or self.earlier
+        best = self.best or self._earlier
         return self._unfinished(best, "The fit was interrupted.") if best else None
+
+    def set_aside(self) -> None:
+        """Let only later candidates compete."""
+        self._earlier, self.best = self.best, None
 
     def _unfinished(self, best: Best, cause: str) -> Fit:
         message = f"{cause} This model has learned from the training part only."
