@@ -1,5 +1,6 @@
 """Public figures of an OOM's states and of orthogonal search."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,14 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from workbench import oom
+from workbench.oom.core.process import Process
 from workbench.oom.ec.landscape import Landscape
-from workbench.oom.symbols import MISSING, encode_one
+from workbench.oom.symbols import MISSING, decode, encode, encode_one
 from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import search_panels as search
 from workbench.plots.panels import sequence_panels as sequences
+from workbench.plots.panels import timeline_panels
+from workbench.plots.theme import BLUE
 
 _MOST_STATES = 5_000
 _REACH = 50
@@ -40,9 +44,40 @@ def states(model: oom.OOM | oom.HMM | oom.TransitionHMM, sequence: Any) -> go.Fi
     if not len(codes):
         raise ValueError("The sequence is empty. Give at least one symbol.")
     symbols = [None if code == MISSING else model.alphabet[code] for code in codes]
-    figure = standalone(sequences.states(model.states(symbols)[1:], symbols), height=380)
+    drawn = sequences.states(sequences.projected(model.states(symbols)[1:], symbols))
+    figure = standalone(drawn, height=380)
     figure.update_layout(legend_title_text="last symbol").update_traces(marker_size=8)
     return figure.update_yaxes(scaleanchor="x")
+
+
+def timeline(model: Process, sequence: Any) -> go.Figure:
+    """Where a sequence surprises the model and, for an HMM, its likeliest hidden states.
+
+    A long sequence is averaged over 400 equal stretches.
+
+    Parameters
+    ----------
+    model : OOM, HMM, TransitionHMM or MarkovChain
+    sequence : str, list or array; or a list of lists
+        Several sequences are drawn end to end.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> model = oom.random_hmm(2, "ab")
+    >>> [trace.name for trace in timeline(model, model.sample(100)).data]
+    ['surprise', 'state']
+    """
+    if not isinstance(model, Process):
+        raise wrong_kind("a model of symbols, such as a fit's .model", model)
+    coded = encode(sequence, model.alphabet)
+    if not len(coded.codes):
+        raise ValueError("The sequence is empty. Give at least one symbol.")
+    parts = [decode(coded.codes[a:b], model.alphabet) for a, b in pairwise(coded.bounds)]
+    return standalone(timeline_panels.figure_of(timeline_panels.along(model, parts), BLUE))
 
 
 def search_paths(objective: oom.Objective, *, start: ArrayLike) -> go.Figure:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from workbench import oom
-from workbench.labs.feeds import symbol_feed
+from workbench.labs.feeds import reading, symbol_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
 from workbench.labs.kit.controls import Choice, Choices, Number, Text, Toggle, seed
 from workbench.labs.kit.interface import Lab
@@ -25,6 +25,7 @@ BLUEPRINT = Blueprint(
     run=SequencesRun,
     models=(oom.OnlineEC, Process),
     extra=EXPECTED,
+    adopt=lambda model: {"show": "saved"},
     controls=(
         *symbol_feed.controls("english"),
         Toggle("ends", "Finite strings", "Also learn where each sequence ends.", False, "Data",
@@ -40,12 +41,13 @@ BLUEPRINT = Blueprint(
         Choice("minimizer", "EC's minimiser", "How EC lowers κ₁.", "direct", "More",
                options=_MINIMIZERS),
         seed("More"),
-        Choice("show", "Model shown", "Whose model the lower panels show.", "best", "sample",
-               view=True, options={"best": "Show the best so far", **_METHODS}, extras=True),
+        Choice("show", "Model shown", "Whose model the lower panels show.", "best", "prediction",
+               view=True, options={"best": "The best so far", **_METHODS, "saved": "Saved"},
+               extras=True),
         Text("history", "History", "Type symbols; put spaces between long ones.", "", "prediction",
-             view=True, longest=200),
+             view=True, longest=2000, per_file=True),
     ),
-    folded=("More",),
+    folded=("More", reading.PLACE),
     panels=(
         Panel("accuracy", "Accuracy against size",
               "Solid: test (held-out) symbols. Dashed: training. 0 is guessing.", 6, 210),
@@ -56,6 +58,7 @@ BLUEPRINT = Blueprint(
         Panel("states", "The states", "Coloured by the last symbol.", 3, 170),
         Panel("kappa", "κ₁'s descent", "For EC's best candidate.", 3, 170),
         Panel("sample", "Sampled from the model", "", 12),
+        Panel("timeline", "Along the sequence", "Where the data surprise the model.", 12, 170),
     ),
     presets=(
         Preset(
@@ -72,8 +75,9 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "Too little data",
-            "With 500 symbols, training accuracy goes on rising with m while test accuracy falls.",
-            {"source": "random", "length": 500, "methods": ("ec", "spectral"), "d": 2},
+            "With 500 symbols a small model is best. Past it, test accuracy falls, and the "
+            "dashed training curve lies above it: the model has learned noise.",
+            {"source": "random", "length": 500, "symbols": 6, "methods": ("ec", "te-hmm"), "d": 2},
         ),
         Preset(
             "Chaos in ten symbols",
@@ -88,21 +92,7 @@ class SequencesLab(Lab):
     """Several learners on the same symbols. It is shown when it is the last line of a cell.
 
     ``result`` is the shown method's `oom.Fit`, or its best `oom.Candidate` while it still searches.
-    Both have ``model`` and ``settings``.
-
-    Parameters
-    ----------
-    source : str or generator, optional
-        "english", "clock", "logistic", "switching", "random" or "typed"; or your own model, to
-        draw the symbols from.
-    data : optional
-        Your symbols, in any form that `oom.fit` takes.
-    extra : dict of str to function, optional
-        Your own learners by name, each as `oom.fit` takes it for ``method``. They run beside
-        the ``methods``, on the same clock.
-    **settings
-        Starting values of the controls: ``methods``, ``m``, ``d``, ``minimizer``, ``seed``,
-        ``length`` (of generated data), ``ends``, ``show`` (whose model is shown) and ``history``.
+    Both have ``model`` and ``settings``. So has the result while an uploaded model is shown.
 
     Examples
     --------

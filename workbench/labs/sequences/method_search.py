@@ -1,12 +1,41 @@
 """One method's search in the Sequences lab."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
+
+import pandas as pd
 
 from workbench import oom
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.markup import call
 from workbench.oom.methods import METHODS
+
+# The remedies that `oom.fit` offers to a program, and what the user of the page can do instead.
+_REMEDIES = {
+    r"A string inside a list.*": "Check “Column” and “A symbol is”, or give more data.",
+    r"Nearly every label is distinct": "As the data are now read, nearly every symbol is distinct",
+    r"Merge the rare ones into one label, bin.*": "Choose another “Column”, set “Bins” for "
+    "numbers, or change “A symbol is”.",
+    r"words='any', which keeps the most frequent": "set “Word length” to auto",
+    r"smaller m or d": "smaller “Dimension” or “Word length”",
+    r"(?<=smaller )m\b": "“Dimension”",
+    r"(?:(?<=smaller )|(?<=larger ))d\b": "“Word length”",
+    r"Use m = ": "Use a “Dimension” of ",
+    r"Use d = ": "Use a “Word length” of ",
+}
+_COLUMNS = {
+    "held_out_accuracy": "held-out DA",
+    "train_accuracy": "training DA",
+    "seconds": "seconds",
+}
+
+
+def for_the_page(message: str) -> str:
+    """A message of `oom.fit`, with its remedy in the names of this lab's controls."""
+    for pattern, remedy in _REMEDIES.items():
+        message = re.sub(pattern, remedy, message)
+    return message
 
 
 class MethodSearch:
@@ -52,6 +81,15 @@ class MethodSearch:
         table = self.fit.candidates
         return float(table.loc[table["chosen"], "held_out_accuracy"].item())
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row a candidate, for the user to download."""
+        table = pd.DataFrame(self.rows).astype({"d": "Int64"})
+        table.insert(0, "method", self.label)
+        best = table["held_out_accuracy"].idxmax()
+        chosen = table.index == best if self.fit is None else self.fit.candidates["chosen"]
+        return table.rename(columns=_COLUMNS).assign(chosen=chosen)
+
     def advance(self) -> Iterator[None]:
         """Try one more candidate, or finish."""
         try:
@@ -68,8 +106,8 @@ class MethodSearch:
         if isinstance(found, oom.Fit):
             self.fit = found
             return
-        names = ("m", "d", "train_accuracy", "held_out_accuracy", "seconds")
-        self.rows.append({name: getattr(found, name) for name in names})
+        tried = {name: found.settings.get(name) for name in ("m", "d", "words", "floor")}
+        self.rows.append(tried | {name: getattr(found, name) for name in _COLUMNS})
         if self.leader is None or found.held_out_accuracy > self.leader.held_out_accuracy:
             self.leader = found
 
@@ -81,8 +119,8 @@ class MethodSearch:
         candidate.train_accuracy  # noqa: B018 - computed here, off the player's thread
         return candidate
 
-    def code(self) -> list[str]:
-        """Lines that take ``data`` to this search's ``result``."""
+    def code(self, target: str) -> list[str]:
+        """Lines that take ``data`` to this search's result, which they call ``target``."""
         method, lines = repr(self.method), []
         if self._function is not None:
             name = getattr(self._function, "__qualname__", "")
@@ -90,10 +128,10 @@ class MethodSearch:
             lines.append(f"# `{method}` is the learner that you gave to the lab.")
         arguments = "data", f"method={method}"
         if self.fit is not None:
-            return [*lines, f"result = {call('oom.fit', *arguments, **self._options)}"]
+            return [*lines, f"{target} = {call('oom.fit', *arguments, **self._options)}"]
         return [
             *lines,
             f"search = {call('oom.iterate', *arguments, **self._options)}",
             f"tried = [next(search) for _ in range({len(self.rows)})]",
-            "result = max(tried, key=lambda candidate: candidate.held_out_accuracy)",
+            f"{target} = max(tried, key=lambda candidate: candidate.held_out_accuracy)",
         ]

@@ -1,96 +1,160 @@
 """One run of the Sequences lab: several methods search side by side."""
 
 from collections.abc import Mapping
-from itertools import chain, islice
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench import oom
+from workbench._common.limits import LAB_BYTES
 from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
-from workbench.labs.kit.markup import paragraph, script
-from workbench.labs.sequences.method_search import MethodSearch
+from workbench.labs.kit.markup import call, paragraph, script
+from workbench.labs.sequences.history import read_history
+from workbench.labs.sequences.method_search import MethodSearch, for_the_page
+from workbench.labs.sequences.portrait import Portrait
 from workbench.oom.core.process import Process
 from workbench.oom.fitting import working_bytes
 from workbench.oom.methods import METHODS
+from workbench.oom.selection.climb import BASELINE_ORDERS, BASELINE_SMOOTHING
 from workbench.plots import theme
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import sequence_panels as plots
 from workbench.plots.panels.online_panels import next_symbol
+from workbench.plots.shortening import shortened
 
-_STATES = 300
 _OPENING_CANDIDATES = 3
+
+
+@dataclass
+class GivenModel:
+    """A model that the lab has not learned: the source's own, or an uploaded one."""
+
+    method: str
+    label: str
+    model: Any
+    sequences: list[list[Any]]
+
+    @cached_property
+    def accuracy(self) -> float:
+        return float(self.model.description_accuracy(self.sequences))
+
+    @property
+    def result(self) -> Any:
+        return SimpleNamespace(model=self.model, settings={})
 
 
 class SequencesRun(Run):
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
+        self._inputs = inputs
         self._feed = feed = symbol_feed.open_feed(settings, inputs, settings["length"])
         self.notices += feed.notes
         own_ends = settings["source"] == "own" and settings["ends"]
         self._ends = own_ends or getattr(feed.generator, "ends", False)
-        sizes = sum(map(len, feed.sequences)), len(feed.alphabet), settings["m"], settings["d"]
+        self._colours = theme.colours([*inputs.extra, "saved", *settings["methods"]])
+        self._true = self._saved = None
+        if inputs.model_file and self.suits(inputs.model):
+            model = _as_model(inputs.model)
+            self._saved = GivenModel("saved", inputs.model_file, model, feed.sequences)
+        alone = self._saved is not None and settings["source"] == "model"
+        if isinstance(feed.generator, Process) and not alone:
+            self._true = GivenModel("true", "true model", feed.generator, feed.sequences)
+        labels = {
+            name: METHODS[name].label if name in METHODS else name for name in settings["methods"]
+        }
+        saved = {"saved": inputs.model_file} if self._saved else {}
+        inputs.options["show"] = {"best": "The best so far", **labels, **saved}
+        self.unused = set() if {"auto", "ec"} & labels.keys() else {"minimizer"}
+        self._searches: list[MethodSearch] = []
+        self._baseline: list[MethodSearch] = []
+        self._portrayed: Portrait | None = None
+        if not alone:
+            self._begin()
+
+    def _begin(self) -> None:
+        """Set up the searches, and try a few candidates so that there is a model to show."""
+        feed, settings, extra = self._feed, self.settings, self._inputs.extra
+        size = sum(map(len, feed.sequences)), len(feed.alphabet)
         # Searching long words of one length as well would take minutes, and too much memory.
-        self._words = "any" if settings["d"] == "auto" else "fixed"
-        methods = {name: inputs.extra.get(name) for name in settings["methods"]}
-        self._colours = theme.colours([*inputs.extra, *methods])
-        needs = (working_bytes(*sizes, own or name, self._words) for name, own in methods.items())
-        *others, most = sorted(needs)
-        remedy = "Choose fewer methods, a smaller m or d, or less data; or call oom.fit in Python."
-        # One method works at a time. The others hold only their counts and their best model.
-        check_memory(most + sum(others) // 8, remedy)
-        self._searches = [
-            MethodSearch(feed.sequences, name, own, self._options(name))
-            for name, own in methods.items()
+        words = "any" if settings["d"] == "auto" else "fixed"
+        needs = [
+            working_bytes(*size, settings["m"], settings["d"], extra.get(name, name), words)
+            for name in settings["methods"]
         ]
-        self._reference = self._find_reference(inputs)
-        self._portrayed: tuple[Any, dict[str, Content]] = (None, {})
-        self._latest = self._searches[0]
-        self._open()
+        remedy = "Choose fewer “Methods”, a smaller “Dimension” or “Word length”, or less data."
+        check_memory(_together(needs), remedy)
+        shared: dict[str, Any] = {"alphabet": feed.alphabet} if feed.generator else {}
+        shared |= {"seed": settings["seed"]} | ({"ends": True} if self._ends else {})
+        orders = [
+            d
+            for d in BASELINE_ORDERS
+            if _together([*needs, working_bytes(*size, 1, d, "markov")]) <= LAB_BYTES
+        ]
+        searches, baseline = [], []
+        try:
+            for name in settings["methods"]:
+                options = {"m": settings["m"], "d": settings["d"]} | shared
+                options |= {} if name in extra else {"words": words}
+                options |= {"minimizer": settings["minimizer"]} if name in ("auto", "ec") else {}
+                searches.append(MethodSearch(feed.sequences, name, extra.get(name), options))
+            if orders and "markov" not in settings["methods"]:
+                options = {"d": orders, "smoothing": BASELINE_SMOOTHING} | shared
+                baseline.append(MethodSearch(feed.sequences, "markov", None, options))
+            for search in searches:
+                while not search.finished and len(search.rows) < _OPENING_CANDIDATES:
+                    list(search.advance())
+                if search.rows:
+                    self._searches, self._baseline, self._latest = searches, baseline, search
+                    return
+            raise ValueError(searches[0].failure)
+        except ValueError as error:
+            raise ValueError(self._cut_short() + for_the_page(str(error))) from error
 
-    def _options(self, method: str) -> dict[str, Any]:
-        options: dict[str, Any] = {"words": self._words} if method in METHODS else {}
-        options |= {key: self.settings[key] for key in ("m", "d", "seed")}
-        options |= {"minimizer": self.settings["minimizer"]} if method in ("auto", "ec") else {}
-        options |= {"alphabet": self._feed.alphabet} if self._feed.generator else {}
-        return options | ({"ends": True} if self._ends else {})
+    def _cut_short(self) -> str:
+        """A sentence if a setting has cut the user's file into pieces too short to learn from."""
+        longest = max(map(len, self._feed.sequences))
+        if self.settings["source"] == "own" and longest < 3:
+            for key, name in ("group", "Split by"), ("lines", "One sequence a line"):
+                if self.settings[key]:
+                    return f"“{name}” leaves no sequence longer than {longest}. Change it. "
+        return ""
 
-    def _find_reference(self, inputs: Inputs) -> tuple[str, Any, float] | None:
-        """The generator, or a saved model of these symbols: its name, itself and its DA."""
-        for name, model in ("true", self._feed.generator), ("saved", inputs.model):
-            if self.suits(model):
-                return name, model, model.description_accuracy(self._feed.sequences)
-        return None
-
-    def _open(self) -> None:
-        """Try a few candidates of the first method that works, so that there is a model to show."""
-        for search in self._searches:
-            while not search.finished and len(search.rows) < _OPENING_CANDIDATES:
-                list(search.advance())
-            if search.rows:
-                self._latest = search
-                return
-        raise ValueError(self._searches[0].failure)
-
-    def suits(self, model: Any) -> bool:
-        return (
-            isinstance(model, Process)
-            and model.ends == self._ends
-            and set(self._feed.alphabet) <= set(model.alphabet)
-        )
+    def mismatch(self, model: Any) -> str:
+        model = _as_model(model)
+        if not isinstance(model, Process):
+            return "It is not a model of symbols."
+        known = set(model.alphabet)
+        if unknown := [f"“{theme.visible(a)}”" for a in self._feed.alphabet if a not in known]:
+            others = f", and {len(unknown) - 3:,} more" * (len(unknown) > 3)
+            return f"The data hold symbols that it does not know: {', '.join(unknown[:3])}{others}."
+        if model.ends != self._ends:
+            return (
+                f"It was learned with “Finite strings” {'on' if model.ends else 'off'}, and needs "
+                "the same here."
+            )
+        return ""
 
     @property
     def finished(self) -> bool:
-        return all(search.finished for search in self._searches)
+        return bool(self._searches) and not self._waiting(self._searches + self._baseline)
 
     @property
-    def _shown(self) -> MethodSearch:
-        started = [search for search in self._searches if search.rows]
-        asked = [search for search in started if search.method == self.settings["show"]]
+    def _started(self) -> list[MethodSearch]:
+        return [search for search in self._searches if search.rows]
+
+    @property
+    def _shown(self) -> MethodSearch | GivenModel:
+        started, show = self._started, self.settings["show"]
+        if self._saved and (show == "saved" or not started):
+            return self._saved
+        asked = [search for search in started if search.method == show]
         return max(asked or started, key=lambda search: search.accuracy)
 
     @property
@@ -101,104 +165,208 @@ class SequencesRun(Run):
     def model(self) -> Any:
         return self.result.model
 
+    @staticmethod
+    def _waiting(searches: list[MethodSearch]) -> list[MethodSearch]:
+        return [search for search in searches if not search.finished]
+
     def step(self) -> Job:
         """One candidate. The methods take turns, in an order that does not depend on the clock."""
-        turn = self._searches.index(self._latest) + (not self._latest.pending)
-        if waiting := [
-            it for it in self._searches[turn:] + self._searches[:turn] if not it.finished
-        ]:
+        if not self._searches:
+            self._begin()
+            return
+        searches, latest = self._searches, self._latest
+        turn = searches.index(latest) + (not latest.pending) if latest in searches else 0
+        if waiting := self._waiting(searches[turn:] + searches[:turn] + self._baseline):
             self._latest = waiting[0]
             yield from self._latest.advance()
 
     def play(self) -> Job:
-        while waiting := [search for search in self._searches if not search.finished]:
+        if not self._searches:
+            self._begin()
+        while waiting := self._waiting(self._searches + self._baseline):
             self._latest = min(waiting, key=lambda search: (not search.pending, search.seconds))
             yield from self._latest.advance()
             yield None
 
     def status(self) -> str:
-        search, shown = self._latest, self._shown
-        sizes = _sizes(shown.result.settings)
-        showing = f"Shown: {shown.label} with {sizes}, held-out DA {shown.accuracy:.4f}."
+        shown = self._shown
+        if isinstance(shown, MethodSearch):
+            sizes = _sizes(shown.result.settings)
+            showing = f"Shown: {shown.label} with {sizes}, held-out DA {shown.accuracy:z.4f}."
+        else:
+            showing = f"Shown: {shown.label}, as it was saved ({_kind(shown.model)})."
+            if self.settings["source"] != "model":
+                showing += f" Its DA on these data is {shown.accuracy:z.4f}."
+        if not self._searches:
+            return f"{showing} Type a history, or press Play to relearn it from its own sample."
+        for search in self._searches:
+            if search.method == self.settings["show"] and not search.rows:
+                showing = f"{search.label} has no model{' yet' * (not search.failure)}. {showing}"
         if self.finished:
             tried = sum(len(each.rows) for each in self._searches)
             return f"Done, after {tried} candidates. {showing}"
-        name = search.label
+        search = self._latest
+        name = "The baseline chain" if search in self._baseline else search.label
         if search.pending or search.finished:
             return f"{name} {'is at work' if search.pending else 'has finished'}. {showing}"
         return f"{name} tried {_sizes(search.rows[-1])}. {showing}"
 
     def warnings(self) -> list[str]:
-        said = ((it.label, it.failure or (it.fit and it.fit.message)) for it in self._searches)
-        return self.notices + [f"{label}: {message}" for label, message in said if message]
+        labels: dict[str, list[str]] = {}
+        for search in self._searches:
+            if message := search.failure or (search.fit and search.fit.message):
+                labels.setdefault(for_the_page(message), []).append(search.label)
+        return self.notices + [f"{', '.join(who)}: {message}" for message, who in labels.items()]
 
     def draw(self) -> Mapping[str, Content]:
-        started = {search.method: search for search in self._searches if search.rows}
-        tables = {method: pd.DataFrame(search.rows) for method, search in started.items()}
-        reference = self._reference and (f"{self._reference[0]} model", self._reference[2])
-        leaders = [
-            (search, search.leader) for search in (self._shown, *started.values()) if search.leader
-        ]
-        spectra = (
-            order.singular_values(
-                leader.singular_values,
-                search.result.settings["m"],
-                "m",
-                self._colours[search.method],
-            )
-            for search, leader in leaders
-            if leader.singular_values.size
-        )
-        descents = (plots.descent(leader.kappas) for _, leader in leaders if leader.kappas.size)
-        return {
-            "accuracy": plots.accuracy(tables, reference, self._colours),
-            "singular": next(spectra, paragraph("Only the OOM methods have these.")),
-            "seconds": plots.seconds(
-                [(it.label, it.seconds, self._colours[it.method]) for it in self._searches]
-            ),
-            "prediction": self._prediction(),
-            "kappa": next(descents, paragraph("Only EC lowers κ₁. It shows once EC has a model.")),
-            **self._portrait(),
+        panels = {"prediction": self._prediction(), **self._portrait.panels}
+        if not self._searches:
+            return panels
+        tables = {search.method: pd.DataFrame(search.rows) for search in self._started}
+        totals = [(each.label, each.seconds, self._colours[each.method]) for each in self._searches]
+        panels |= {
+            "accuracy": plots.accuracy(tables, self._levels(), self._colours),
+            "singular": paragraph("Only the OOM methods have these."),
+            "seconds": plots.seconds(totals),
+            "kappa": paragraph("Only EC lowers κ₁. It shows once EC has a model."),
         }
+        if search := self._having("singular_values"):
+            values, m = search.leader.singular_values, search.result.settings["m"]
+            panels["singular"] = order.singular_values(values, m, "m", self._colours[search.method])
+        if search := self._having("kappas"):
+            panels["kappa"] = plots.descent(search.leader.kappas)
+        return panels
 
-    def _prediction(self) -> Content:
-        model, text = self.model, self.settings["history"]
-        labels = {str(symbol): symbol for symbol in model.alphabet}
-        typed = list(text) if symbol_feed.in_characters(model.alphabet) else text.split()
-        if unknown := [label for label in typed if label not in labels]:
-            known = " ".join(map(theme.visible, model.alphabet[:40]))
-            return paragraph(f"“{theme.visible(unknown[0])}” is not a symbol here. Use: {known}")
-        history = [labels[label] for label in typed]
-        learned, other = model.predict(history), None
-        if self._reference:
-            chances = self._reference[1].predict(history)
-            other = self._reference[0], np.array([chances[symbol] for symbol in learned])
-        figure = next_symbol([*learned], np.array([*learned.values()]), other, most=30)
-        figure["data"][0]["marker"]["color"] = self._colours[self._shown.method]
-        return figure
+    def captions(self) -> Mapping[str, Mapping[str, Any]]:
+        name, along = self._shown.label, self._portrait.along
+        what = "its own sample" if self._shown.result.model is self._feed.generator else "the data"
+        if len(along) < sum(map(len, self._feed.sequences)):
+            what = f"the first {len(along):,} symbols of {what}"
+        states = ", and its likeliest hidden states" if "state" in along else ""
+        captions: dict[str, dict[str, Any]] = {
+            "sample": {"title": f"Sampled from {name}"},
+            "timeline": {"hint": f"For {what}: {name}'s surprise in nats{states}."},
+        }
+        if search := self._having("singular_values"):
+            captions["singular"] = {"hint": f"Of the counts, for {search.label}."}
+        if not self._searches:
+            captions |= {"prediction": {"span": 8, "height": 240}}
+            captions |= {"states": {"span": 4, "height": 240}}
+        return captions
 
-    def _portrait(self) -> dict[str, Content]:
-        """The panels that depend on the model alone."""
-        model = self.model
-        if self._portrayed[0] is not model:
-            drawn = model.sample(12 if self._ends else 400, seed=self.settings["seed"])
-            texts = [
-                symbol_feed.spell(each, model.alphabet)
-                for each in (drawn if self._ends else [drawn])
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {}
+        if self._searches:
+            tried = [each.table for each in self._started + self._baseline if each.rows]
+            tables["Candidates"] = pd.concat(tried, ignore_index=True)
+        if not isinstance(history := self._history(), str):
+            rows = [
+                (self.settings["history"], label, symbol, chance)
+                for label, chances in self._predictions(history).items()
+                for symbol, chance in chances.items()
             ]
-            states: Content = paragraph("A Markov chain's state is just its last few symbols.")
-            if not isinstance(model, oom.MarkovChain):
-                as_oom = model if isinstance(model, oom.OOM) else model.to_oom()
-                parts = [each[:_STATES] for each in self._feed.sequences[:200] if each]
-                paths = (as_oom.states(part)[1:] for part in parts)
-                trajectory = np.array(list(islice(chain.from_iterable(paths), _STATES)))
-                states = plots.states(trajectory, list(chain(*parts))[:_STATES])
-            sample = paragraph(" | ".join(texts)[:400].replace("\n", "↵"), "wb-text")
-            self._portrayed = model, {"states": states, "sample": sample}
-        return self._portrayed[1]
+            columns = ["history", "model", "next symbol", "probability"]
+            tables["Next symbol"] = pd.DataFrame(rows, columns=columns)
+        tables |= self._portrait.tables
+        for title, name, across, first, value in (
+            ("Singular values", "singular_values", "rank", 1, "singular value"),
+            ("κ₁'s descent", "kappas", "pass", 0, "κ₁"),
+        ):
+            if search := self._having(name):
+                values = getattr(search.leader, name)
+                numbers = {across: first + np.arange(len(values)), value: values}
+                tables[title] = pd.DataFrame({"method": search.label, **numbers})
+        return tables
 
     def code(self) -> str:
-        return script("oom", *self._feed.code, *self._shown.code(), "print(result)")
+        lines = list(self._feed.code)
+        if self._saved:
+            online = ".model" * isinstance(self._inputs.model, oom.OnlineEC)
+            lines.append(f"saved = {self._inputs.model_code()}{online}")
+            lines.append("print(saved.description_accuracy(data))")
+        if self._searches:
+            lines += ["", "results = {}"]
+            for search in self._started + [each for each in self._baseline if each.rows]:
+                lines += search.code(f"results[{search.method!r}]")
+        if isinstance(shown := self._shown, MethodSearch):
+            lines += ["", f"result = results[{shown.method!r}]", "print(result)"]
+        lines.append("model = result.model" if isinstance(shown, MethodSearch) else "model = saved")
+        if not isinstance(history := self._history(), str):
+            lines.append(f"print(model.predict({history!r}))")
+        sample = call("model.sample", str(self._portrait.sample_size), seed=self.settings["seed"])
+        return script("oom", *lines, f"sample = {sample}")
+
+    @property
+    def _portrait(self) -> Portrait:
+        if self._portrayed is None or self._portrayed.model is not self.model:
+            colour, seed = self._colours[self._shown.method], self.settings["seed"]
+            self._portrayed = Portrait(self.model, colour, self._feed.sequences, seed)
+        return self._portrayed
+
+    def _having(self, numbers: str) -> Any:
+        """The shown method if its leader has these numbers, or else the first that has them."""
+        searches = sorted(self._started, key=lambda search: search is not self._shown)
+        return next((each for each in searches if getattr(each.leader, numbers).size), None)
+
+    def _levels(self) -> list[tuple[str, float, str]]:
+        """The name, DA and colour of each model that is drawn as a level line."""
+        tones = {"true": theme.GREY, "saved": self._colours["saved"]}
+        given = (each for each in (self._true, self._saved) if each)
+        return [(each.label, each.accuracy, tones[each.method]) for each in given] + [
+            ("Markov baseline", each.accuracy, theme.colour("markov"))
+            for each in self._baseline
+            if each.rows
+        ]
+
+    def _history(self) -> list[Any] | str:
+        """The typed symbols, or a sentence on why they cannot be read."""
+        try:
+            return read_history(self.settings["history"], self.model.alphabet)
+        except ValueError as error:
+            return str(error)
+
+    def _predictions(self, history: list[Any]) -> dict[str, dict[Any, float]]:
+        """The shown model's distribution, and that of a given model to compare it with."""
+        shown = self._shown
+        others = (each for each in (self._saved, self._true) if each and each is not shown)
+        found = {shown.label: shown.result.model.predict(history)}
+        for other in others:
+            if set(history) <= set(other.model.alphabet):
+                return found | {other.label: other.model.predict(history)}
+        return found
+
+    def _prediction(self) -> Content:
+        if isinstance(history := self._history(), str):
+            return paragraph(history)
+        (label, chances), *others = self._predictions(history).items()
+        symbols, other = list(chances), None
+        for name, theirs in others:
+            other = theme.literal(name), np.array([theirs.get(symbol, 0.0) for symbol in symbols])
+        most = 30 if symbol_feed.in_characters(self.model.alphabet) else 10
+        figure = next_symbol(symbols, np.array([*chances.values()]), other, most=most)
+        bars = figure["data"][0]
+        bars["marker"]["color"], bars["showlegend"] = self._colours[self._shown.method], True
+        # Short labels must differ from those of the symbols that are not drawn, too.
+        names = list(map(theme.visible, symbols))
+        short = dict(zip(map(theme.literal, names), shortened(names), strict=True))
+        figure["layout"]["xaxis"]["ticktext"] = [theme.literal(short[a]) for a in bars["hovertext"]]
+        bars["name"] = theme.literal(label) if self._shown is self._saved else "learned"
+        return figure
+
+
+def _as_model(saved: Any) -> Any:
+    return saved.model if isinstance(saved, oom.OnlineEC) else saved
+
+
+def _together(needs: list[int]) -> int:
+    """One method works at a time. The others hold only their counts and their best model."""
+    return max(needs) + (sum(needs) - max(needs)) // 8
+
+
+def _kind(model: Any) -> str:
+    if isinstance(model, oom.MarkovChain):
+        return f"Markov chain of order {model.order}"
+    return f"{'OOM' if isinstance(model, oom.OOM) else 'HMM'}, m = {model.m}"
 
 
 def _sizes(settings: Mapping[str, Any]) -> str:
