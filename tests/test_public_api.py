@@ -13,7 +13,10 @@ from workbench.labs import catalogue
 
 MODULES = [
     "workbench",
-    *(f"workbench.{name}" for name in ("oom", "lds", "plots", "experiments", "labs", "reference")),
+    *(
+        f"workbench.{name}"
+        for name in ("oom", "lds", "plots", "experiments", "labs", "reference", "exercises")
+    ),
 ]
 
 

@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from workbench import experiments, labs, lds, oom, plots, reference
+    from workbench import exercises, experiments, labs, lds, oom, plots, reference
     from workbench.data import example, load, read_series, read_symbols, save
 
 __all__ = [
     "example",
+    "exercises",
     "experiments",
     "labs",
     "lds",
@@ -21,7 +22,7 @@ __all__ = [
     "save",
 ]
 
-_SUBPACKAGES = {"experiments", "labs", "lds", "oom", "plots", "reference"}
+_SUBPACKAGES = {"exercises", "experiments", "labs", "lds", "oom", "plots", "reference"}
 
 
 def __getattr__(name: str) -> Any:
