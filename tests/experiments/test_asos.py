@@ -6,8 +6,9 @@ from workbench.lds import random_system
 
 
 def test_there_is_a_race_for_each_of_the_slides_data_sets():
-    table = experiments.races(seconds=0.1)
+    table = experiments.races(seconds=0)
     assert table["error"].isna().all()
+    assert table.groupby(["data", "label"])["iteration"].max().min() == 1
     starts = table.query("iteration == 0").groupby("data")["log_likelihood"]
     assert list(starts.size()) == [4, 4, 4]
     assert list(starts.nunique()) == [1, 1, 1]

@@ -92,6 +92,15 @@ def test_only_the_learner_that_forgets_recovers():
     assert after[1.0] < 0
 
 
+def test_cbc_runs_where_the_lesson_says_and_at_its_thresholds():
+    source = oom.switching_hmm()
+    run = oom.OnlineEC(source.alphabet, m=4, d=3, forgetting=0.99).extend(source.sample(2000))
+    early, first, second = np.flatnonzero(run.kappa_before > run.threshold) + 1
+    assert early < 20
+    in_the_lab = oom.OnlineEC(source.alphabet, m=4, d=2).threshold
+    says(4, f"{first:,} and {second:,}", f"is {run.threshold[0]:,.0f}", f"at {in_the_lab:.0f}")
+
+
 @pytest.mark.parametrize(("R", "Sigma", "K"), [(20, 5, 0.2), (9900, 100, 0.01)])
 def test_the_random_walks_filters_settle_and_forget_as_quoted(R, Sigma, K):
     impulse = np.zeros(5000)

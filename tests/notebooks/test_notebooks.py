@@ -6,6 +6,7 @@ import pytest
 from nbclient import NotebookClient
 
 import workbench
+from workbench import exercises
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.kernels import ThisPython
 from workbench.labs.catalogue import LABS, LESSONS, PAPERS, blueprint
@@ -53,12 +54,12 @@ def test_a_notebook_has_the_catalogues_title_and_links_only_to_its_neighbours(na
 
 
 @pytest.mark.parametrize("name", TITLES)
-def test_a_notebook_uses_only_public_names_and_defines_nothing(name):
+def test_a_notebook_uses_only_public_names(name):
     code = text(name, "code")
-    assert not re.search(
-        r"^\s*(def|class) |\._|(from|import) workbench\.(?!labs import)", code, re.M
+    assert not re.search(r"\._|(from|import) workbench\.(?!labs import)", code)
+    used = re.findall(
+        r"\b(oom|lds|plots|experiments|exercises|reference)\.(\w+)", code + text(name, "markdown")
     )
-    used = re.findall(r"\b(oom|lds|plots|experiments)\.(\w+)", code + text(name, "markdown"))
     assert [pair for pair in used if pair[1] not in getattr(workbench, pair[0]).__all__] == []
 
 
@@ -71,6 +72,16 @@ def test_a_lesson_opens_with_a_question_and_ends_with_exercises_and_the_way_on(n
     assert prose.count("<details>") == prose.count("</details>") in (2, 3)
     i = order.index(name)
     assert links(cells[-1].source) == [*order[:i][-1:], "app.ipynb", *order[i + 1 : i + 2]]
+
+
+def test_every_exercise_is_set_once_with_a_stub_that_takes_its_arguments():
+    code = "\n".join(text(name, "code") for name in LESSONS)
+    assert sorted(re.findall(r'exercises.task\("(\w+)"', code)) == sorted(exercises.names())
+    for name in exercises.names():
+        head = repr(exercises.solution(name)).splitlines()[0]
+        assert (
+            f'{head}\n    return None  # your code\n\n\nexercises.check("{name}", {name})' in code
+        )
 
 
 def test_the_presets_that_the_lessons_name_are_in_the_labs():
@@ -92,7 +103,7 @@ def test_a_notebook_runs_quietly_draws_its_figures_and_leaves_no_file(name, tmp_
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.output_type == "stream"] == []
     figures = [output.data[FIGURE] for output in outputs if FIGURE in output.data]
-    assert len(figures) == text(name, "code").count("plots.")
+    assert len(figures) == len(re.findall(r"(?<!FigureWidget\()plots\.", text(name, "code")))
     assert all(figure["data"] for figure in figures)
     assert any(WIDGET in output.data for output in outputs) == (name not in PAPERS)
     assert list(tmp_path.iterdir()) == []

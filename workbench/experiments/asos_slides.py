@@ -52,8 +52,9 @@ def races(
     k_lims : list of int
         ASOS gets a lane for each.
     seconds : float, optional
-        The wall time of each race: by default 1 or 2 at the quick size, and 20 to 200 at the
-        paper's. Your own data get 2 or 60.
+        The wall time that the lanes share after one iteration each: by default 1 or 2 at the quick
+        size, and 20 to 200 at the paper's.
+        Your own data get 2 or 60.
     size : {"quick", "paper"}
         "paper" has the slides' T, N_y and N_x.
     seed : int
@@ -86,6 +87,7 @@ def _race(
         y = random_system(order, n_y, radius=0.98, seed=seed).sample(T, seed=seed)
     n_x = order if n_x is None else n_x
     race = Race(y, n_x=n_x, k_lims=k_lims, seed=seed)
+    list(race.step())  # So that every lane has a curve, however busy the machine is.
     race.play(usual if seconds is None else seconds)
     race.score()
     remarks = {lane.label: lane.failure or lane.warning for lane in race.lanes}

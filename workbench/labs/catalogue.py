@@ -21,6 +21,8 @@ LESSONS = {
     "5-the-kalman-smoother.ipynb": "The LDS, the Kalman smoother and the steady state",
     "6-em-and-asos.ipynb": "EM, SS-EM and ASOS: what k_lim buys",
     "7-your-own-data.ipynb": "Your own data",
+    "8-your-own-symbols.ipynb": "Your own symbols, and hidden states",
+    "9-your-own-widget.ipynb": "A widget of your own",
 }
 
 PAPERS = {
