@@ -138,6 +138,41 @@ def test_the_model_of_the_sea_finds_the_day():
     assert (periods - 48).abs().min() < 1
 
 
+def ran(lesson, *beginnings):
+    """The variables left by the lesson's code cells that begin so."""
+    notebook, scope = nbformat.read(NOTEBOOKS / list(LESSONS)[lesson - 1], as_version=4), {}
+    exec("import numpy as np, pandas as pd; from workbench import lds, plots", scope)
+    for beginning in beginnings:
+        (cell,) = (cell for cell in notebook.cells if cell.source.startswith(beginning))
+        exec(cell.source, scope)
+    return scope
+
+
+def test_the_season_and_the_heaters_effect_are_found():
+    found = ran(7, "months =", "parts =", "room =", "models =")
+    season = found["parts"]["season"]
+    rush = season.index.month > 10
+    assert season[rush].mean() - season[~rush].mean() == approx(8, abs=1)
+    assert found["rise"]["learned"] == approx(found["rise"]["true"], abs=0.5)
+
+
+def test_the_hmm_finds_the_loaded_die_and_beats_the_markov_chain():
+    found = ran(8, "import", "right =")
+    assert found["right"].mean() > 0.85
+    best = {
+        method: oom.fit(found["throws"], method=method, **size)
+        .candidates["held_out_accuracy"]
+        .max()
+        for method, size in (("hmm", {"m": 2}), ("markov", {}))
+    }
+    assert best["hmm"] > best["markov"]
+
+
+def test_the_filter_that_is_told_the_true_noise_errs_least():
+    errors = ran(9, "import")["errors"]
+    assert min(errors, key=errors.get) == approx(20)
+
+
 def test_on_the_constitution_the_oom_wants_more_dimensions_and_the_markov_chain_wins():
     text = example("constitution")
     train, test = text[:40_000], text[40_000:]

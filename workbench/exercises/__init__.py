@@ -7,7 +7,7 @@ from typing import Any
 from workbench._common.checks import one_of
 from workbench.exercises import on_lds, on_ooms  # noqa: F401 - they fill EXERCISES
 from workbench.exercises.exercise import EXERCISES, Exercise
-from workbench.exercises.listings import Listing, Text
+from workbench.exercises.listings import Listing, Text, fenced
 from workbench.exercises.marking import Verdict, arguments, mark
 
 __all__ = ["Verdict", "check", "code", "hint", "names", "solution", "task"]
@@ -38,7 +38,7 @@ def task(name: str) -> str:
         Markdown. A notebook displays it with the hint and the solution folded away.
     """
     chosen = _named(name)
-    folds = {"Hint": chosen.hint, "Solution": Listing(chosen.solution)._repr_markdown_()}
+    folds = {"Hint": chosen.hint, "Solution": fenced(chosen.solution)}
     head = f"**`{name}({', '.join(arguments(chosen))})`** {chosen.task}"
     rest = (f"<details><summary>{k}</summary>\n\n{text}\n\n</details>" for k, text in folds.items())
     return Text("\n\n".join([head, *rest]))
@@ -119,7 +119,7 @@ def code(*functions: Callable[..., Any]) -> str:
     """
     if not functions or not all(inspect.isfunction(f) and f.__name__[0] != "<" for f in functions):
         raise ValueError("code takes functions made by def, such as reference.learning_equation.")
-    return Text("```python\n" + "\n\n\n".join(repr(Listing(f)) for f in functions) + "\n```")
+    return fenced(*functions)
 
 
 def _named(name: str) -> Exercise:

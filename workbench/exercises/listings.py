@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Callable
 from functools import update_wrapper
 from textwrap import dedent
@@ -12,7 +13,10 @@ class Text(str):
     """A string that a notebook displays as Markdown."""
 
     def _repr_markdown_(self) -> str:
-        return str(self)
+        # At the size of prose, the longer lines of code would wrap.
+        return re.sub(
+            r"```.*?```", r'<div style="font-size:13px">\n\n\g<0>\n\n</div>', self, flags=re.S
+        )
 
 
 class Listing:
@@ -55,4 +59,9 @@ class Listing:
         return "\n".join([f"def {tree.name}({ast.unparse(tree.args)}):", *lines[start:]])
 
     def _repr_markdown_(self) -> str:
-        return f"```python\n{self!r}\n```"
+        return fenced(self._function)._repr_markdown_()
+
+
+def fenced(*functions: Callable[..., Any]) -> Text:
+    """The functions' code, as one block."""
+    return Text("```python\n" + "\n\n\n".join(repr(Listing(f)) for f in functions) + "\n```")
