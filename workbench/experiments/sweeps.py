@@ -83,7 +83,7 @@ def sweep(
     paths = [] if cache is None else _cache_files(Path(cache), function, cells)
     outcomes: dict[int, list[Row] | str] = {}
     with (
-        handing_back("table", lambda: _table(cells, outcomes)),
+        handing_back("table", lambda: tabulate(cells, outcomes)),
         progress_bar(progress, "Sweep", len(cells)) as bar,
         threadpool_limits(1),
     ):
@@ -98,7 +98,7 @@ def sweep(
                 write_atomically(paths[i], bytes(dumps(outcome)))
             bar.update()
 
-    table = _table(cells, outcomes)
+    table = tabulate(cells, outcomes)
     if errors := table["error"].dropna().tolist():
         count = f"{len(errors)} of {len(cells)} cells failed; see the error column."
         warnings.warn(f"{count} The first: {errors[0]}", stacklevel=2)
@@ -153,11 +153,16 @@ def _run_all(function: CellFunction, pending: dict[int, Row], jobs: int) -> Iter
 
 
 def _run(function: CellFunction, i: int, cell: Row) -> _Outcome:
+    with threadpool_limits(1):
+        return i, attempt(function, cell)
+
+
+def attempt(function: CellFunction, cell: Row) -> list[Row] | str:
+    """One cell's rows, or why it failed."""
     try:
-        with threadpool_limits(1):
-            return i, _rows(function(**deepcopy(cell)), cell)
+        return _rows(function(**deepcopy(cell)), cell)
     except Exception as error:
-        return i, f"{type(error).__name__}: {error}"
+        return f"{type(error).__name__}: {error}"
 
 
 def _rows(result: object, cell: Row) -> list[Row]:
@@ -170,7 +175,7 @@ def _rows(result: object, cell: Row) -> list[Row]:
     return [dict(row) for row in rows] or [{}]
 
 
-def _table(cells: list[Row], outcomes: dict[int, list[Row] | str]) -> pd.DataFrame:
+def tabulate(cells: list[Row], outcomes: dict[int, list[Row] | str]) -> pd.DataFrame:
     rows: list[Row] = []
     for i, outcome in sorted(outcomes.items()):
         results = [{"error": outcome}] if isinstance(outcome, str) else outcome

@@ -1,17 +1,18 @@
-"""The five labs, each one line in a notebook, and the app that serves them."""
+"""The labs, each one line in a notebook, and the app that serves them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from workbench.labs.em_race.lab import RaceLab
+    from workbench.labs.explore.lab import ExploreLab
     from workbench.labs.home import app
     from workbench.labs.online_ec.lab import OnlineECLab
     from workbench.labs.orthogonal_search.lab import SearchLab
     from workbench.labs.sequences.lab import SequencesLab
     from workbench.labs.series.lab import SeriesLab
 
-__all__ = ["OnlineECLab", "RaceLab", "SearchLab", "SequencesLab", "SeriesLab", "app"]
+__all__ = ["ExploreLab", "OnlineECLab", "RaceLab", "SearchLab", "SequencesLab", "SeriesLab", "app"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ LABS = {
     "em-race": ("em_race", "RaceLab"),
     "sequences": ("sequences", "SequencesLab"),
     "series": ("series", "SeriesLab"),
+    "explore": ("explore", "ExploreLab"),
 }
 
 LESSONS = {

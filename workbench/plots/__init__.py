@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from workbench.plots._fits import candidates, convergence, race_curves, singular_values
+    from workbench.plots._heatmap import heatmap
     from workbench.plots._lds import forecast, residuals, smoothed, spectrum
     from workbench.plots._oom import search_paths, states, timeline
     from workbench.plots._responses import bode, step_response
@@ -15,6 +16,7 @@ __all__ = [
     "candidates",
     "convergence",
     "forecast",
+    "heatmap",
     "race_curves",
     "residuals",
     "search_paths",
@@ -30,7 +32,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import on first use: the labs need the theme on every page, and never ``graph_objects``."""
-    for part in ("_table", "_lds", "_responses", "_fits", "_oom") if name in __all__ else ():
+    parts = "_table", "_heatmap", "_lds", "_responses", "_fits", "_oom"
+    for part in parts if name in __all__ else ():
         if function := getattr(import_module(f"{__name__}.{part}"), name, None):
             return function
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,47 @@
+"""The Explore lab, from a preset to another lab, and from an upload to a download."""
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.lab_page import LabPage, visit
+from workbench import lds
+
+_CENTRE = """([x, y]) => {
+  const plot = document.querySelector('[data-panel="map"] .js-plotly-plot');
+  const [box, { xaxis, yaxis }] = [plot.getBoundingClientRect(), plot._fullLayout];
+  return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+}"""
+
+
+def test_a_map_fills_in_explains_its_gaps_and_opens_a_cell(page, voila, tmp_path):
+    query = "lab=explore&source=clock&m_values=1,3&d_values=1,2&seeds=2&length=2000"
+    lab = visit(page, f"{voila}app.ipynb?{query}")
+    opening = lab.figures()
+    lab.press("Play")
+    lab.rest()
+    assert "All 8 runs are done. Best: m = 3, d = 2" in lab.text("status")
+    assert all(lab.figures()[panel] != opening[panel] for panel in ("map", "curves", "leaders"))
+
+    page.mouse.move(*page.evaluate(_CENTRE, [1, 0]))
+    expect(page.locator(".hovertext")).to_contain_text("Cannot run. The counts have rank 2")
+    with page.context.expect_page() as opened:
+        page.mouse.click(*page.evaluate(_CENTRE, [1, 1]))
+    other = LabPage(opened.value)
+    other.settle()
+    expect(other.page.locator(".wb h1")).to_have_text("Sequences")
+    for key, value in ("m", "3"), ("d", "2"), ("length", "2000"):
+        expect(other.page.locator(f'[data-key="{key}"] input.wb-number')).to_have_value(value)
+    other.page.close()
+
+    lab.set("learner", "em")
+    np.savetxt(path := tmp_path / "plant.txt", lds.oscillators(2, 1).sample(400))
+    lab.upload(path)
+    lab.set("y", "none")
+    lab.set("n_x_values", "1, 2")
+    lab.press("Play")
+    lab.rest()
+    assert "Best: N_x = 2" in lab.text("status") and lab.text("alert") == ""
+    runs = pd.read_csv(lab.download("Runs (CSV)", tmp_path))
+    assert runs["n_x"].tolist() == [1, 1, 2, 2] and runs["likelihood"].notna().all()
+    assert lab.errors == []

@@ -1,0 +1,221 @@
+"""One learner under one set of settings, with everything measured: the cells of a `sweep`.
+
+These are what the Explore lab runs. Fix the source with ``functools.partial``, and sweep the rest.
+"""
+
+import math
+import sys
+import time
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from workbench import lds, oom
+from workbench._common.checks import whole_number
+from workbench.experiments.samples import series_samples, symbol_samples
+from workbench.lds.fitting import stepper
+from workbench.lds.race.tradeoffs import error_against_k_lim
+from workbench.oom.scoring.tracking import predictive_accuracy
+from workbench.oom.sources import SwitchingHMM
+
+# A thread's own time leaves out whatever else the machine does. On Windows it is too coarse.
+_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
+
+_BLOCK = 25
+_RECOVERED = 0.75
+
+
+def oom_trial(
+    source: Any, *, m: int, d: int, length: int = 5_000, method: str = "ec", seed: int = 0
+) -> dict[str, float]:
+    """Fit a model of symbols with `oom.fit`, and score it on symbols that it has not seen.
+
+    Parameters
+    ----------
+    source : generator or data
+        A generator gives fresh samples. From data, the seed picks the stretch to hold out: a
+        fifth, or at most 5,000 symbols.
+    m, d, method
+        As for `oom.fit`.
+    length : int
+        How many symbols to learn from.
+    seed : int
+        For the samples and the fit.
+
+    Returns
+    -------
+    dict
+        ``accuracy`` (held-out description accuracy), ``kappa`` (κ₁, for EC only) and ``seconds``.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from workbench import experiments, oom
+    >>> trial = partial(experiments.oom_trial, "abc" * 100, length=200, d=1)
+    >>> experiments.sweep(trial, {"m": [1, 3]})["accuracy"].round(1).abs().tolist()
+    [0.0, 1.0]
+    """
+    train, test, alphabet = symbol_samples(source, length, seed)
+    _load_kernels(method)
+    began, kappas = _clock(), []
+    search = oom.iterate(train, m=m, d=d, method=method, alphabet=alphabet, seed=seed)
+    try:
+        while True:
+            kappas += list(next(search).kappas)
+    except StopIteration as end:
+        model, seconds = end.value.model, _clock() - began
+    kappa = kappas[-1] if kappas and method == "ec" else math.nan
+    return {"accuracy": model.description_accuracy(test), "kappa": kappa, "seconds": seconds}
+
+
+@cache
+def _load_kernels(method: Any) -> None:
+    """Compiled code loads on its first use, which must not be on the clock."""
+    symbols = oom.probability_clock().sample(200)
+    oom.fit(symbols, m=2, d=2, method=method, progress=False)
+
+
+def online_ec_trial(
+    source: Any,
+    *,
+    m: int,
+    d: int,
+    forgetting: float = 1.0,
+    gamma: float = 12.0,
+    length: int = 5_000,
+    period: int = 1_000,
+    seed: int = 0,
+) -> dict[str, float]:
+    """Run `oom.OnlineEC` along a stream, and score each 25 symbols before it learns from them.
+
+    Parameters
+    ----------
+    source : generator or data
+        As for `oom_trial`.
+    m, d, forgetting, gamma
+        As for `oom.OnlineEC`.
+    length : int
+        How many symbols the stream has.
+    period : int
+        If the source is `oom.switching_hmm`, its two regimes take turns, each for so many symbols.
+    seed : int
+        For the stream and the learner's start.
+
+    Returns
+    -------
+    dict
+        ``accuracy`` is the predictive description accuracy after the stream's first fifth.
+        ``recovery`` counts the symbols after a switch until it is back at three quarters of the
+        true model's; it is ``period`` if that never happens, and NaN without a switch.
+        ``cbc_runs`` counts the times that CbC ran.
+    """
+    length, period = whole_number("length", length, 100), whole_number("period", period, _BLOCK)
+    turns = []
+    if isinstance(source, SwitchingHMM):
+        count = -(-length // period)
+        regimes = [(source.before, source.after)[turn % 2] for turn in range(count)]
+        turns = [each.sample(period, seed=seed * count + i) for i, each in enumerate(regimes)]
+        stream, alphabet = [symbol for turn in turns for symbol in turn][:length], source.alphabet
+    else:
+        parts, _, alphabet = symbol_samples(source, length, seed)
+        stream = [symbol for part in parts for symbol in (*part, None)][:-1]
+    learner = oom.OnlineEC(alphabet, m=m, d=d, forgetting=forgetting, gamma=gamma, seed=seed)
+    starts = np.arange(0, len(stream), _BLOCK)
+    scores, runs = np.full(len(starts), np.nan), 0
+    for i, t in enumerate(starts):
+        block = stream[t : t + _BLOCK]
+        if any(symbol is not None for symbol in block):
+            scores[i] = predictive_accuracy(learner.model, [stream], t, _BLOCK)
+        runs += int(learner.extend(block).reconditioned.sum())
+    recoveries = []
+    for turn in range(1, len(turns)):
+        goal = _RECOVERED * regimes[turn].description_accuracy(turns[turn])
+        since = starts - turn * period
+        back = since[(since >= 0) & (since < period) & (scores >= goal)]
+        # A turn that the stream's end cuts short tells nothing, unless the learner is back by then.
+        if len(back) or (turn + 1) * period <= length:
+            recoveries.append(back[0] if len(back) else period)
+    return {
+        "accuracy": float(np.nanmean(scores[len(scores) // 5 :])),
+        "recovery": float(np.mean(recoveries)) if recoveries else math.nan,
+        "cbc_runs": runs,
+    }
+
+
+def em_trial(
+    source: Any,
+    *,
+    n_x: int,
+    k_lim: int = 30,
+    T: int = 5_000,
+    method: str = "asos",
+    radius: float | None = None,
+    iterations: int = 20,
+    seed: int = 0,
+) -> dict[str, float]:
+    """Run EM from a subspace start, and score the model on rows that it has not seen.
+
+    Parameters
+    ----------
+    source : LDS, data or function
+        An LDS gives fresh samples, and data are cut as for `oom_trial`. A function takes
+        ``radius=`` and gives an LDS, as ``partial(lds.oscillators, 6, 2)`` does.
+    n_x, k_lim, method
+        As for `lds.fit`. Only ASOS uses ``k_lim``.
+    T : int
+        How many rows to learn from.
+    radius : float, optional
+        Passed to ``source``, which must then be a function.
+    iterations : int
+        How many iterations of EM to run.
+    seed : int
+        For the samples.
+
+    Returns
+    -------
+    dict
+        ``likelihood`` is the held-out log-likelihood, in nats a row, and ``seconds`` the time of an
+        iteration, with its share of ASOS's one pass over the data. For ASOS, ``asos_error`` is the
+        relative error of its statistics against exact EM's at the start, and ``speedup`` says how
+        many times faster than SS-EM it is. For another method these two are NaN.
+    """
+    train, test = series_samples(_system(source, radius), T, seed)
+    iterations = whole_number("iterations", iterations, 1)
+    start = lds.fit(train, n_x=n_x, max_iter=0, progress=False).model
+    lag = {"k_lim": k_lim} if method == "asos" else {}
+    model, seconds = _timed(train, start, iterations, method=method, **lag)
+    error = speedup = math.nan
+    if lag:
+        errors = error_against_k_lim(train, start, [k_lim])["error"]
+        error = float(errors.iloc[0]) if len(errors) else math.nan
+        speedup = _timed(train, start, min(iterations, 5), method="steady-state")[1] / seconds
+    likelihood = model.log_likelihood(test) / sum(map(len, test))
+    return {"likelihood": likelihood, "asos_error": error, "seconds": seconds, "speedup": speedup}
+
+
+def _system(source: Any, radius: float | None) -> Any:
+    if callable(source):
+        return source() if radius is None else source(radius=radius)
+    if radius is not None:
+        raise ValueError(
+            "To set the radius, give a function as the source, such as "
+            "partial(lds.oscillators, 6, 2)."
+        )
+    return source
+
+
+def _timed(y: Any, start: lds.LDS, iterations: int, **method: Any) -> tuple[lds.LDS, float]:
+    """The model after so many iterations, and the mean time of one."""
+    _load_e_step(method["method"])
+    em = stepper(y, init=start, accelerate=False, **method)
+    began = _clock()
+    for _ in range(iterations):
+        em.step()
+    return em.model, (_clock() - began) / iterations
+
+
+@cache
+def _load_e_step(method: Any) -> None:
+    y = lds.oscillators(2, 1).sample(500)
+    lds.fit(y, n_x=2, method=method, max_iter=1, progress=False)

@@ -1,0 +1,1 @@
+"""The Explore lab: a measure over one or two settings of a learner."""

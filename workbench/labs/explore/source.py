@@ -1,0 +1,72 @@
+"""The chosen source in the form that a trial takes, by way of the other labs' feeds."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from workbench import lds
+from workbench.labs.feeds import series_feed, symbol_feed
+from workbench.labs.kit.controls import Choice, Control, Settings
+from workbench.labs.kit.inputs import Inputs
+from workbench.labs.kit.markup import call
+
+# Each family's controls in its own labs, by whether it is that of symbols.
+FEED_CONTROLS: dict[bool, dict[str, Control]] = {
+    True: {each.key: each for each in symbol_feed.controls("random")},
+    False: {each.key: each for each in series_feed.controls("oscillators", 100)},
+}
+
+
+def offered(of_symbols: bool) -> dict[str, str]:
+    choice = FEED_CONTROLS[of_symbols]["source"]
+    assert isinstance(choice, Choice)
+    return {name: label for name, label in choice.options.items() if name in SOURCES}
+
+
+SOURCES = (
+    *("random", "clock", "logistic", "switching", "english"),
+    *("oscillators", "cycling", "sea-temperature", "own", "model"),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """``code`` gives ``value`` the name ``source``.
+
+    ``size`` counts the alphabet or the channels. ``total`` counts the symbols or rows of real
+    data, and is None for a generator.
+    """
+
+    value: Any
+    code: list[str]
+    size: int
+    total: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def open_source(of_symbols: bool, settings: Settings, inputs: Inputs) -> Source:
+    defaults = {key: control.default for key, control in FEED_CONTROLS[of_symbols].items()}
+    # A generator's own sample is not used, so it is kept short.
+    settings = {**defaults, **settings, "T": 100}
+    return _symbols(settings, inputs) if of_symbols else _series(settings, inputs)
+
+
+def _symbols(settings: Settings, inputs: Inputs) -> Source:
+    feed = symbol_feed.open_feed(settings, inputs, 100)
+    if feed.generator is not None:
+        return Source(feed.generator, feed.code[:1], len(feed.alphabet))
+    code, total = [*feed.code, "source = data"], sum(map(len, feed.sequences))
+    return Source(feed.sequences, code, len(feed.alphabet), total, feed.notes)
+
+
+def _series(settings: Settings, inputs: Inputs) -> Source:
+    if maker := series_feed.GENERATORS.get(settings["source"]):
+        sizes, seed = (settings["states"], settings["n_y"]), settings["seed"]
+        line = f"source = {call('partial', f'lds.{maker}', *map(str, sizes), seed=seed)}"
+        return Source(partial(getattr(lds, maker), *sizes, seed=seed), [line], sizes[1])
+    feed = series_feed.open_feed(settings, inputs)
+    if feed.truth is not None:
+        return Source(feed.truth, feed.code[:1], feed.n_y)
+    if columns := [name for name in settings["columns"] if name in feed.names]:
+        feed = feed.narrowed(columns)
+    return Source(feed.untimed(), [*feed.code, "source = data"], feed.n_y, feed.rows, feed.notes)
