@@ -29,6 +29,8 @@ class Panel:
     height: int = 200
     click: tuple[str, str] | None = None
     action: str = ""
+    # A click opens the link at its place in ``layout.links``, which holds rows of queries.
+    opens: bool = False
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,9 @@ const BUILDERS = {
 
   Numbers(control, id, set) {
     const box = trackTyping(el("input.wb-number.wb-wide", { id, onchange: () => set(box.value) }));
-    return { beside: box, show: (values) => showTyped(box, values.join(", ")) };
+    const isLong = control.most > 4;
+    if (isLong) box.style.cssText = "width:100%;text-align:left";
+    return { [isLong ? "below" : "beside"]: box, show: (values) => showTyped(box, values.join(", ")) };
   },
 
   Toggle(control, id, set) {

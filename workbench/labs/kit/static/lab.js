@@ -90,7 +90,7 @@ function render({ model, el: host }) {
     [control.key, buildControl(control, blueprint.hidden.includes(control.key), send)]));
   const panels = Object.fromEntries(blueprint.panels.map((panel) => {
     const own = blueprint.controls.filter(({ kind, place }) => place === panel.key && kind !== "Tabs");
-    return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send)];
+    return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send, blueprint)];
   }));
   const side = buildSideBar(blueprint, controls, send);
   const player = buildPlayer(blueprint, send);

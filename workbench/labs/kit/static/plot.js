@@ -60,7 +60,7 @@ function onPlotTap(plot, report) {
   }, { capture: true });
 }
 
-function buildPanel(panel, controls, send) {
+function buildPanel(panel, controls, send, where) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
   const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
   const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, ...axisTitles);
@@ -78,6 +78,14 @@ function buildPanel(panel, controls, send) {
     onPlotTap(plot, (x, y) => {
       aimed = true;
       send({ type: "set", changes: { [xKey]: Number(x.toFixed(2)), [yKey]: Number(y.toFixed(2)) } });
+    });
+  }
+  if (panel.opens) {
+    holder.classList.add("wb-clickable");
+    onPlotTap(plot, (x, y) => {
+      const rows = plot.layout.links ?? [];
+      const query = rows[rows.length > 1 ? Math.round(y) : 0]?.[Math.round(x)];
+      if (query) window.open(notebookUrl(where, `app.ipynb?${query}`), "_blank", "noopener");
     });
   }
 
