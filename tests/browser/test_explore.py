@@ -42,6 +42,6 @@ def test_a_map_fills_in_explains_its_gaps_and_opens_a_cell(page, voila, tmp_path
     lab.press("Play")
     lab.rest()
     assert "Best: N_x = 2" in lab.text("status") and lab.text("alert") == ""
-    runs = pd.read_csv(lab.download("Runs (CSV)", tmp_path))
+    runs = pd.read_csv(lab.download("Runs (.csv)", tmp_path))
     assert runs["n_x"].tolist() == [1, 1, 2, 2] and runs["likelihood"].notna().all()
     assert lab.errors == []

@@ -182,7 +182,7 @@ def em_trial(
     """
     train, test = series_samples(_system(source, radius), T, seed)
     iterations = whole_number("iterations", iterations, 1)
-    start = lds.fit(train, n_x=n_x, max_iter=0, progress=False).model
+    start = lds.fit(train, n_x=n_x, structure="free", max_iter=0, progress=False).model
     lag = {"k_lim": k_lim} if method == "asos" else {}
     model, seconds = _timed(train, start, iterations, method=method, **lag)
     error = speedup = math.nan
@@ -218,4 +218,4 @@ def _timed(y: Any, start: lds.LDS, iterations: int, **method: Any) -> tuple[lds.
 @cache
 def _load_e_step(method: Any) -> None:
     y = lds.oscillators(2, 1).sample(500)
-    lds.fit(y, n_x=2, method=method, max_iter=1, progress=False)
+    lds.fit(y, n_x=2, structure="free", method=method, max_iter=1, progress=False)

@@ -51,7 +51,7 @@ def _source_controls() -> Iterator[Control]:
     yield Choice("source", "Source", "What it learns from.", "random", "Learner and data",
                  options=sources)  # fmt: skip
     for key, control in (FEED_CONTROLS[False] | FEED_CONTROLS[True]).items():
-        if key not in ("source", "text", "inputs", *VARIED):
+        if key not in ("source", "text", "inputs", "n_u", *VARIED):
             shown = {*control.sources, *getattr(FEED_CONTROLS[False].get(key), "sources", ())}
             place = "Generator" if "random" in shown else control.place
             place = "Learner and data" if place == "Data" else place

@@ -22,8 +22,8 @@ from workbench.plots.panels import map_panels
 from workbench.plots.panels.map_panels import Cells, Measure
 
 LONG_SECONDS = 600
-# The lab opens with the first few cells, if they should take no longer than this.
-_OPENING_CELLS, _OPENING_SECONDS = 3, 0.3
+# The lab opens with as much of the coarse map as should take this long.
+_OPENING_SECONDS = 0.35
 _LISTED, _PACES = 8, 15
 
 
@@ -55,7 +55,7 @@ class ExploreRun(Run):
             *FEED_CONTROLS[False],
         }
         self.unused = (optional - used) & settings.keys()
-        for _ in range(sum(self._guesses[:_OPENING_CELLS].cumsum() < _OPENING_SECONDS)):
+        for _ in range(sum(self._guesses[: plan.coarse].cumsum() < _OPENING_SECONDS)):
             self._keep(*self._run_next())
 
     @property
@@ -135,7 +135,7 @@ class ExploreRun(Run):
         rivals = (
             f"{tied} other{'s' * (tied != 1)} cannot be told from it"
             if tied
-            else "No other comes close"
+            else "Every other is measurably worse"
         )
         return f"{progress} {best}. {rivals}."
 

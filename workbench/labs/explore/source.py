@@ -25,7 +25,7 @@ def offered(of_symbols: bool) -> dict[str, str]:
 
 SOURCES = (
     *("random", "clock", "logistic", "switching", "english"),
-    *("oscillators", "cycling", "sea-temperature", "own", "model"),
+    *("oscillators", "co2", "cycling", "sea-temperature", "own", "model"),
 )
 
 
@@ -66,7 +66,8 @@ def _series(settings: Settings, inputs: Inputs) -> Source:
         return Source(partial(getattr(lds, maker), *sizes, seed=seed), [line], sizes[1])
     feed = series_feed.open_feed(settings, inputs)
     if feed.truth is not None:
+        if feed.truth.n_u:
+            raise ValueError("This lab cannot drive a model's inputs. Open it in the Series lab.")
         return Source(feed.truth, feed.code[:1], feed.n_y)
-    if columns := [name for name in settings["columns"] if name in feed.names]:
-        feed = feed.narrowed(columns)
-    return Source(feed.untimed(), [*feed.code, "source = data"], feed.n_y, feed.rows, feed.notes)
+    feed = feed.split(*feed.roles(settings))
+    return Source(feed.series(), [*feed.code, "source = data"], feed.n_y, feed.rows, feed.notes)
