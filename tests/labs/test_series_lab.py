@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy import signal
 
+import workbench
 from tests.labs.sessions import opened, plotted, step
 from workbench import labs, lds
 from workbench.labs.kit import exports
@@ -228,3 +229,31 @@ def test_a_driven_model_says_which_input_the_data_lack():
     assert "It needs 'out'" in session.warnings()[0]
     session.change({"source": "model", "tab": "inputs"})
     assert plotted(session, "step", "in")[1][:3] == approx([0, 1, 1.8])
+
+
+def test_the_monthly_preset_beats_repeating_the_last_season_and_shows_its_parts():
+    session = opened("series")
+    session.choose_preset(session.blueprint.presets[0].name)
+    list(session.run.play())
+    co2 = workbench.example("co2").iloc[:, 0].to_numpy()
+    plain = plotted(session, "forecast", "repeat the last season")[1]
+    assert plain == approx(np.tile(co2[-60:-48], 4))
+    own = plotted(session, "forecast", "forecast")[1]
+    errors = [np.sqrt(np.mean((each - co2[-48:]) ** 2)) for each in (own, plain)]
+    assert errors[0] < errors[1] / 2
+    assert "{:.4g}, against {:.4g}".format(*errors) in session.run.captions()["forecast"]["hint"]
+    session.change({"tab": "components"})
+    parts = [plotted(session, name, name)[1] for name in ("level", "season", "remainder")]
+    assert sum(parts) == approx(co2[:-48])
+    assert table(session, "Components")["season"].to_numpy() == approx(parts[1])
+    np.testing.assert_array_equal(ran(session)["model"].Q, session.run.model.Q)
+
+
+def test_the_structure_hides_the_controls_that_it_has_no_use_for():
+    with warnings.catch_warnings(action="error"):
+        session = opened("series", csv(SALES), structure="structural", period=12)
+        assert {"n_x", "method", "init"} <= session.run.unused
+        assert "components" in session.inputs.options["tab"]
+        session.change({"structure": "free", "tab": "components"})
+    assert session.run.model.n_x == 4 and "components" not in session.inputs.options["tab"]
+    assert session.contents()["data"] is not None

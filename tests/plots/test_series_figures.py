@@ -132,3 +132,19 @@ def test_the_figures_of_a_series_take_inputs():
 def test_inputs_that_are_absent_or_too_few_are_refused(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+def test_the_components_are_the_known_level_slope_and_season_of_their_channel():
+    rows, noise = np.arange(48), np.random.default_rng(0).normal(0, 0.05, (48, 2))
+    season = np.tile([3, -1, 0, -2], 12)
+    quarters = pd.period_range("2000Q1", periods=48, freq="Q")
+    y = pd.DataFrame({"flat": 7.0, "rising": 0.5 * rows + season}, quarters) + noise
+    drawn = traces(plots.components(lds.fit(y, structure="structural"), y, channel="rising"))
+    assert drawn["level"].y == approx(0.5 * rows, abs=0.15)
+    assert drawn["slope"].y == approx(0.5, abs=0.02)
+    assert drawn["season"].y == approx(season, abs=0.15)
+    assert drawn["season"].hovertext[1] == "2000Q2"
+
+
+def test_no_figure_offers_to_upload_itself():
+    assert "sendChartToCloud" in plots.smoothed(PLANT, Y, inputs=U).layout.modebar.remove

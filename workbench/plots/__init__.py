@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from workbench.plots._fits import candidates, convergence, race_curves, singular_values
     from workbench.plots._heatmap import heatmap
-    from workbench.plots._lds import forecast, residuals, smoothed, spectrum
+    from workbench.plots._lds import components, forecast, residuals, smoothed, spectrum
     from workbench.plots._oom import search_paths, states, timeline
     from workbench.plots._responses import bode, step_response
     from workbench.plots._table import table
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "bode",
     "candidates",
+    "components",
     "convergence",
     "forecast",
     "heatmap",

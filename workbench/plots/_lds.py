@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
 from workbench._common.checks import whole_number
-from workbench.lds import LDS
+from workbench.lds import LDS, Fit
 from workbench.lds.observations import as_series, is_labelled
 from workbench.lds.validation import channel_order, input_order
 from workbench.plots import theme, timeline
@@ -101,6 +101,50 @@ def forecast(
         index = index.append(continued(index, missing))
     curves = map(one.of, (ahead.mean, *ahead.interval(0.95), model.fitted(past)))
     return one.along(series.forecast(data, len(one.values), *curves), index)
+
+
+def components(result: Fit, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
+    """A series split into its level, slope, season and remainder, one above the other.
+
+    Parameters
+    ----------
+    result : lds.Fit
+        A fit of a structural model. A part that it lacks is left out.
+    y : array or DataFrame
+        One series.
+    channel : label or int
+        A column's name, or else its position.
+    inputs : array, DataFrame or list of names, optional
+        Those of a driven model. Their effect is one more part.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import workbench
+    >>> co2 = workbench.example("co2")[:120]
+    >>> figure = components(workbench.lds.fit(co2, structure="structural"), co2)
+    >>> [curve.name for curve in figure.data]
+    ['data', 'level', 'slope', 'season', 'remainder']
+    """
+    if not isinstance(result, Fit):
+        raise wrong_kind("a result of lds.fit", result)
+    one = _Channel(result.model, y, channel, inputs)
+    parts = series.parts(result.components(one.series), one.position)
+    traces, axes, share = [], {}, 1 / len(parts)
+    for i, (name, values) in enumerate(parts.items()):
+        suffix = str(i + 1) if i else ""
+        traces += [
+            t | {"yaxis": f"y{suffix}"} for t in series.part(name, values, one.values)["data"]
+        ]
+        domain = [max(1 - (i + 1) * share, 0), 1 - i * share - 0.04 * (i > 0)]
+        axes[f"yaxis{suffix}"] = theme.axis(name, domain=domain)
+    drawn = theme.figure(traces, theme.axis(anchor=f"y{suffix}"), theme.axis(), showlegend=False)
+    drawn = timeline.dated(drawn, one.index, one.name)
+    drawn["layout"] |= axes | {"title": {"text": theme.literal(one.name), "font": {"size": 14}}}
+    return standalone(drawn, height=100 + 120 * len(parts)).update_layout(margin_t=40)
 
 
 def spectrum(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:

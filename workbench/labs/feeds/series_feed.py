@@ -161,15 +161,13 @@ class SeriesFeed:
         """The outputs, or ``frames`` that are their first rows, with the inputs of those rows."""
         frames = frames or self.frames
         if self.inputs is None:
-            return _checked(frames)
+            return quietly(frames)
         as_inputs(self.inputs)  # The future's must be complete too.
-        return _checked(
-            frames, [u.iloc[: len(y)] for u, y in zip(self.inputs, frames, strict=True)]
-        )
+        return quietly(frames, [u.iloc[: len(y)] for u, y in zip(self.inputs, frames, strict=True)])
 
 
-def _checked(y: Any, inputs: Any = None) -> SeriesSet:
-    """The page has its own note on uneven times, and `lds` does not repeat it for a `SeriesSet`."""
+def quietly(y: Any, inputs: Any = None) -> SeriesSet:
+    """`as_series` without its warning of uneven times, for which the page has its own note."""
     with warnings.catch_warnings(action="ignore", category=UnevenTimesWarning):
         return as_series(y, inputs)
 
@@ -194,7 +192,7 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
 
 
 def _as_frames(data: Any) -> list[pd.DataFrame]:
-    series = _checked(data)
+    series = quietly(data)
     return [
         pd.DataFrame(array, index=index, columns=series.columns)
         for array, index in zip(series.arrays, series.indexes, strict=True)

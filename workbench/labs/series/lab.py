@@ -10,6 +10,11 @@ from workbench.labs.series.views import TABS, WINDOW
 from workbench.lds.estep.methods import METHODS
 
 _METHODS = {"auto": "Automatic"} | {name: row.label for name, row in reversed(METHODS.items())}
+_STRUCTURES = {
+    "auto": "Automatic",
+    "free": "Free: learn every matrix",
+    "structural": "Level, slope and season",
+}
 _USES = {"as-is": "As it is", "start": "As the start of EM", "afresh": "Not at all: learn afresh"}
 _WINDOWS = {
     "last": f"Last {WINDOW} fitted rows",
@@ -20,8 +25,8 @@ _WINDOWS = {
 BLUEPRINT = Blueprint(
     key="series",
     title="Series",
-    sentence="Fit a linear dynamical system to sensor, motion or sound data; then forecast, and "
-    "check the fit.",
+    sentence="Fit a linear dynamical system to sales, sensor, motion or sound data; then forecast, "
+    "and check the fit.",
     lesson="7-your-own-data.ipynb",
     run=SeriesRun,
     models=(lds.LDS,),
@@ -33,6 +38,8 @@ BLUEPRINT = Blueprint(
         ),
         Choice("use", "Use the saved model", "EM from it fits it to these data.", "as-is", "Model",
                options=_USES, needs_model=True),
+        Choice("structure", "Structure", "Automatic tries both, unless you set States, Method or "
+               "Start.", "auto", "Model", options=_STRUCTURES),
         Number("n_x", "States", "Auto chooses by BIC.", "auto", "Model", "N_x", low=1, high=40,
                auto=True),
         Toggle("log", "Log scale", "For swings that grow with the level.", False, "Model",
@@ -43,6 +50,8 @@ BLUEPRINT = Blueprint(
                view=True, low=1, high=5_000, log=True),
         Number("tail", "Held-out rows", "Kept from the fit, to test it. At most a fifth.", 150,
                "Forecast", low=0, high=2_000),
+        Number("period", "Season length", "In rows, such as 12 for months. 1 is no season.", "auto",
+               "Forecast", low=1, high=1_000, log=True, auto=True),
         Choice("method", "Method", "Automatic takes ASOS where it can serve.", "auto", "Learning",
                options=_METHODS),
         series_feed.start_control("subspace", "Learning"),
@@ -67,6 +76,11 @@ BLUEPRINT = Blueprint(
         Panel("next", "The next values", "Up to 100. Download has them all.", 4),
         Panel("forecast", "Forecast over the held-out rows",
               "A test: this forecast uses nothing past the band's start.", 12, 200),
+        Panel("level", "Level", "The series without its season and its noise.", 6, 190),
+        Panel("slope", "Slope", "The level's expected rise to the next row.", 6, 190),
+        Panel("season", "Season", "The pattern that repeats.", 6, 190),
+        Panel("inputs", "The inputs' effect", "What the inputs add.", 6, 190),
+        Panel("remainder", "Remainder", "What is left. It should look like noise.", 6, 190),
         Panel("residuals", "Residual check", "A good fit leaves only noise.", 12, 200),
         Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 6, 210),
         Panel("modes", "Modes", "The rhythms found, the most lasting first.", 6),
@@ -77,6 +91,12 @@ BLUEPRINT = Blueprint(
         Panel("gain", "Gain", "How much of each input's swing gets through, by frequency.", 6, 200),
     ),
     presets=(
+        Preset(
+            "A trend and a season",
+            "Monthly CO₂ rises, and swings once a year. Press Play: the forecast beats repeating "
+            "the last season, and Components shows the two apart.",
+            {"source": "co2", "tail": 48, "steps": 60, "tab": "forecast"},
+        ),
         Preset(
             "Three oscillators",
             "Six singular values stand out, and the model has three rhythms. After Play, under "
@@ -112,6 +132,14 @@ BLUEPRINT = Blueprint(
 
 
 class SeriesLab(Lab):
-    """An LDS fitted to a series. ``result`` is the `lds.Fit` so far."""
+    """An LDS fitted to a series. ``result`` is the `lds.Fit` so far.
+
+    Examples
+    --------
+    >>> lab = SeriesLab(source="oscillators", T=500, n_x=6)
+    >>> lab.step(2)
+    >>> len(lab.result.history)
+    3
+    """
 
     _blueprint = BLUEPRINT

@@ -11,7 +11,7 @@ from workbench._common.arrays import Floats
 from workbench.labs.series.subject import Subject
 from workbench.lds.results import Whiteness
 from workbench.plots.panels.response_panels import settling_steps
-from workbench.plots.panels.series_panels import modes_table
+from workbench.plots.panels.series_panels import modes_table, parts
 
 # The table of the fit holds every channel if that makes no more rows than this.
 _ROWS_SAVED = 1_000_000
@@ -48,6 +48,18 @@ class Portrait:
         y, u = self.subject.values[: self.learned], self.subject.inputs(self.learned)
         return self.model.whiteness(y, inputs=u)
 
+    @property
+    def is_structural(self) -> bool:
+        return self.fit.settings.get("structure") == "structural"
+
+    @cached_property
+    def _components(self) -> pd.DataFrame:
+        y, u = self.subject.values[: self.learned], self.subject.inputs(self.learned)
+        return self.fit.components(y, inputs=u)
+
+    def parts(self, channel: int) -> dict[str, Floats]:
+        return parts(self._components, channel)
+
     @cached_property
     def held_out(self) -> Band | None:
         return self._forecast(self.subject.known, len(self.tail)) if len(self.tail) else None
@@ -65,7 +77,7 @@ class Portrait:
     @property
     def period(self) -> int:
         """The rows in a season, or 1 if none is known."""
-        return min(self.fit.settings.get("period") or 1, self.subject.known)
+        return min(self.fit.settings.get("period") or self.subject.period, self.subject.known)
 
     @cached_property
     def repeated(self) -> Floats:
@@ -141,6 +153,14 @@ class Portrait:
             f"Smoothed fit{whose}": beside_data(slice(self.learned), smoothed=self.fitted),
             "Modes": self.modes(),
         }
+        if self.is_structural:
+            split = {
+                name: self._components[[name]].to_numpy()
+                for name in self._components.columns.unique(0)
+            }
+            times, seen = subject.index[: self.learned], subject.values[: self.learned]
+            title = "Components of the logarithm" if subject.is_logged else "Components"
+            tables[title + whose] = subject.tidy(times, channels, actual=seen, **split)
         if self.model.n_u:
             simulated = subject.in_units(self.simulated)
             tables[f"Simulation{whose}"] = beside_data(self.compared, simulated=simulated)

@@ -24,6 +24,8 @@ from workbench.plots.panels import series_panels as plots
 
 # Outliers can hide smaller ones, which show once they are gone.
 _SEARCHES_FOR_OUTLIERS = 3
+# The settings that only a free model has, with the values that leave the structure open.
+_FREE_ONLY = {"n_x": "auto", "method": "auto", "init": "subspace"}
 
 
 class SeriesRun(FeedRun):
@@ -47,14 +49,31 @@ class SeriesRun(FeedRun):
         self._as_it_is = self._saved is not None and settings["use"] == "as-is"
         if self._saved is not None and not self._as_it_is:
             self.notices.append(f"The fit starts from {self._file}, which also fixes N_x.")
+        self._choose_structure()
         with naming_the_control():
             self._begin()
         self._treat_outliers()
         if self._portrait.learned <= 2 * WINDOW:
             self.unused.add("window")
 
+    def _choose_structure(self) -> None:
+        """Hand `lds.fit` only the settings that the structure has a use for."""
+        structure, period = self.settings["structure"], self.settings["period"]
+        if self._saved is not None:
+            self.unused.add("structure")
+            return
+        if structure == "structural":
+            self.unused |= _FREE_ONLY.keys()
+            self._options = {
+                key: self._options[key] for key in self._options if key not in _FREE_ONLY
+            }
+        self._options["structure"] = structure
+        is_set = any(self._options.get(key, usual) != usual for key, usual in _FREE_ONLY.items())
+        if structure != "free" and not is_set:
+            self._options["period"] = None if period == 1 else period
+
     def _begin(self) -> None:
-        self._subject = Subject(self._feed, self._longest, self._known)
+        self._subject = Subject(self._feed, self._longest, self._known, self.settings["period"])
         self._scores: dict[int, float] = {}
         self._whole = self._training = self._feed.series()
         if self._as_it_is:
@@ -180,7 +199,8 @@ class SeriesRun(FeedRun):
         elif self._iteration:
             opening = f"Iteration {self._iteration:,} of {theme.name(fit.settings['method'])}."
         else:
-            opening = "This is the start: Play refines it."
+            kind = "a structural" if self._portrait.is_structural else "a free"
+            opening = f"This is the start of {kind} model: Play refines it."
         score = f"log-likelihood {fit.log_likelihood / self._training.rows:z.4f} a row"
         score += ", of the logarithms" * self._logged
         return f"{opening} N_x = {fit.model.n_x}, {score}. {self._portrait.verdict()}".strip()
@@ -199,7 +219,7 @@ class SeriesRun(FeedRun):
         view = self._view()
         return {key: panel for tab in view.tabs for key, panel in self._drawn(view, tab).items()}
 
-    def captions(self) -> Mapping[str, Mapping[str, str]]:
+    def captions(self) -> Mapping[str, Mapping[str, Any]]:
         frames = self._feed.frames
         group = frames[self._longest].attrs.get("group", self._longest)
         which = f" in series {group}, the longest of {len(frames):,}"

@@ -1,11 +1,14 @@
 """The one series that the Series lab shows."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
-from workbench.labs.feeds.series_feed import SeriesFeed
+from workbench.labs.feeds.series_feed import SeriesFeed, quietly
+from workbench.lds.structural import period_of
 from workbench.plots import timeline
 
 
@@ -16,19 +19,28 @@ class Subject:
     the data's own units. ``dt`` is the time between rows, in ``unit``.
     """
 
-    def __init__(self, feed: SeriesFeed, number: int, known: int) -> None:
+    def __init__(self, feed: SeriesFeed, number: int, known: int, period: int | str) -> None:
         frame, own = feed.frames[number], (feed.unlogged or feed.frames)[number]
         self.values, self.actual = frame.to_numpy(dtype=float), own.to_numpy(dtype=float)
         self.index, self.known = frame.index, known
         self.names = [str(name) for name in own.columns]
         self.dt, self.unit = timeline.step(frame.index)
-        self._is_logged = feed.unlogged is not None
+        self.is_logged = feed.unlogged is not None
         self._inputs = feed.inputs[number] if feed.inputs else None
         self.input_names = [] if self._inputs is None else list(map(str, self._inputs.columns))
         # How many rows past the last output the inputs are known for.
         self.planned = 0 if self._inputs is None else len(self._inputs) - len(frame)
         self._given = self.index if self._inputs is None else self._inputs.index
         self._extended = self._given
+        self._period = period
+
+    @cached_property
+    def period(self) -> int:
+        """The rows in a season, as set, or as the dates or the data suggest; or else 1."""
+        if isinstance(self._period, int):
+            return self._period
+        past = pd.DataFrame(self.values, self.index).iloc[: self.known]
+        return period_of(quietly(past)) or 1
 
     def inputs(self, rows: int) -> Floats | None:
         """The inputs of the first ``rows``. Past the last that are given, those are held."""
@@ -39,7 +51,7 @@ class Subject:
 
     def in_units(self, values: Floats) -> Floats:
         """A model's numbers in the data's own units."""
-        return np.exp(np.minimum(values, 700)) if self._is_logged else values
+        return np.exp(np.minimum(values, 700)) if self.is_logged else values
 
     def times(self, steps: int) -> pd.Index:
         """The labels of all rows, and of ``steps`` more."""
@@ -55,7 +67,7 @@ class Subject:
 
     def modelled(self, channel: int) -> str:
         """The name of what the model sees of a channel."""
-        return f"log({self.label(channel)})" if self._is_logged else self.label(channel)
+        return f"log({self.label(channel)})" if self.is_logged else self.label(channel)
 
     def tidy(self, times: pd.Index, channels: range, **columns: Floats) -> pd.DataFrame:
         """A row for each time in each channel. ``columns`` have a column for every channel."""

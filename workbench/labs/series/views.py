@@ -1,6 +1,8 @@
 """The Series lab's panels, drawn from a portrait for one channel."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,17 @@ from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import response_panels as responses
 from workbench.plots.panels import series_panels as plots
 
-TABS = {"fit": "Fit", "forecast": "Forecast", "checks": "Checks", "inputs": "Inputs"}
+TABS = {
+    "fit": "Fit",
+    "forecast": "Forecast",
+    "components": "Components",
+    "checks": "Checks",
+    "inputs": "Inputs",
+}
 WINDOW = 300
 
 _ROWS_LISTED = 100
+_PARTS = ("level", "slope", "season", "inputs", "remainder")
 
 
 class View:
@@ -38,6 +47,8 @@ class View:
             "forecast": {"future": self._future, "next": self._next, "forecast": self._held_out},
             "checks": {"residuals": self._residuals, "poles": self._poles, "modes": self._modes},
         }
+        if portrait.is_structural:
+            self._tabs["components"] = {name: partial(self._part, name) for name in _PARTS}
         if self._model.n_u:
             self._tabs["inputs"] = {
                 "simulation": self._simulation,
@@ -58,16 +69,17 @@ class View:
                 panels[key] = paragraph(str(error))
         return panels
 
-    def captions(self, which: str) -> dict[str, dict[str, str]]:
+    def captions(self, which: str) -> dict[str, dict[str, Any]]:
         """Titles and hints that name the channel. ``which`` says which series this is."""
         portrait, held = self._portrait, len(self._portrait.tail)
         name, by = self._name + which, f", by {portrait.file}" * bool(portrait.file)
         rows = f"the {held:,} held-out row{'s' * (held != 1)}" if held else "all rows"
-        captions = {
+        captions: dict[str, dict[str, Any]] = {
             "data": {"title": f"{name}: the data and the smoothed fit{by}"},
             "spectrum": {"title": f"Spectrum of {self._modelled}"},
             "future": {"title": f"Forecast of {name}{by}"},
             "forecast": {"title": f"Forecast over {rows}"},
+            "level": {"title": f"Level of {self._modelled}"},
             "residuals": {"title": f"Residual check of {self._modelled}"},
             "simulation": {"title": f"{name} from the inputs alone, over {rows}"},
             "step": {"title": f"Step response of {self._modelled}"},
@@ -78,6 +90,8 @@ class View:
                 "A test that uses no output past the band's start. Its root-mean-square error is "
                 f"{_rounded(own)}, against {_rounded(plain)} if you {self._plainest}."
             )
+        if portrait.fit.singular_values is None:
+            captions["spectrum"]["span"] = 12 if portrait.file else 8
         if self._model.n_u:
             captions["future"]["hint"] = self._future_inputs()
             captions["spectrum"]["hint"] = "Of what the inputs do not explain."
@@ -120,9 +134,7 @@ class View:
 
     def _singular(self) -> Content:
         values = self._portrait.fit.singular_values
-        if values is not None:
-            return order.singular_values(values, self._model.n_x, "Nₓ")
-        return None if self._portrait.file else paragraph("Only a subspace start has them.")
+        return None if values is None else order.singular_values(values, self._model.n_x, "Nₓ")
 
     def _future(self) -> Content:
         band = self._portrait.future(self._steps).of(self.channel)
@@ -148,6 +160,13 @@ class View:
         rows, plain = np.arange(known, portrait.rows), portrait.repeated[:, self.channel]
         drawn["data"].append(theme.line(rows, plain, self._plainest, theme.ORANGE, "dash", 1.5))
         return self._dated(drawn)
+
+    def _part(self, name: str) -> Content:
+        values = self._portrait.parts(self.channel).get(name)
+        if values is None:
+            return None
+        drawn = plots.part(name, values, self._subject.values[: len(values), self.channel])
+        return timeline.dated(drawn, self._subject.index, self._modelled)
 
     def _residuals(self) -> Content:
         white = self._portrait.whiteness

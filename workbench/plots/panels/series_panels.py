@@ -61,6 +61,20 @@ def forecast(
     return figure(traces, axis(), axis())
 
 
+def parts(components: pd.DataFrame, channel: int) -> dict[str, Floats]:
+    """One channel of `Fit.components`, without the parts that its model lacks."""
+    names = components.columns.unique(0)
+    found = {name: components[[name]].to_numpy()[:, channel] for name in names}
+    return {name: values for name, values in found.items() if name == "level" or values.any()}
+
+
+def part(name: str, values: Floats, data: Floats) -> Figure:
+    """One component. The level is drawn over the data."""
+    traces = [thinned(data, "data", GREY, 1)] * (name == "level")
+    traces.append(thinned(values, name, BLUE, 1 if name == "remainder" else 1.6))
+    return figure(traces, axis(), axis(), showlegend=name == "level")
+
+
 def convergence(scores: Mapping[int, float], method: str) -> Figure:
     iterations = sorted(scores)
     values = [scores[each] for each in iterations]
