@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Row, seconds
-from benchmarks.lds_peer import PeerEM, outside_series
+from benchmarks.lds_peer import PeerEM, check_agreement, outside_series
 from workbench import lds
 from workbench.lds import fitting
 from workbench.lds.em.stepper import Stepper
@@ -17,7 +17,7 @@ K_LIM = 50
 PEER_ROWS = 30_000
 
 
-def _iteration_seconds(stepper: Stepper, batch: int, repeats: int) -> float:
+def iteration_seconds(stepper: Stepper, batch: int, repeats: int) -> float:
     """The time of an iteration, always from the same parameters."""
     start = stepper.parameters
 
@@ -39,15 +39,6 @@ def _peer_seconds(y: np.ndarray, model: lds.LDS) -> tuple[float, str]:
     return elapsed, f"statsmodels {elapsed:.3g} s an iteration{scaled}"
 
 
-def _check_agreement(y: np.ndarray, model: lds.LDS, method: str, tolerance: float) -> None:
-    head = y[:PEER_ROWS] - y[:PEER_ROWS].mean(axis=0)
-    ours = fitting.stepper(head, init=model, method=method, k_lim=K_LIM)
-    ours.step()
-    theirs = PeerEM(head, model.n_x).step(model)
-    for name in "ACQR":
-        np.testing.assert_allclose(getattr(ours.model, name), getattr(theirs, name), atol=tolerance)
-
-
 def _iterations(y: np.ndarray, n_x: int, asos_must: float) -> Iterator[Row]:
     """All methods step from the model that 20 iterations from a random start reach."""
     model = lds.fit(y, n_x=n_x, init="random", method="asos", max_iter=20, progress=False).model
@@ -58,9 +49,9 @@ def _iterations(y: np.ndarray, n_x: int, asos_must: float) -> Iterator[Row]:
         ("SS-EM", "steady-state", 10, 1, 5, 1e-6),
         ("Textbook EM", "em", 0.7, 1, 1 if len(y) > PEER_ROWS else 3, 1e-6),
     ]:
-        _check_agreement(y, model, method, tolerance)
+        check_agreement(y[:PEER_ROWS], model, tolerance, method=method, k_lim=K_LIM)
         stepper = fitting.stepper(y, init=model, method=method, k_lim=K_LIM)
-        ours = _iteration_seconds(stepper, batch, repeats)
+        ours = iteration_seconds(stepper, batch, repeats)
         detail = f"{1e3 * ours:.3g} ms; {peer_detail}"
         if method == "asos":
             edge = min(stepper.expectation.plan.steady.memory, asos.longest_edge(K_LIM))
@@ -74,7 +65,7 @@ def _length_independence() -> Row:
     steppers = [
         fitting.stepper(y[:T], init=source, method="asos", k_lim=K_LIM) for T in (10**4, 10**7)
     ]
-    rounds = [[_iteration_seconds(stepper, 50, 3) for stepper in steppers] for _ in range(5)]
+    rounds = [[iteration_seconds(stepper, 50, 3) for stepper in steppers] for _ in range(5)]
     short, long = np.median(rounds, axis=0)
     detail = f"{1e6 * long:.0f} µs against {1e6 * short:.0f} µs"
     return Row("ASOS iteration at T = 10⁷ over T = 10⁴", long / short, 1.2, "×", True, detail)
