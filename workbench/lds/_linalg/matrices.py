@@ -178,3 +178,18 @@ def recur(rows: Floats, stride: int, M: Floats) -> None:
         target = flat[to * n :]
         for i in range(len(flat_term)):
             target[i] += flat_term[i]
+
+
+@kernel
+def congruent(M: Floats, S: Floats) -> Floats:
+    """M S Mᵀ."""
+    return mul(mul(M, S), transposed(M))
+
+
+@kernel
+def placed(M: Floats, top: int, left: int, out: Floats) -> Floats:
+    """``out``, with M written into it from row ``top`` and column ``left``."""
+    for i in range(len(M)):
+        for j in range(M.shape[1]):
+            out[top + i, left + j] = M[i, j]
+    return out

@@ -34,6 +34,7 @@ from workbench.lds._linalg.matrices import (
     minus,
     mul,
     paired,
+    placed,
     plus,
     recur,
     transposed,
@@ -125,26 +126,19 @@ def gather(series: Sequence[Rows], yy: Floats, n_u: int = 0) -> Products:
     u_back = tails[: -lags - 1 : -1].swapaxes(1, 2).copy().reshape(-1, n)
     uu, tails = uu.reshape(-1, n_y + 1), tails.reshape(-1, n_y + 1)
     now, next_ = yy[:2, n_y - n_u :, n_y - n_u :]
-    persistence = next_ @ np.linalg.pinv(now, hermitian=True) if n_u else now
+    persistence = next_ @ np.linalg.pinv(now, hermitian=True) if n_u else now.copy()
     return Products(uu, heads, tails, u_back, sum(map(len, series)), n, lags, persistence)
 
 
 @kernel
 def _blocks(top_left: Floats, top_right: Floats, bottom_right: Floats) -> Floats:
     """The block triangular matrix."""
-    (rows, columns), k = top_left.shape, len(bottom_right)
-    M = zeros(rows + k, columns + k)
-    for i in range(rows):
-        for j in range(columns):
-            M[i, j] = top_left[i, j]
-        for j in range(k):
-            M[i, columns + j] = top_right[i, j]
-    for i in range(k):
-        for j in range(k):
-            M[rows + i, columns + j] = bottom_right[i, j]
-    return M
+    (rows, columns), k, zero = top_left.shape, len(bottom_right), np.intp(0)
+    M = placed(top_left, zero, zero, zeros(rows + k, columns + k))
+    return placed(bottom_right, rows, columns, placed(top_right, zero, columns, M))
 
 
+@kernel
 def _gains(p: Parameters, ss: SteadyState, persistence: Floats) -> _Gains:
     """The gains for the state [x; u] and the observation [y; u].
 
@@ -152,19 +146,17 @@ def _gains(p: Parameters, ss: SteadyState, persistence: Floats) -> _Gains:
     They matter only to ASOS's guess at the lag after k_lim, and ``persistence`` makes that good
     for white inputs and for slow ones.
     """
-    J = paired(mul(p.A, ss.F), inverse(ss.Sigma)[0])
-    rounds, n_u = len(ss.loop_squares) + 1, len(persistence)
-    if not n_u:
-        return _Gains(p.A, p.C, ss.K, J, ss.S_inverse, p.mean0, rounds)
-    one, to_error = identity(n_u), np.concatenate([identity(len(p.C)), -p.D], axis=1)
+    (n_x, n_u), zero = p.B.shape, np.intp(0)
+    one, none, minus_D = identity(n_u), zeros(n_u, n_u), combine(-1.0, p.D, 0.0, p.D)
+    to_error = _blocks(identity(len(p.C)), minus_D, none)[: len(p.C)]
     return _Gains(
-        A=_blocks(p.A, p.B, persistence),
-        C=_blocks(p.C, p.D, one),
-        K=_blocks(ss.K, -ss.K.dot(p.D), one),
-        J=_blocks(J, np.zeros(p.B.shape), 0.0 * one),
-        S_inverse=to_error.T.dot(ss.S_inverse).dot(to_error),
-        mean0=np.concatenate([p.mean0, np.zeros(n_u)]),
-        rounds=rounds,
+        _blocks(p.A, p.B, persistence),
+        _blocks(p.C, p.D, one),
+        _blocks(ss.K, mul(ss.K, minus_D), one),
+        _blocks(paired(mul(p.A, ss.F), inverse(ss.Sigma)[0]), zeros(n_x, n_u), none),
+        paired(to_error, mul(ss.S_inverse, to_error)),
+        placed(p.mean0.reshape((1, n_x)), zero, zero, zeros(np.intp(1), n_x + n_u)),
+        len(ss.loop_squares) + 1,
     )
 
 
@@ -189,7 +181,7 @@ def _last_lag(A: Floats, G: Floats, Ht_squares: Floats, Ht_L: Floats, KCA: Float
 def _filter(p: _Gains, data: Products, L: int, edge: int) -> _Filtered:
     A, (n_y, n_x), n = p.A, p.C.shape, data.series
     m, Lm = n_y + 1, L * (n_y + 1)
-    uu, mean0 = data.uu[: Lm + m], p.mean0.reshape((1, n_x))
+    uu, mean0 = data.uu[: Lm + m], p.mean0
     CA, C_mean0 = mul(p.C, A), mul(mean0, transposed(p.C))
     KCA = mul(p.K, CA)
     H = minus(A, KCA)
@@ -266,43 +258,48 @@ def _smooth(
     return combine(0.5, ss_0, 0.5, transposed(ss_0)), ss_1, ys_0
 
 
+@kernel
+def _means(
+    p: Parameters, ss: SteadyState, data: Products, L: int, s: Floats, shift: Floats
+) -> tuple[Floats, Floats, Floats, Floats, Floats, float]:
+    """(r,r)_0, (r,r)_1, (z,r)_0, r_1, Σ r_T r_Tᵀ and the misfit, for r = [s; u] and z = [y; u].
+
+    ``s`` holds the steady smoothed means of the head and of the row after it. The true prior
+    shifts the start, which moves those means by d: see `edges`.
+    """
+    n, (n_x, n_u), n_y, zero = data.series, p.B.shape, len(p.C), np.intp(0)
+    z, r = data.heads[: len(s) - n], placed(s, zero, zero, zeros(len(s), n_x + n_u))
+    for t in range(len(z)):
+        for j in range(n_u):
+            r[t, n_x + j] = z[t, n_y + j]
+    gains = _gains(p, ss, data.persistence)
+    f = _filter(gains, data, L, len(z) // n)
+    rr, r1r, zr = _smooth(gains, data, L, f, r[:n])
+
+    shifts = placed(shift, zero, zero, zeros(len(s), n_x))
+    recur(shifts, n, ss.loop)
+    d = placed(mul(shifts, transposed(ss.D)), zero, zero, zeros(len(s), n_x + n_u))
+    exact = plus(r, d)
+    rr = plus(rr, plus(paired(d, exact), paired(r, d)))
+    r1r = plus(r1r, plus(paired(d[n:], exact[: len(z)]), paired(r[n:], d[: len(z)])))
+    return rr, r1r, plus(zr, paired(z, d[: len(z)])), exact[:n], f.Z_0, f.misfit
+
+
 def statistics(p: Parameters, ss: SteadyState, data: Products, L: int) -> Statistics:
     """The approximate statistics at k_lim = L, which is at most ``data.lags``."""
     T, n, (n_y, n_x) = data.rows, data.series, p.C.shape
-    edge = min(ss.memory, longest_edge(L), len(data.heads) // n)
-    z, zero = data.heads[: edge * n], np.zeros((n, n_x))
-    s, adjoint, _ = smoothed(p, ss, z, zero + p.mean0, zero)
-    r = np.zeros((len(s), sum(p.B.shape)))
-    r[:, :n_x], r[:-n, n_x:] = s, z[:, n_y:]
-    gains = _gains(p, ss, data.persistence)
-    f = _filter(gains, data, L, edge)
-    if not math.isfinite(f.misfit):
+    edge, zero = min(ss.memory, longest_edge(L), len(data.heads) // n), np.zeros((n, n_x))
+    s, adjoint, _ = smoothed(p, ss, data.heads[: edge * n], zero + p.mean0, zero)
+    V = covariances(p, ss, ss.memory)
+    shift = adjoint.dot(V.B)
+    rr, r1r, zr, r_1, last, misfit = _means(p, ss, data, L, s, shift)
+    if not math.isfinite(misfit):
         raise Breakdown("ASOS's equation for the last lag has no stable solution")
-    rr, r1r, zr = _smooth(gains, data, L, f, r[:n])
     if not math.isfinite(rr[0, 0]):
         raise Breakdown("the predicted covariance is singular, so the smoother has no gain J")
-
-    # The true prior shifts the start, which moves the head's means by d: see `edges`.
-    V = covariances(p, ss, ss.memory)
-    shifts, d = np.zeros(s.shape), np.zeros(r.shape)
-    shifts[:n] = shift = adjoint.dot(V.B)
-    recur(shifts, n, ss.loop)
-    d[:, :n_x] = shifts.dot(ss.D.T)
-    exact = r + d
-    s_1 = exact[:n, :n_x]
-    means = Statistics(
-        rr=rr + d.T.dot(exact) + r.T.dot(d),
-        x1r=(r1r + d[n:].T.dot(exact[:-n]) + r[n:].T.dot(d[:-n]))[:n_x],
-        yr=(zr + z.T.dot(d[:-n]))[:n_y],
-        yy=data.uu[:n_y, :n_y],
-        first_mean=s_1.sum(axis=0),
-        first=s_1.T.dot(s_1),
-        last=f.Z_0,
-        rows=T,
-        series=n,
-        log_likelihood=V.log_likelihood(ss, T, n, f.misfit - np.vdot(shift, adjoint)),
-    )
-    return V.added(means, ss)
+    s_1, total = r_1[:, :n_x], V.log_likelihood(ss, T, n, misfit - np.vdot(shift, adjoint))
+    sums = rr, r1r[:n_x], zr[:n_y], data.uu[:n_y, :n_y], s_1.sum(axis=0), s_1.T.dot(s_1), last
+    return V.added(Statistics(*sums, T, n, total), ss)
 
 
 def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:

@@ -16,8 +16,18 @@ import math
 from typing import NamedTuple
 
 from workbench._common.arrays import Floats
+from workbench._common.jit import kernel
 from workbench.lds._linalg.doubling import crossed, power, stein
-from workbench.lds._linalg.matrices import identity, inverse
+from workbench.lds._linalg.matrices import (
+    congruent,
+    identity,
+    inverse,
+    minus,
+    mul,
+    paired,
+    plus,
+    transposed,
+)
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.parameters import Parameters
@@ -52,35 +62,41 @@ class Covariances(NamedTuple):
 
 def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:
     """Those of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
-    Sigma, G, N, D = ss.Sigma, ss.loop, ss.N, ss.D
+    return _covariances(p.C, p.cov0, ss, rows)
+
+
+@kernel
+def _covariances(C: Floats, cov0: Floats, ss: SteadyState, rows: int) -> Covariances:
+    Sigma, G, Gt, N, D = ss.Sigma, ss.loop, ss.loop_t_squares[0], ss.N, ss.D
     forward, backward = ss.loop_squares, ss.loop_t_squares
     ends_interact = rows < ss.memory
-    N1, D1 = N, D
+    N1, D1, G_before, NG = N, D, G, N
     if ends_interact:
         G_before = power(forward, rows - 1)
-        G_all = G_before.dot(G)
-        NG = N.dot(G_all)
-        N1, D1 = N - G_all.T.dot(NG), D + Sigma.dot(G_all.T).dot(NG)
+        G_all = mul(G_before, G)
+        NG = mul(N, G_all)
+        remembered = paired(G_all, NG)
+        N1, D1 = minus(N, remembered), plus(D, mul(Sigma, remembered))
 
-    Delta = p.cov0 - Sigma
-    shrink, log_det = inverse(identity(len(G)) + Delta.dot(N1))
-    B = shrink.dot(Delta)
-    first, last = D1.dot(shrink).dot(p.cov0), ss.F
+    Delta = minus(cov0, Sigma)
+    shrink, log_det = inverse(plus(identity(len(G)), mul(Delta, N1)))
+    B = mul(shrink, Delta)
+    first, last = mul(mul(D1, shrink), cov0), ss.F
     head = stein(forward, B, backward)
-    tail = G.T.dot(stein(backward, N + NG.dot(B).dot(NG.T) if ends_interact else N, forward)).dot(G)
+    tail = stein(backward, plus(N, congruent(NG, B)) if ends_interact else N, forward)
+    tail = congruent(Gt, tail)
     if ends_interact:
-        head = head - G_before.dot(head).dot(G_before.T)
-        tail = tail - G_before.T.dot(tail).dot(G_before)
-        D_last = G_before - ss.K.dot(p.C.dot(G_before))
-        last = last + D_last.dot(B).dot(D_last.T)
+        head = minus(head, congruent(G_before, head))
+        tail = minus(tail, congruent(transposed(G_before), tail))
+        last = plus(last, congruent(minus(G_before, mul(ss.K, mul(C, G_before))), B))
 
-    GSigma, DG = G.dot(Sigma), D.dot(G)
-    head, tail = head.dot(D.T), tail.dot(GSigma)
-    xx = D.dot(head) + GSigma.T.dot(tail) + last - ss.Lambda0
-    x1x = DG.dot(head) + Sigma.dot(tail)
+    GSigma, DG = mul(G, Sigma), mul(D, G)
+    head, tail = mul(head, transposed(D)), mul(tail, GSigma)
+    xx = plus(plus(mul(D, head), paired(GSigma, tail)), minus(last, ss.Lambda0))
+    x1x = plus(mul(DG, head), mul(Sigma, tail))
     if ends_interact:
-        mixed = crossed(forward, B.dot(NG.T), forward, rows - 1).dot(G)
-        both = D.dot(mixed).dot(GSigma)
-        xx += both + both.T
-        x1x += DG.dot(mixed).dot(GSigma) + D.dot(mixed).dot(Sigma).T
-    return Covariances(B, log_det, D.dot(GSigma), xx, x1x, first, last)
+        mixed = mul(crossed(forward, mul(B, transposed(NG)), forward, rows - 1), G)
+        both = mul(mul(D, mixed), GSigma)
+        xx = plus(xx, plus(both, transposed(both)))
+        x1x = plus(x1x, plus(mul(mul(DG, mixed), GSigma), transposed(mul(mul(D, mixed), Sigma))))
+    return Covariances(B, log_det, mul(D, GSigma), xx, x1x, first, last)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.jit import kernel
 from workbench.lds._linalg.doubling import ROUNDS, each_transposed, horizon, riccati, squares, stein
-from workbench.lds._linalg.matrices import identity, inverse
+from workbench.lds._linalg.matrices import identity, inverse, minus, mul, paired, plus, transposed
 from workbench.lds.parameters import Parameters
 
 # The filter has forgotten its start once the power of its closed loop is this small.
@@ -53,28 +54,34 @@ class SteadyState(NamedTuple):
 
 def steady_state(p: Parameters) -> SteadyState:
     """Solve for the steady state, or raise ``Breakdown`` if there is no stable one."""
-    A, C = p.A, p.C
-    Sigma = riccati(A, C.T.dot(inverse(p.R)[0]).dot(C), p.Q)
-    CSigma = C.dot(Sigma)
-    S = CSigma.dot(C.T) + p.R
-    S_inverse, log_det_S = inverse(S)
-    # Refined once: where a channel repeats another, S is nearly singular.
-    SC = S_inverse.dot(C)
-    SC += S_inverse.dot(C - S.dot(SC))
-    K = Sigma.dot(SC.T)
-    loop = A - A.dot(K).dot(C)
-    forward = squares(loop, ROUNDS)
-    if len(forward) == ROUNDS or not math.isfinite(log_det_S):
+    ss = _solve(p.A, p.C, p.Q, p.R)
+    if not ss.memory:
         raise Breakdown(
             "the filter has no stable steady state (R is singular, or a mode that does not "
             "decay is unobserved or free of noise)"
         )
+    return ss
+
+
+@kernel
+def _solve(A: Floats, C: Floats, Q: Floats, R: Floats) -> SteadyState:
+    """The steady state. Its ``memory`` is 0 if it is not stable."""
+    Sigma = riccati(A, paired(C, mul(inverse(R)[0], C)), Q)
+    CSigma = mul(C, Sigma)
+    S = plus(mul(CSigma, transposed(C)), R)
+    S_inverse, log_det_S = inverse(S)
+    # Refined once: where a channel repeats another, S is nearly singular.
+    SC = mul(S_inverse, C)
+    SC = plus(SC, mul(S_inverse, minus(C, mul(S, SC))))
+    K = mul(Sigma, transposed(SC))
+    loop = minus(A, mul(mul(A, K), C))
+    forward = squares(loop, np.intp(ROUNDS))
     backward = each_transposed(forward)
-    N = stein(backward, C.T.dot(SC), forward)
-    F = Sigma - K.dot(CSigma)
-    D = identity(len(A)) - Sigma.dot(N)
-    memory = horizon(forward, FORGOTTEN) + 1
-    smoothing = N, D, D.dot(Sigma)
+    N = stein(backward, paired(C, SC), forward)
+    F = minus(Sigma, mul(K, CSigma))
+    D = minus(identity(len(A)), mul(Sigma, N))
+    stable = len(forward) < ROUNDS and math.isfinite(log_det_S)
+    memory = horizon(forward, FORGOTTEN) + 1 if stable else 0
     return SteadyState(
-        Sigma, S_inverse, SC, log_det_S, K, F, loop, forward, backward, *smoothing, memory
+        Sigma, S_inverse, SC, log_det_S, K, F, loop, forward, backward, N, D, mul(D, Sigma), memory
     )
