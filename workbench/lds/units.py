@@ -13,6 +13,8 @@ from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters, without_constant
 
 COPIED_CELLS = 1 << 23
+# From this many rows, the column means are as good an offset as any, and cost ASOS nothing.
+_MEANS_SUFFICE = 100_000
 _CHUNK_CELLS = 1 << 20
 
 
@@ -22,7 +24,7 @@ class Standardised:
 
     That ``constant`` is there if the offset is learned by likelihood. ``gaps`` says which series
     have a missing cell. ``log_jacobian`` turns a standardised log-likelihood into one in the
-    data's units.
+    data's units. ``floor`` is the least eigenvalue of a learned Q or R.
     """
 
     series: list[Rows]
@@ -34,6 +36,7 @@ class Standardised:
     constant: bool
     rows: int
     log_jacobian: float
+    floor: float
     source: SeriesSet
 
     @property
@@ -103,6 +106,17 @@ def _scaled(z: Rows, offset: Floats, scale: Floats, start: int, stop: int) -> Fl
     return chunk
 
 
+def _floor(series: list[Rows], n_y: int) -> float:
+    """A variance far below any noise in these standardised series, yet above rounding.
+
+    A trend inflates a column's variance, but not that of its second differences. Where those
+    are rounding too, as in a ramp, there is no noise to stay below.
+    """
+    bends = np.concatenate([np.diff(y[:10_000][:, :n_y], 2, axis=0) for y in series[:1000]])
+    noise = np.nansum(bends**2, axis=0) / (6 * np.isfinite(bends).sum(axis=0) + 1)
+    return float(np.clip(1e-5 * noise[noise > 1e-26].min(initial=1.0), 1e-16, 1e-9))
+
+
 def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None) -> "Units":
     """The units in which to learn the parameters named in ``learn``, from the start ``given``."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -120,7 +134,8 @@ def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None
         _check_inputs(data.inputs, input_offset, input_scale)
     input_scale = np.where(input_scale > 0, input_scale, 1.0)
 
-    constant = "offset" in learn and bool(data.inputs or given)
+    vast = not (given or data.inputs) and min(map(len, data.arrays)) >= _MEANS_SUFFICE
+    constant = "offset" in learn and not vast
     if constant and moves_origin(learn, data.n_u):
         learn |= {"drift"}
     else:
@@ -138,7 +153,7 @@ def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None
             partial(_scaled, side_by_side(*parts), shift, divisor), range(len(y)), len(shift)
         )
         series.append(view[:] if data.rows * len(shift) <= COPIED_CELLS else view)
-    sizes = constant, data.rows, -float(count @ np.log(scale))
+    sizes = constant, data.rows, -float(count @ np.log(scale)), _floor(series, data.n_y)
     standardised = Standardised(
         series, gaps, offset, scale, input_offset, input_scale, *sizes, data
     )

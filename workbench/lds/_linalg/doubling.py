@@ -10,6 +10,7 @@ import numpy as np
 from workbench._common.arrays import Floats
 from workbench._common.jit import kernel
 from workbench.lds._linalg.matrices import (
+    Index,
     combine,
     identity,
     inner,
@@ -45,7 +46,7 @@ def riccati(A: Floats, G: Floats, Q: Floats) -> Floats:
 
 
 @kernel
-def squares(M: Floats, most: int) -> Floats:
+def squares(M: Floats, most: Index) -> Floats:
     """M, M², M⁴, …: ``most`` of them, or as far as the last that is not negligible."""
     stack = np.empty((most, len(M), len(M)))
     for count in range(most):

@@ -4,17 +4,22 @@ At N_x = 15, the overhead of NumPy and of BLAS is most of the cost of an operati
 array expressions are slow to compile. Each of these compiles once. None checks a shape.
 """
 
+from typing import Any
+
 import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.jit import kernel
 from workbench.lds._linalg.tiles import tile
 
+# A kernel passes a constant as np.intp(0), since a literal 0 would compile a second version.
+Index = Any
+
 _TILE_4_8, _TILE_1_8, _TILE_4_1, _TILE_1_1 = tile(4, 8), tile(1, 8), tile(4, 1), tile(1, 1)
 
 
 @kernel
-def zeros(rows: int, columns: int) -> Floats:
+def zeros(rows: Index, columns: int) -> Floats:
     return np.zeros((rows, columns))
 
 
@@ -89,7 +94,7 @@ def add_symmetric(base: Floats, weight: float, M: Floats, out: Floats) -> None:
 
 
 @kernel
-def _product(out: Floats, A: Floats, first: int | np.intp, B: Floats) -> None:
+def _product(out: Floats, A: Floats, first: Index, B: Floats) -> None:
     """out = A[first : first + len(out)] B. The last tile either way overlaps the one before it."""
     rows, columns = out.shape
     height, width = 4 if rows >= 4 else 1, 8 if columns >= 8 else 1
@@ -113,7 +118,7 @@ def _product(out: Floats, A: Floats, first: int | np.intp, B: Floats) -> None:
 @kernel
 def multiply(A: Floats, B: Floats, out: Floats) -> None:
     """out = AB."""
-    _product(out, A, np.intp(0), B)  # A literal 0 would compile a second version.
+    _product(out, A, np.intp(0), B)
 
 
 @kernel
@@ -187,9 +192,26 @@ def congruent(M: Floats, S: Floats) -> Floats:
 
 
 @kernel
-def placed(M: Floats, top: int, left: int, out: Floats) -> Floats:
+def placed(M: Floats, top: Index, left: Index, out: Floats) -> Floats:
     """``out``, with M written into it from row ``top`` and column ``left``."""
     for i in range(len(M)):
         for j in range(M.shape[1]):
             out[top + i, left + j] = M[i, j]
+    return out
+
+
+@kernel
+def beside(left: Floats, right: Floats) -> Floats:
+    """The columns of both."""
+    zero, out = np.intp(0), zeros(len(left), left.shape[1] + right.shape[1])
+    return placed(right, zero, left.shape[1], placed(left, zero, zero, out))
+
+
+@kernel
+def columns(M: Floats, start: Index, stop: Index) -> Floats:
+    """A copy of M[:, start:stop]."""
+    out = zeros(len(M), stop - start)
+    for i in range(len(M)):
+        for j in range(start, stop):
+            out[i, j - start] = M[i, j]
     return out

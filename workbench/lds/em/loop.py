@@ -10,13 +10,15 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench.lds.em.options import LEARNABLE, reported
 from workbench.lds.em.records import Fit, Iteration
-from workbench.lds.em.stepper import DISAGREEMENT, FLOOR, Failure, Stepper
+from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
 from workbench.lds.inference.outliers import remark
 from workbench.lds.parameters import Parameters
 
 # In nats a row: a fall of the exact value that ends a fit, if there is no more exact E-step.
 _FALL = 1e-3
+# In nats: about the least difference that a likelihood-ratio test can detect.
+_TELLING = 2.0
 _MANY_CELLS = 200_000
 _ENDINGS = {
     "converged": "Converged after {:,} iterations.",
@@ -128,6 +130,8 @@ class Loop:
 
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan
+        if reason == "max_iter" and last.iteration >= 10:
+            yield _still_gaining(self._estimates)
         if plan.used != "asos" and plan.why:
             yield f"Used {stepper.expectation.method.phrase}, which is exact, because {plan.why}."
         elif stepper.options.method == "auto" and any(self._data.gaps):
@@ -138,8 +142,8 @@ class Loop:
             yield f"The model is that of iteration {best.iteration:,}, the best checked."
         if stepper.floor_bound:
             yield (
-                f"Q or R is held at its floor ({FLOOR:g} in standardised units): some of the data "
-                "are free of noise, or one column repeats others."
+                f"R is held at its floor ({self._data.floor:.1g} in standardised units): "
+                "some of the data are free of noise, or one column repeats others."
             )
 
     def _settings(self) -> dict[str, Any]:
@@ -155,6 +159,16 @@ class Loop:
             "learn": tuple(name for name in LEARNABLE if name in options.learn - unused),
             "diagonal": tuple(sorted(options.diagonal)),
         }
+
+
+def _still_gaining(estimates: list[float]) -> str:
+    """How fast the fit was rising at its limit, and whether that matters."""
+    span = len(estimates) // 5
+    gain = max(estimates[-1] - estimates[-1 - span], 0.0)
+    told = f"Its last {span:,} iterations gained {gain:.2g} nats in all"
+    if 5 * gain < _TELLING:
+        return f"{told}, too little to matter: the data can hardly tell such models apart."
+    return f"{told}, so more would still change the model. Raise max_iter."
 
 
 def check_start(log_likelihood: float) -> None:

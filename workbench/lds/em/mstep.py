@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.jit import kernel
 from workbench.lds._linalg.cholesky import factor, solve_lower, solve_upper
-from workbench.lds._linalg.matrices import add_symmetric, add_to
+from workbench.lds._linalg.matrices import add_symmetric, add_to, beside, columns, minus
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.parameters import Parameters
 
 # A variance below −SLACK times its second moment is more than rounding.
 SLACK = 1e-8
 
-Held = NDArray[np.bool_]
+Flags = NDArray[np.bool_]
 
+_COVARIANCES = "Q", "R", "cov0"
 _SOUND, _BELOW_FLOOR, _INDEFINITE = 0, 1, 2
 
 
@@ -34,7 +35,7 @@ def maximise(
     floor: float,
     constant: bool = False,
 ) -> tuple[Parameters, bool]:
-    """The parameters that maximise the expected log-likelihood, and whether ``floor`` bound.
+    """The parameters that maximise the expected log-likelihood, and whether R met the floor.
 
     Only the names in ``learn`` change. Those in ``diagonal`` come out diagonal, and the learned
     Q and R have no eigenvalue below ``floor``. Raises `Indefinite` if the statistics are clearly
@@ -42,52 +43,72 @@ def maximise(
     are named "drift" and "offset".
     """
     n, n_u = old.B.shape
-    bound = False
-
-    def regression(
-        moments: tuple[Floats, ...], count: int, M: Floats, S: Floats, held: Held, name: str
-    ) -> tuple[Floats, Floats]:
-        nonlocal bound
-        least = 0.0 if name == "cov0" else float(floor)
-        uu, vu, vv = map(for_kernel, moments)
-        switches = name in learn, name in diagonal
-        M, S, state = _regress(uu, vu, vv, float(count), M, S, held, *switches, least)
+    sums = stats.rr, stats.x1r, stats.yr, stats.yy, stats.first_mean, stats.first, stats.last
+    counts, floor = (float(stats.rows), float(stats.series)), float(floor)
+    switches = _switches(learn, diagonal, (n, n_u - constant, constant))
+    p, states = _regressions(*map(for_kernel, sums), *counts, old, *switches, floor)
+    for name, state, least in zip(_COVARIANCES, states, (floor, floor, 0.0), strict=True):
         if state == _INDEFINITE:
             raise Indefinite(f"The statistics behind {name} are not positive semi-definite.")
         if state == _BELOW_FLOOR:
-            bound |= name != "cov0"
+            S = getattr(p, name)
             S = np.diag(np.maximum(np.diag(S), least)) if name in diagonal else at_least(S, least)
-        return M, S
+            p = p._replace(**{name: S})
+    return p, states[1] == _BELOW_FLOOR
 
-    AB, CD, Q = _joined(old.A, old.B), _joined(old.C, old.D), old.Q
-    widths = n, n_u - constant, constant
-    if (transitions := stats.rows - stats.series) > 0:
-        moments = stats.rr - stats.last, stats.x1r, stats.xx - stats.first
-        held = _held(learn, ("A", "B", "drift"), widths)
-        AB, Q = regression(moments, transitions, AB, Q, held, "Q")
-    held = _held(learn, ("C", "D", "offset"), widths)
-    CD, R = regression((stats.rr, stats.yr, stats.yy), stats.rows, CD, old.R, held, "R")
 
-    # The first state is a regression on the constant 1.
-    moments = np.array([[stats.series]]), stats.first_mean.reshape(n, 1), stats.first
-    held = _held(learn, ("mean0",), (1,))
-    mean0, cov0 = regression(moments, stats.series, old.mean0.reshape(n, 1), old.cov0, held, "cov0")
-    (A, B), (C, D) = _split(AB, n), _split(CD, n)
-    return Parameters(A, C, Q, R, mean0.ravel(), cov0, B, D), bound
+def held_columns(learn: frozenset[str], widths: tuple[int, int, int]) -> Flags:
+    """Which columns of [A B] and of [C D] keep their values. ``widths`` are of x, u and the 1."""
+    names = ("A", "B", "drift"), ("C", "D", "offset")
+    return np.array([np.repeat([name not in learn for name in row], widths) for row in names])
 
 
 @cache
-def _held(learn: frozenset[str], names: tuple[str, ...], widths: tuple[int, ...]) -> Held:
-    """Which columns of the named matrices, side by side, keep their values."""
-    return np.repeat([name not in learn for name in names], widths)
+def _switches(
+    learn: frozenset[str], diagonal: frozenset[str], widths: tuple[int, int, int]
+) -> tuple[Flags, ...]:
+    learned, diagonals = ([name in names for name in _COVARIANCES] for names in (learn, diagonal))
+    held = held_columns(learn, widths), np.array(["mean0" not in learn])
+    return *held, np.array(learned), np.array(diagonals)
 
 
-def _joined(left: Floats, right: Floats) -> Floats:
-    return np.concatenate([left, right], axis=1) if right.size else left
-
-
-def _split(M: Floats, n: int) -> tuple[Floats, Floats]:
-    return np.ascontiguousarray(M[:, :n]), M[:, n:].copy()
+@kernel
+def _regressions(
+    rr: Floats,
+    x1r: Floats,
+    yr: Floats,
+    yy: Floats,
+    first_mean: Floats,
+    first: Floats,
+    last: Floats,
+    rows: float,
+    series: float,
+    old: Parameters,
+    held: Flags,
+    held_mean0: Flags,
+    learned: Flags,
+    diagonal: Flags,
+    floor: float,
+) -> tuple[Parameters, tuple[int, int, int]]:
+    """x_{t+1} on r_t, y_t on r_t, and x_1 on the constant 1; and how Q, R and cov0 came out."""
+    n, zero = len(first), np.intp(0)
+    AB, Q, of_Q = beside(old.A, old.B), old.Q, np.intp(_SOUND)
+    if rows > series:
+        before, after = minus(rr, last), minus(columns(rr[:n], zero, n), first)
+        AB, Q, of_Q = _regress(
+            before, x1r, after, rows - series, AB, Q, held[0], learned[0], diagonal[0], floor
+        )
+    CD, R, of_R = _regress(
+        rr, yr, yy, rows, beside(old.C, old.D), old.R, held[1], learned[1], diagonal[1], floor
+    )
+    count, total, mean0 = np.full((1, 1), series), first_mean.reshape((n, 1)), old.mean0
+    start, cov0, of_cov0 = _regress(
+        count, total, first, series, mean0.reshape((n, 1)), old.cov0,
+        held_mean0, learned[2], diagonal[2], 0.0,
+    )  # fmt: skip
+    A, C = columns(AB, zero, n), columns(CD, zero, n)
+    B, D = columns(AB, n, len(rr)), columns(CD, n, len(rr))
+    return Parameters(A, C, Q, R, start.ravel(), cov0, B, D), (of_Q, of_R, of_cov0)
 
 
 def at_least(S: Floats, floor: float) -> Floats:
@@ -105,7 +126,7 @@ def _regress(
     count: float,
     old_M: Floats,
     old_S: Floats,
-    held: Held,
+    held: Flags,
     learn_S: bool,
     diagonal: bool,
     floor: float,

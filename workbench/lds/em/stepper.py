@@ -12,6 +12,7 @@ from workbench._common.threads import one_blas_thread
 from workbench.lds.em.acceleration import Squarem
 from workbench.lds.em.mstep import Indefinite, maximise
 from workbench.lds.em.options import Options
+from workbench.lds.em.quasi_newton import QuasiNewton
 from workbench.lds.estep.expectation import Expectation
 from workbench.lds.estep.plan import ADEQUATE
 from workbench.lds.estep.statistics import Statistics
@@ -22,10 +23,12 @@ from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Units
 
-# The least eigenvalue of a learned Q or R, in standardised units.
-FLOOR = 1e-9
 # In nats a row: an estimate this far from the exact value calls for a more exact E-step.
 DISAGREEMENT = 1e-5
+# The iteration from which an automatic fit takes quasi-Newton steps, not SQUAREM's.
+FINISH_FROM = 30
+# On fewer cells, what SQUAREM leaves to gain is mostly noise, and is better left.
+_FINISH_CELLS = 10_000
 _INDEFINITE = "Q or R lost positive definiteness"
 
 
@@ -58,7 +61,11 @@ class Stepper:
     ) -> None:
         self.units, self.options = units, options
         self.expectation = expectation or Expectation(units, options.method, options.k_lim)
-        self._squarem = Squarem(units.learn, options.diagonal, FLOOR)
+        self._squarem = Squarem(units.learn, options.diagonal, units.data.floor)
+        self._finish = QuasiNewton(units, options.diagonal)
+        automatic = options.accelerate and options.method == "auto"
+        large = units.data.rows * units.data.n_y >= _FINISH_CELLS
+        self.finish_from = FINISH_FROM if automatic and large else math.inf
         self.iteration = 0
         self.seconds = 0.0
         self.floor_bound = False
@@ -69,6 +76,7 @@ class Stepper:
         self.parameters = self.evaluated = p
         self.estimate = math.nan
         self._squarem.forget()
+        self._finish.forget()
         self._trying: Parameters | None = None
         self._work: Sweep | None = None
 
@@ -77,6 +85,7 @@ class Stepper:
         twin = object.__new__(Stepper)
         vars(twin).update(vars(self), _work=None)
         twin.expectation, twin._squarem = copy(self.expectation), copy(self._squarem)
+        twin._finish = copy(self._finish)
         return twin
 
     @property
@@ -123,8 +132,10 @@ class Stepper:
             self.seconds += time.perf_counter() - began
 
     def _e_step(self) -> Sweep:
-        """Begin the E-step: at SQUAREM's proposal, if it has one, or else at ``parameters``."""
-        if self._trying is None and self.options.accelerate:
+        """Begin the E-step: at an accelerator's proposal, if there is one, or else at ``parameters``."""
+        if self._trying is None and self._finishing:
+            self._trying = self._finish.propose()
+        elif self._trying is None and self.options.accelerate:
             if not self.expectation.plan.has_lags_for():
                 self._squarem.forget()
             self._trying = self._squarem.propose(self.parameters)
@@ -146,11 +157,13 @@ class Stepper:
         if proposed and not (estimate >= self.estimate and self.expectation.plan.has_lags_for()):
             self._reject()
             return False
-        learn, constant = self.units.learn, self.units.data.constant
+        learn, diagonal, data = self.units.learn, self.options.diagonal, self.units.data
         self.parameters, self.floor_bound = maximise(
-            stats, p, learn=learn, diagonal=self.options.diagonal, floor=FLOOR, constant=constant
+            stats, p, learn=learn, diagonal=diagonal, floor=data.floor, constant=data.constant
         )
-        if proposed:
+        if self._finishing:
+            self._finish.observe(p, stats)
+        elif proposed:
             self._squarem.judge(accepted=True)
         self.evaluated, self.estimate, self._trying = p, estimate, None
         self.iteration += 1
@@ -158,7 +171,11 @@ class Stepper:
 
     def _reject(self) -> None:
         self._squarem.judge(accepted=False)
-        self._trying = self.parameters
+        self._trying = (self._finishing and self._finish.retreat()) or self.parameters
+
+    @property
+    def _finishing(self) -> bool:
+        return self.iteration >= self.finish_from
 
     def remedy(self) -> str:
         """What the user can do about a numerical failure."""
@@ -168,7 +185,7 @@ class Stepper:
         if plan.used == "em":
             return "Try a smaller n_x or another start."
         if plan.lags is None or plan.steady is None:
-            if np.linalg.eigvalsh(self.parameters.R)[0] < 1000 * FLOOR:
+            if np.linalg.eigvalsh(self.parameters.R)[0] < 1000 * self.units.data.floor:
                 return (
                     "The learned noise has all but vanished, as it does when a model overfits. "
                     "Use a smaller n_x, more data, or textbook EM."

@@ -27,6 +27,8 @@ from workbench._common.jit import kernel
 from workbench.lds._linalg.doubling import crossed, each_transposed, power, squares, stein
 from workbench.lds._linalg.matrices import (
     add_to,
+    beside,
+    columns,
     combine,
     identity,
     inner,
@@ -41,7 +43,7 @@ from workbench.lds._linalg.matrices import (
     zeros,
 )
 from workbench.lds._linalg.rows import Rows
-from workbench.lds.estep.edges import covariances
+from workbench.lds.estep.edges import add_covariances, covariances, log_likelihood
 from workbench.lds.estep.lagged import lagged_products
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.smoother import interleaved, smoothed
@@ -133,9 +135,9 @@ def gather(series: Sequence[Rows], yy: Floats, n_u: int = 0) -> Products:
 @kernel
 def _blocks(top_left: Floats, top_right: Floats, bottom_right: Floats) -> Floats:
     """The block triangular matrix."""
-    (rows, columns), k, zero = top_left.shape, len(bottom_right), np.intp(0)
-    M = placed(top_left, zero, zero, zeros(rows + k, columns + k))
-    return placed(bottom_right, rows, columns, placed(top_right, zero, columns, M))
+    (rows, width), k, zero = top_left.shape, len(bottom_right), np.intp(0)
+    M = placed(beside(top_left, top_right), zero, zero, zeros(rows + k, width + k))
+    return placed(bottom_right, rows, width, M)
 
 
 @kernel
@@ -146,16 +148,16 @@ def _gains(p: Parameters, ss: SteadyState, persistence: Floats) -> _Gains:
     They matter only to ASOS's guess at the lag after k_lim, and ``persistence`` makes that good
     for white inputs and for slow ones.
     """
-    (n_x, n_u), zero = p.B.shape, np.intp(0)
+    n_x, n_u = p.B.shape
     one, none, minus_D = identity(n_u), zeros(n_u, n_u), combine(-1.0, p.D, 0.0, p.D)
-    to_error = _blocks(identity(len(p.C)), minus_D, none)[: len(p.C)]
+    to_error = beside(identity(len(p.C)), minus_D)
     return _Gains(
         _blocks(p.A, p.B, persistence),
         _blocks(p.C, p.D, one),
         _blocks(ss.K, mul(ss.K, minus_D), one),
         _blocks(paired(mul(p.A, ss.F), inverse(ss.Sigma)[0]), zeros(n_x, n_u), none),
         paired(to_error, mul(ss.S_inverse, to_error)),
-        placed(p.mean0.reshape((1, n_x)), zero, zero, zeros(np.intp(1), n_x + n_u)),
+        beside(p.mean0.reshape((1, n_x)), zeros(np.intp(1), n_u)),
         len(ss.loop_squares) + 1,
     )
 
@@ -259,47 +261,46 @@ def _smooth(
 
 
 @kernel
-def _means(
-    p: Parameters, ss: SteadyState, data: Products, L: int, s: Floats, shift: Floats
-) -> tuple[Floats, Floats, Floats, Floats, Floats, float]:
-    """(r,r)_0, (r,r)_1, (z,r)_0, r_1, Σ r_T r_Tᵀ and the misfit, for r = [s; u] and z = [y; u].
+def _sums(
+    p: Parameters, ss: SteadyState, data: Products, L: int, s: Floats, adjoint: Floats
+) -> tuple[tuple[Floats, Floats, Floats, Floats, Floats, Floats], float]:
+    """The statistics' rr, x1r, yr, first_mean, first and last, and the log-likelihood.
 
     ``s`` holds the steady smoothed means of the head and of the row after it. The true prior
     shifts the start, which moves those means by d: see `edges`.
     """
     n, (n_x, n_u), n_y, zero = data.series, p.B.shape, len(p.C), np.intp(0)
-    z, r = data.heads[: len(s) - n], placed(s, zero, zero, zeros(len(s), n_x + n_u))
-    for t in range(len(z)):
-        for j in range(n_u):
-            r[t, n_x + j] = z[t, n_y + j]
+    z, no_inputs = data.heads[: len(s) - n], zeros(len(s), n_u)
+    r = placed(columns(z, n_y, n_y + n_u), zero, n_x, beside(s, no_inputs))
     gains = _gains(p, ss, data.persistence)
     f = _filter(gains, data, L, len(z) // n)
     rr, r1r, zr = _smooth(gains, data, L, f, r[:n])
 
-    shifts = placed(shift, zero, zero, zeros(len(s), n_x))
+    V = covariances(p, ss, ss.memory)
+    shifts = placed(mul(adjoint, V.B), zero, zero, zeros(len(s), n_x))
+    total = log_likelihood(V, ss, data.rows, n, f.misfit - inner(shifts[:n], adjoint))
     recur(shifts, n, ss.loop)
-    d = placed(mul(shifts, transposed(ss.D)), zero, zero, zeros(len(s), n_x + n_u))
-    exact = plus(r, d)
+    d = beside(mul(shifts, transposed(ss.D)), no_inputs)
+    exact, before = plus(r, d), d[: len(z)]
     rr = plus(rr, plus(paired(d, exact), paired(r, d)))
-    r1r = plus(r1r, plus(paired(d[n:], exact[: len(z)]), paired(r[n:], d[: len(z)])))
-    return rr, r1r, plus(zr, paired(z, d[: len(z)])), exact[:n], f.Z_0, f.misfit
+    x1r = plus(r1r, plus(paired(d[n:], exact[: len(z)]), paired(r[n:], before)))[:n_x]
+    yr, s_1 = plus(zr, paired(z, before))[:n_y], columns(exact[:n], zero, n_x)
+    first, first_mean = paired(s_1, s_1), mul(np.ones((1, n)), s_1)[0]
+    add_covariances(V, ss, data.rows, n, rr, x1r, first, f.Z_0)
+    return (rr, x1r, yr, first_mean, first, f.Z_0), total
 
 
 def statistics(p: Parameters, ss: SteadyState, data: Products, L: int) -> Statistics:
     """The approximate statistics at k_lim = L, which is at most ``data.lags``."""
-    T, n, (n_y, n_x) = data.rows, data.series, p.C.shape
+    n, (n_y, n_x) = data.series, p.C.shape
     edge, zero = min(ss.memory, longest_edge(L), len(data.heads) // n), np.zeros((n, n_x))
     s, adjoint, _ = smoothed(p, ss, data.heads[: edge * n], zero + p.mean0, zero)
-    V = covariances(p, ss, ss.memory)
-    shift = adjoint.dot(V.B)
-    rr, r1r, zr, r_1, last, misfit = _means(p, ss, data, L, s, shift)
-    if not math.isfinite(misfit):
+    sums, total = _sums(p, ss, data, L, s, adjoint)
+    if not math.isfinite(total):
         raise Breakdown("ASOS's equation for the last lag has no stable solution")
-    if not math.isfinite(rr[0, 0]):
+    if not math.isfinite(sums[0][0, 0]):
         raise Breakdown("the predicted covariance is singular, so the smoother has no gain J")
-    s_1, total = r_1[:, :n_x], V.log_likelihood(ss, T, n, misfit - np.vdot(shift, adjoint))
-    sums = rr, r1r[:n_x], zr[:n_y], data.uu[:n_y, :n_y], s_1.sum(axis=0), s_1.T.dot(s_1), last
-    return V.added(Statistics(*sums, T, n, total), ss)
+    return Statistics(*sums[:3], data.uu[:n_y, :n_y], *sums[3:], data.rows, n, total)
 
 
 def sweep_all(p: Parameters, series: Sequence[Rows], plan: Plan, memo: dict[str, Any]) -> Sweep:

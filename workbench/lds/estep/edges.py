@@ -28,7 +28,6 @@ from workbench.lds._linalg.matrices import (
     plus,
     transposed,
 )
-from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
 from workbench.lds.parameters import Parameters
 
@@ -48,25 +47,38 @@ class Covariances(NamedTuple):
     first: Floats
     last: Floats
 
-    def added(self, means: Statistics, ss: SteadyState) -> Statistics:
-        """The statistics, given the products of the smoothed means."""
-        T, n = means.rows, means.series
-        xx, x1x = T * ss.Lambda0 + n * self.xx, (T - n) * self.Lambda1 + n * self.x1x
-        return means._with_covariances(xx, x1x, n * self.first, n * self.last)
 
-    def log_likelihood(self, ss: SteadyState, rows: int, series: int, misfit: float) -> float:
-        """From ``misfit``, the innovations' Σ eᵀS⁻¹e less what the shift μ explains."""
-        constant = len(ss.S_inverse) * math.log(2 * math.pi) + ss.log_det_S
-        return -0.5 * float(rows * constant + series * self.log_det + misfit)
-
-
-def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:
-    """Those of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
-    return _covariances(p.C, p.cov0, ss, rows)
+@kernel
+def add_covariances(
+    V: Covariances,
+    ss: SteadyState,
+    rows: int,
+    series: int,
+    rr: Floats,
+    x1r: Floats,
+    first: Floats,
+    last: Floats,
+) -> None:
+    """Turn the summed products of the smoothed means into expected products, in place."""
+    for i in range(len(first)):
+        for j in range(len(first)):
+            rr[i, j] += rows * ss.Lambda0[i, j] + series * V.xx[i, j]
+            x1r[i, j] += (rows - series) * V.Lambda1[i, j] + series * V.x1x[i, j]
+            first[i, j] += series * V.first[i, j]
+            last[i, j] += series * V.last[i, j]
 
 
 @kernel
-def _covariances(C: Floats, cov0: Floats, ss: SteadyState, rows: int) -> Covariances:
+def log_likelihood(V: Covariances, ss: SteadyState, rows: int, series: int, misfit: float) -> float:
+    """From ``misfit``, the innovations' Σ eᵀS⁻¹e less what the shift μ explains."""
+    constant = len(ss.S_inverse) * math.log(2 * math.pi) + ss.log_det_S
+    return -0.5 * (rows * constant + series * V.log_det + misfit)
+
+
+@kernel
+def covariances(p: Parameters, ss: SteadyState, rows: int) -> Covariances:
+    """Those of a series of ``rows`` rows. They are the same for all from ``ss.memory`` up."""
+    C, cov0 = p.C, p.cov0
     Sigma, G, Gt, N, D = ss.Sigma, ss.loop, ss.loop_t_squares[0], ss.N, ss.D
     forward, backward = ss.loop_squares, ss.loop_t_squares
     ends_interact = rows < ss.memory

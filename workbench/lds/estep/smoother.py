@@ -16,7 +16,7 @@ from workbench._common.arrays import Floats
 from workbench._common.generators import drain
 from workbench.lds._linalg.matrices import recur
 from workbench.lds._linalg.rows import Rows
-from workbench.lds.estep.edges import Covariances, covariances
+from workbench.lds.estep.edges import Covariances, add_covariances, covariances, log_likelihood
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
@@ -104,8 +104,9 @@ def _of_one_length(p: Parameters, ss: SteadyState, V: Covariances, series: list[
     shift = adjoint.dot(V.B)
     means, misfit, _ = yield from _means(p, ss, series, T, start + shift, ss.memory)
     # After the head, the shift is forgotten.
-    total = V.log_likelihood(ss, n * T, n, head_misfit + misfit - np.vdot(shift, adjoint))
-    return V.added(replace(means, log_likelihood=total), ss)
+    total = log_likelihood(V, ss, n * T, n, head_misfit + misfit - float(np.vdot(shift, adjoint)))
+    add_covariances(V, ss, n * T, n, means.rr, means.x1r, means.first, means.last)
+    return replace(means, log_likelihood=total)
 
 
 def sweep(p: Parameters, ss: SteadyState, series: Sequence[Rows]) -> Sweep:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from workbench._common.arrays import Floats
+from workbench.lds.inference import vague
 from workbench.lds.inference.kalman import Block, filter_blocks, smooth_blocks
 from workbench.lds.inference.kalman_kernels import impute
 from workbench.lds.parameters import Parameters
@@ -38,24 +39,45 @@ def state_means(problem: Problem, smoothed: bool) -> Floats:
     return means
 
 
+def state_covariances(problem: Problem, smoothed: bool) -> Floats:
+    """Cov[x_t], given the rows so far or all rows."""
+    if not smoothed:
+        return _covariances(problem, _filtered(problem))
+    moderate, shifts = _split(problem)
+    covs = _covariances(problem, _smoothed(moderate, covariances=True))
+    for d in shifts:
+        covs += d[:, :, None] * d[:, None]
+    return covs
+
+
 def cross_covariances(problem: Problem) -> Floats:
     """Cov[x_{t+1}, x_t], given all rows. It is V_{t+1} J_tᵀ, where J_t is the smoother's gain."""
-    A, Q = problem.p.A, problem.p.Q
-    F, V = state_covariances(problem, False)[:-1], state_covariances(problem, True)[1:]
+    (moderate, shifts), A, Q = _split(problem), problem.p.A, problem.p.Q
+    F, V = state_covariances(moderate, False)[:-1], state_covariances(moderate, True)[1:]
     predicted = A @ F @ A.T + Q
     # Inverted as a correlation matrix, so that the states' scales do not matter.
     spread = np.sqrt(np.abs(np.diagonal(predicted, axis1=1, axis2=2)))
     spread = np.where(spread > 0, spread, 1.0)
     scale = spread[:, :, None] * spread[:, None]
-    return V @ (np.linalg.pinv(predicted / scale, rtol=1e-14, hermitian=True) / scale) @ A @ F
+    cross = V @ (np.linalg.pinv(predicted / scale, rtol=1e-14, hermitian=True) / scale) @ A @ F
+    for d in shifts:
+        cross += d[1:, :, None] * d[:-1, None]
+    return cross
 
 
-def state_covariances(problem: Problem, smoothed: bool) -> Floats:
-    """Cov[x_t], given the rows so far or all rows."""
+def _covariances(problem: Problem, blocks: Iterable[Block]) -> Floats:
     covs = np.empty((len(problem.y), *problem.p.A.shape))
-    for block in _smoothed(problem, covariances=True) if smoothed else _filtered(problem):
+    for block in blocks:
         covs[block.rows] = block.covs[block.slot]
     return covs
+
+
+def _split(problem: Problem) -> tuple[Problem, Iterator[Floats]]:
+    """The problem without a vague prior, and how each unknown shift of x₁ moves the means."""
+    p, unknown = vague.split(*problem)
+    starts = (p._replace(mean0=np.array(w)) for w in unknown)
+    blanks = (Problem(start, vague.blank(problem.y), 0.0 * problem.offset) for start in starts)
+    return problem._replace(p=p), (state_means(blank, True) for blank in blanks)
 
 
 def fitted(problem: Problem) -> Floats:
@@ -146,7 +168,7 @@ def _filtered(problem: Problem) -> Iterator[Block]:
 
 
 def _smoothed(problem: Problem, covariances: bool = False) -> Iterator[Block]:
-    steps = smooth_blocks(*problem, covariances=covariances)
+    steps = smooth_blocks(*_split(problem)[0], covariances=covariances)
     return _finite(step.block for step in steps if step.block is not None)
 
 

@@ -16,10 +16,13 @@ from workbench.lds._linalg.cholesky import factor, solve_lower, solve_upper
 from workbench.lds._linalg.matrices import (
     add_symmetric,
     add_to,
+    congruent,
+    identity,
     minus,
     mul,
     multiply,
     paired,
+    plus,
     transpose,
     transposed,
     zeros,
@@ -221,16 +224,19 @@ def backward_covariances(
                 terms += Ft[i, j] ** 2 * diagonal[j]
             cancelled |= Ft[i, i] - W[i, i] < CANCELLED * terms
         if cancelled:
-            # As under a vague prior. Rauch, Tung and Striebel's F − J (P − V) Jᵀ keeps the digits.
+            # As under a vague prior. Rauch, Tung and Striebel's step keeps the digits if it is
+            # written as a sum, (I − JA) F (I − JA)ᵀ + J (Q + V) Jᵀ.
             multiply(A, Ft, U)
             multiply(U, At, W)
             add_symmetric(Q, 1.0, W, X)
             factor(X, nothing, L)
             solve_lower(L, U, W)
             solve_upper(L, W, U)
-            add_to(X, -1.0, V)
-            multiply(transposed(U), mul(X, U), W)
-        add_symmetric(Ft, -1.0, W, Ft)
+            J = transposed(U)
+            kept = congruent(minus(identity(n), mul(J, A)), Ft)
+            add_symmetric(none, 1.0, plus(kept, congruent(J, plus(Q, V))), Ft)
+        else:
+            add_symmetric(Ft, -1.0, W, Ft)
         V = Ft
 
         # N = GᵀG + (I − GᵀB) Λ (I − BᵀG), a side at a time.

@@ -16,8 +16,8 @@ def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
     """
     rows = len(u)
     m, n = p.C.shape
-    Q_root, R_root = _root(p.Q), _root(p.R)
-    x = p.mean0 + _root(p.cov0) @ rng.standard_normal(n)
+    Q_root, R_root = root(p.Q), root(p.R)
+    x = p.mean0 + root(p.cov0) @ rng.standard_normal(n)
     y = np.empty((rows, m))
     step = max(_CHUNK_CELLS // (n + m), 1)
     for start in range(0, rows, step):
@@ -29,7 +29,7 @@ def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
     return y
 
 
-def _root(S: Floats) -> Floats:
+def root(S: Floats) -> Floats:
     """A square root of S, which may be singular or have scales that differ widely."""
     spread = np.sqrt(np.abs(np.diag(S)))
     unit = np.where(spread > 0, spread, 1.0)

@@ -60,6 +60,8 @@ def best_order(
 def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) -> float:
     """The exact log-likelihood after a few iterations. If ASOS misled them, they are redone."""
     start, expectation = stepper.parameters, stepper.expectation
+    # The orders are compared after like effort, so none gets the quasi-Newton finish.
+    stepper.finish_from = math.inf
     estimates: list[float] = []
     most = _TRIAL_ITERATIONS
     with suppress(Failure):

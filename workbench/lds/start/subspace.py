@@ -13,7 +13,6 @@ from workbench.lds.estep.lagged import lagged_products
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Standardised
 
-_RIDGE = 1e-8
 _LONGEST_DELAY = 24
 
 
@@ -57,11 +56,6 @@ def _first_columns(y: Rows, count: int) -> Rows:
     return lazy(lambda start, stop: y[start:stop][:, :count], range(len(y)), count)
 
 
-def _whitener(S: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(S)
-    return vectors / np.sqrt(np.maximum(values, _RIDGE)) @ vectors.T
-
-
 def window(n_x: int, n_y: int, rows: int, length: int) -> int:
     """The rows in the stacked past, and in the stacked future, for series of a typical ``length``.
 
@@ -79,11 +73,16 @@ class Subspace:
         pairs = zip(data.series, data.gaps, strict=True)
         self._data, self._width = data, data.n_y + data.source.n_u
         self._series = [bridged(y) if gap else y for y, gap in pairs]
+        self._ridge = max(10 * data.floor, 1e-14)
         if data.constant:
             self._series = [_first_columns(y, self._width) for y in self._series]
         typical_length = sum(len(y) ** 2 for y in data.series) // data.rows
         self._sizes = self._width, data.rows, typical_length
         self._products = drain(lagged_products(self._series, 2 * self._window(largest_n_x)))
+
+    def _whitener(self, S: Floats) -> Floats:
+        values, vectors = np.linalg.eigh(S)
+        return vectors / np.sqrt(np.maximum(values, self._ridge)) @ vectors.T
 
     def _window(self, n_x: int) -> int:
         width, rows, length = self._sizes
@@ -115,11 +114,11 @@ class Subspace:
             return self._identify_driven(n_x)
         n_y, rows = self._sizes[0], self._window(n_x)
         size = rows * n_y
-        Z = self._covariance(2 * rows) + _RIDGE * np.eye(2 * size)
+        Z = self._covariance(2 * rows) + self._ridge * np.eye(2 * size)
         past, future, next_past = slice(size), slice(size, None), slice(n_y, size + n_y)
         now, after = slice(size - n_y, size), slice(size, size + n_y)
-        whiten_past = _whitener(Z[past, past])
-        cross = _whitener(Z[future, future]) @ Z[future, past] @ whiten_past
+        whiten_past = self._whitener(Z[past, past])
+        cross = self._whitener(Z[future, future]) @ Z[future, past] @ whiten_past
         # The default driver can fail to converge where a column repeats another.
         _, correlations, Vt = svd(cross, lapack_driver="gesvd")
 
@@ -127,10 +126,10 @@ class Subspace:
         M = Vt[:n_x] @ whiten_past
         A = M @ Z[next_past, past] @ M.T
         C, C_after = Z[now, past] @ M.T, Z[after, past] @ M.T
-        Q = at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, _RIDGE)
+        Q = at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, self._ridge)
         # The state has seen its own row, so R can come out near 0, from where EM barely moves.
         innovation = Z[after, after] - C_after @ C_after.T
-        R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, _RIDGE)
+        R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, self._ridge)
         none = np.zeros((n_x, 0)), np.zeros((n_y, 0))
         return _start(self._data, A, C, Q, R, np.eye(n_x), *none), np.minimum(correlations, 1.0)
 
@@ -138,15 +137,15 @@ class Subspace:
         """The state is what the past says of the future outputs, beyond what future inputs say."""
         n_y, width, rows = self._data.n_y, self._width, self._window(n_x)
         size = rows * width
-        Z = self._covariance(2 * rows) + _RIDGE * np.eye(2 * size)
+        Z = self._covariance(2 * rows) + self._ridge * np.eye(2 * size)
         ahead = np.arange(size, 2 * size).reshape(rows, width)
         past, outputs, inputs = slice(size), ahead[:, :n_y].ravel(), ahead[:, n_y:].ravel()
         given = Z - Z[:, inputs] @ np.linalg.solve(Z[np.ix_(inputs, inputs)], Z[inputs])
-        whiten_past = _whitener(given[past, past])
-        cross = _whitener(given[np.ix_(outputs, outputs)]) @ given[outputs, past] @ whiten_past
+        whiten_past = self._whitener(given[past, past])
+        cross = self._whitener(given[np.ix_(outputs, outputs)]) @ given[outputs, past] @ whiten_past
         _, correlations, Vt = svd(cross, lapack_driver="gesvd")
         M = Vt[:n_x] @ whiten_past
-        M = _whitener(M @ Z[past, past] @ M.T) @ M
+        M = self._whitener(M @ Z[past, past] @ M.T) @ M
 
         # Each of these picks a vector from the stack: x_t, u_t, x_{t+1} and y_t.
         pick = np.eye(2 * size)
@@ -158,5 +157,5 @@ class Subspace:
         (A, B), (C, D) = (np.hsplit(part, [n_x]) for part in np.vsplit(weights, [n_x]))
         # EM barely moves a variance that starts near 0.
         Q = noise[:n_x, :n_x] + 0.01 * np.trace(noise[:n_x, :n_x]) / n_x * np.eye(n_x)
-        noises = at_least(Q, _RIDGE), at_least(0.5 * noise[n_x:, n_x:], _RIDGE)
+        noises = at_least(Q, self._ridge), at_least(0.5 * noise[n_x:, n_x:], self._ridge)
         return _start(self._data, A, C, *noises, np.eye(n_x), B, D), np.minimum(correlations, 1.0)
