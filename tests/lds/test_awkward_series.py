@@ -47,3 +47,54 @@ def test_modes_come_in_the_datas_units_of_time():
 def test_a_list_of_orders_is_searched_to_its_end():
     y = lds.oscillators(6, 2).sample(3000)
     assert lds.fit(y, n_x=[9, 1, 6, 2], max_iter=0).model.n_x == 6
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_steep_trend_does_not_hide_its_noise(seed):
+    Q = 0.01 * np.array([[1 / 3, 0.5], [0.5, 1]])
+    source = lds.LDS([[1, 1], [0, 1]], [[1, 0]], Q, 1, mean0=[0, 250])
+    y = source.sample(3600, seed=seed)
+    result = lds.fit(y, n_x=2)
+    assert result.model.R.item() == pytest.approx(1, abs=0.07)
+    assert result.log_likelihood > source.log_likelihood(y)
+    assert "free of noise" not in result.message
+
+
+def test_the_offset_of_trials_that_start_far_from_it_is_learned():
+    source = lds.LDS(0.9, 1, 0.01, 0.05, mean0=10, cov0=0.1)
+    y = [source.sample(30, seed=seed) for seed in range(100)]
+    for start in {"init": source}, {"n_x": 1}:
+        result = lds.fit(y, **start)
+        assert result.log_likelihood > source.log_likelihood(y)
+        assert result.model.offset.item() == pytest.approx(0, abs=0.1)
+    unmoved = lds.fit(y, init=source, max_iter=0).model
+    for name in "A", "C", "Q", "R", "mean0", "cov0", "offset":
+        assert_allclose(getattr(unmoved, name), getattr(source, name), atol=1e-13)
+
+
+@pytest.mark.parametrize(("cov0", "noise"), [(1e7, 1), (1e12, 1), (1e12, 1e-6), (1e20, 1)])
+def test_a_vague_prior_gives_the_posterior_of_the_whole_path(cov0, noise):
+    A, Q, T = np.array([[1, 1, 0], [0, 1, 0], [0, 0, -1.0]]), noise * np.diag([0.1, 0.01, 0.2]), 25
+    C, y = np.array([[1.0, 0, 1]]), 100 + np.arange(T) + NOISY[:T]
+    y[1] = np.nan
+    # In information form the prior is a tiny term, so nothing cancels.
+    steps = np.kron(np.eye(T - 1, T, 1), np.eye(3)) - np.kron(np.eye(T - 1, T), A)
+    seen = np.kron(np.eye(T)[~np.isnan(y)], C)
+    information = steps.T @ np.kron(np.eye(T - 1), np.linalg.inv(Q)) @ steps + seen.T @ seen / noise
+    information[:3, :3] += np.eye(3) / cov0
+    V = np.linalg.inv(information)
+    smoothed, t = lds.LDS(A, C, Q, noise, cov0=cov0 * np.eye(3)).smooth(y), np.arange(T)
+    assert_allclose(smoothed.mean.ravel(), V @ seen.T @ y[~np.isnan(y)] / noise, atol=1e-5)
+    assert_allclose(smoothed.cov, V.reshape(T, 3, T, 3)[t, :, t], atol=1e-6 * noise)
+    assert_allclose(smoothed.cross, V.reshape(T, 3, T, 3)[t[1:], :, t[:-1]], atol=1e-6 * noise)
+
+
+def test_textbook_em_under_a_vague_prior_learns_what_it_does_under_a_wide_one():
+    y, trend = np.arange(60) + NOISY[:60], ([[1, 1], [0, 1]], [[1, 0]], 0.1 * np.eye(2), 1)
+    wide, vague = (
+        lds.fit(
+            y, init=lds.LDS(*trend, cov0=c * np.eye(2)), learn=("Q", "R"), method="em", max_iter=5
+        )
+        for c in (1e6, 1e12)
+    )
+    assert_allclose(vague.model.Q, wide.model.Q, atol=1e-3)

@@ -7,6 +7,7 @@ from workbench.lds.fitting import fit, iterate
 from workbench.lds.halves import e_step, m_step
 from workbench.lds.model import LDS
 from workbench.lds.race.contest import Race
+from workbench.lds.resampling import bootstrap
 from workbench.lds.sources import driven_system, oscillators, random_inputs, random_system
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Fit",
     "Race",
     "Statistics",
+    "bootstrap",
     "driven_system",
     "e_step",
     "fit",

@@ -75,10 +75,8 @@ class Forecast(Summarised):
         -------
         low, high : arrays or DataFrames
         """
-        if not (isinstance(level, Real) and 0 < float(level) < 1):
-            raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
         variances = np.maximum(np.diagonal(self.cov, axis1=1, axis2=2), 0.0)
-        reach = ndtri(0.5 + float(level) / 2) * np.sqrt(variances)
+        reach = ndtri(tails(level)[1]) * np.sqrt(variances)
         return self.mean - reach, self.mean + reach
 
     def _summary(self) -> tuple[str, dict[str, str]]:
@@ -109,6 +107,13 @@ class Whiteness(Summarised):
         values = np.asarray(self.autocorrelation)
         outside = f"{(np.abs(values) > self.band).sum()} of {values.size}"
         return "Whiteness", {"p-value": f"{self.p_value:.3g}", "outside the band": outside}
+
+
+def tails(level: float) -> tuple[float, float]:
+    """The probabilities below the two ends of a central interval."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+    return 0.5 - float(level) / 2, 0.5 + float(level) / 2
 
 
 def labelled(values: Floats, index: pd.Index | None, columns: Sequence[Hashable] | None) -> Table:

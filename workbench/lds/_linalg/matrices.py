@@ -16,6 +16,7 @@ from workbench.lds._linalg.tiles import tile
 Index = Any
 
 _TILE_4_8, _TILE_1_8, _TILE_4_1, _TILE_1_1 = tile(4, 8), tile(1, 8), tile(4, 1), tile(1, 1)
+_TILE_2_8 = tile(2, 8)
 
 
 @kernel
@@ -98,6 +99,8 @@ def _product(out: Floats, A: Floats, first: Index, B: Floats) -> None:
     """out = A[first : first + len(out)] B. The last tile either way overlaps the one before it."""
     rows, columns = out.shape
     height, width = 4 if rows >= 4 else 1, 8 if columns >= 8 else 1
+    if width == 8 and 2 <= rows < 4:
+        height = 2
     top = 0
     while top < rows:
         i, left = min(top, rows - height), 0
@@ -105,6 +108,8 @@ def _product(out: Floats, A: Floats, first: Index, B: Floats) -> None:
             j = min(left, columns - width)
             if height == 4 and width == 8:
                 _TILE_4_8(out, i, j, A, first + i, B)
+            elif height == 2:
+                _TILE_2_8(out, i, j, A, first + i, B)
             elif width == 8:
                 _TILE_1_8(out, i, j, A, first + i, B)
             elif height == 4:

@@ -16,7 +16,7 @@ from workbench.lds.estep.statistics import Statistics
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Units
 
-_CORRECTIONS, _STEPS_PER_RUN, _BACKTRACKS = 100, 100, 3
+_CORRECTIONS, _STEPS_PER_RUN, _BACKTRACKS = 40, 200, 3
 
 
 class _Regression(NamedTuple):

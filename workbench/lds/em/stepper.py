@@ -132,7 +132,7 @@ class Stepper:
             self.seconds += time.perf_counter() - began
 
     def _e_step(self) -> Sweep:
-        """Begin the E-step: at an accelerator's proposal, if there is one, or else at ``parameters``."""
+        """Begin the E-step: at an accelerator's proposal if any, or else at ``parameters``."""
         if self._trying is None and self._finishing:
             self._trying = self._finish.propose()
         elif self._trying is None and self.options.accelerate:

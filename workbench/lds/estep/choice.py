@@ -15,6 +15,8 @@ LAG_BYTES = 200 * MEGABYTE
 # An automatic k_lim is the lag at which the filter's memory has decayed to one of these. A fit
 # starts with the first, and takes the next each time ASOS proves inexact.
 _TOLERANCES = 1e-6, 1e-9, 1e-12
+# Past this many lags they are most of the cost, and a fit starts with just enough of them.
+_COSTLY = 1_000
 
 
 class Shape(NamedTuple):
@@ -114,8 +116,8 @@ def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyStat
     lags = max(steady.lags_for(tolerance), 2)
     if request.method != "auto":
         lags = min(lags, longest_lag(lengths[0]), most)
-    elif not request.strictness and lags > most:
-        lags = max(most, steady.lags_for(ADEQUATE))
+    elif not request.strictness and lags > min(most, _COSTLY):
+        lags = max(min(most, _COSTLY), steady.lags_for(ADEQUATE))
     # The least length goes in powers of two, so that the set of series seldom changes.
     count = sum(length >= min(lengths[0], 2 << lags.bit_length()) for length in lengths)
     smoother_is_faster = sum(lengths[:count]) < lags * (4 * count + n_y) + 500

@@ -38,16 +38,18 @@ def modes(A: Floats, dt: float = 1.0) -> pd.DataFrame:
     values = np.linalg.eigvals(A).astype(complex)
     values = values[values.imag >= 0]
     values = values[np.lexsort((np.abs(np.angle(values)), -np.abs(values).round(12)))]
+    return pd.DataFrame(described(values, dt))
+
+
+def described(values: NDArray[np.complex128], dt: float) -> dict[str, NDArray]:
+    """The columns of `modes`, for these eigenvalues."""
     angle = np.abs(np.angle(values))
     with np.errstate(divide="ignore"):
-        period, decay = 2 * np.pi * dt / angle, -np.log(np.abs(values)) + 0.0
-        time_constant = dt / decay
-    return pd.DataFrame(
-        {
+        decay = -np.log(np.abs(values)) + 0.0
+        return {
             "eigenvalue": values,
             "frequency": angle / (2 * np.pi * dt),
-            "period": period,
+            "period": 2 * np.pi * dt / angle,
             "damping": np.sin(np.arctan2(decay, angle)) + 0.0,
-            "time_constant": time_constant,
+            "time_constant": dt / decay,
         }
-    )

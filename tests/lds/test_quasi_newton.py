@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from workbench import lds
+from workbench._common.generators import drain
+from workbench.lds import fitting
+from workbench.lds.em import stepper
+from workbench.lds.em.quasi_newton import QuasiNewton
+
+U = lds.random_inputs(6000, 1)
+Y = lds.driven_system(4, 2, 1).sample(6000, inputs=U)
+
+
+@pytest.mark.parametrize("limits", [{}, {"diagonal": ("Q",), "learn": ("A", "Q", "D", "offset")}])
+def test_the_gradient_is_the_slope_of_the_exact_log_likelihood(limits):
+    em = fitting.stepper(Y[:300], U[:300], n_x=3, **limits)
+    finish, p = QuasiNewton(em.units, em.options.diagonal), em.parameters
+    finish.observe(p, drain(em.expectation.sweep(p)))
+    gradient, values = finish._gradient, []
+    for sign in 1, -1:
+        finish._step = sign * 1e-5 * gradient
+        values.append(em.log_likelihood(finish.propose()) / 300)
+    assert (values[0] - values[1]) / 2e-5 == pytest.approx(gradient @ gradient, rel=1e-4)
+
+
+def test_the_finish_never_descends_and_passes_squarem(monkeypatch):
+    settings = {"inputs": U, "n_x": 4, "init": "random", "diagonal": "R", "max_iter": 120}
+    finished = lds.fit(Y, **settings)
+    monkeypatch.setattr(stepper, "FINISH_FROM", np.inf)
+    assert finished.log_likelihood > lds.fit(Y, **settings).log_likelihood
+    assert finished.history["estimate"].diff().min() > -1e-3
+    assert finished.model.R[0, 1] == 0
+
+
+def test_a_fit_at_its_limit_says_whether_its_gain_still_matters():
+    y = lds.LDS(0.9, 1, 1, 1).sample(500)
+    assert "Raise max_iter" in lds.fit(Y, n_x=4, init="random", method="asos", max_iter=10).message
+    assert "too little to matter" in lds.fit(y, n_x=1, tol=0, max_iter=50).message

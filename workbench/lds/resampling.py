@@ -1,0 +1,264 @@
+"""How sure a fit is: the parametric bootstrap."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from workbench._common.arrays import Floats
+from workbench._common.checks import whole_number
+from workbench._common.interrupts import handing_back
+from workbench._common.progress import Progress, progress_bar
+from workbench._common.summary import Summarised
+from workbench.lds import structural
+from workbench.lds.em.records import Fit
+from workbench.lds.fitting import fit
+from workbench.lds.inference import frequency
+from workbench.lds.model import LDS
+from workbench.lds.observations import SeriesSet, as_series
+from workbench.lds.results import Forecast, Table, tails
+from workbench.lds.validation import channel_order, time_step
+
+# In nats an iteration. A refit stops far inside the sampling error, which is worth whole nats.
+_LEAST_GAIN = 1e-3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MixedForecast(Forecast):
+    """A forecast whose error includes that of the parameters: a mixture over refitted models."""
+
+    _means: Floats
+    _spreads: Floats
+
+    def interval(self, level: float = 0.95) -> tuple[Table, Table]:
+        """Each cell's central interval, from the mixture's own quantiles.
+
+        Parameters
+        ----------
+        level : float
+            The probability that a cell lies within its interval.
+
+        Returns
+        -------
+        low, high : arrays or DataFrames
+        """
+        low, high = (0 * self.mean + self._quantile(share) for share in tails(level))
+        return low, high
+
+    def _quantile(self, share: float) -> Floats:
+        each = self._means + ndtri(share) * self._spreads
+        low, high = each.min(axis=0), each.max(axis=0)
+        for _ in range(50):
+            middle = (low + high) / 2
+            below = ndtr((middle - self._means) / self._spreads).mean(axis=0) < share
+            low, high = np.where(below, middle, low), np.where(below, high, middle)
+        return middle
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Resampled(Summarised):
+    """A fitted model, and the models that were fitted to samples of it.
+
+    Attributes
+    ----------
+    model : LDS
+    models : tuple of LDS
+        They scatter around ``model`` about as it does around the truth.
+    """
+
+    model: LDS
+    models: Sequence[LDS]
+
+    def modes(self, level: float = 0.95, dt: Any = None) -> pd.DataFrame:
+        """The model's modes, each with the range of its nearest eigenvalue in the refits.
+
+        Parameters
+        ----------
+        level : float
+            The confidence of each interval.
+        dt : float or Timedelta, optional
+            As for `LDS.modes`.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `LDS.modes`, and ``period``, ``frequency``, ``damping`` and
+            ``time_constant`` with ``_low`` and ``_high``.
+        """
+        from scipy.optimize import linear_sum_assignment
+
+        table, step = self.model.modes(dt), time_step(dt)
+        own = table["eigenvalue"].to_numpy()
+        both = np.r_[own, own[own.imag > 0].conj()]
+        matched = []
+        for model in self.models:
+            values = np.linalg.eigvals(model.A).astype(complex)
+            _, order = linear_sum_assignment(np.abs(both[:, None] - values) ** 2)
+            matched.append(frequency.described(values[order[: len(own)]], step))
+        for name in "period", "frequency", "damping", "time_constant":
+            draws = np.array([each[name] for each in matched])
+            if name == "time_constant":
+                draws[draws < 0] = np.inf  # A mode that grows never decays.
+            table[f"{name}_low"], table[f"{name}_high"] = _ends(draws, level)
+        return table
+
+    def spectrum(
+        self, level: float = 0.95, frequencies: ArrayLike | None = None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A confidence interval for the spectrum, at each frequency by itself.
+
+        Parameters
+        ----------
+        level : float
+            The confidence of each interval.
+        frequencies : array, optional
+            As for `LDS.spectrum`.
+
+        Returns
+        -------
+        low, high : DataFrames
+            Shaped like `LDS.spectrum`'s.
+        """
+        own = self.model.spectrum(frequencies)
+        draws = np.array([model.spectrum(own.index) for model in self.models])
+        low, high = (pd.DataFrame(end, own.index, own.columns) for end in _ends(draws, level))
+        return low, high
+
+    def forecast(self, y: Any, steps: int, *, inputs: Any = None) -> Any:
+        """The model's forecast, with a band that includes the error of its parameters.
+
+        Parameters
+        ----------
+        y, steps, inputs
+            As for `LDS.forecast`.
+
+        Returns
+        -------
+        Forecast
+        """
+        series = as_series(y, inputs, whole_number("steps", steps, 1))
+        results = [model.forecast(series, steps) for model in (self.model, *self.models)]
+        if series.several:
+            return [_mixed(*each) for each in zip(*results, strict=True)]
+        return _mixed(*results)
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return "Bootstrap", {"N_x": str(self.model.n_x), "refits": f"{len(self.models):,}"}
+
+
+def _ends(draws: Floats, level: float) -> Floats:
+    """Order statistics, which unlike interpolated quantiles can be infinite."""
+    rank = max(int(tails(level)[0] * (len(draws) + 1)), 1)
+    return np.sort(draws, axis=0)[[rank - 1, -rank]]
+
+
+def _mixed(own: Forecast, *refits: Forecast) -> MixedForecast:
+    """A refit errs from the model as the model errs from the truth, so its errors are reflected."""
+    errors = np.asarray(own.mean) - np.array([each.mean for each in refits])
+    spreads = np.sqrt(np.abs([np.diagonal(each.cov, axis1=1, axis2=2) for each in (own, *refits)]))
+    spreads = np.maximum(spreads, 1e-150)
+    ratios = np.clip(spreads[0] / spreads[1:], 0.25, 4.0)
+    cov = np.einsum("nti,ntj,tij->tij", ratios, ratios, own.cov) + np.einsum(
+        "nti,ntj->tij", errors, errors
+    )
+    means = np.asarray(own.mean) + errors
+    return MixedForecast(own.mean, cov / len(refits), means, ratios * spreads[0])
+
+
+def bootstrap(
+    result: Fit,
+    y: Any,
+    *,
+    inputs: Any = None,
+    n: int = 200,
+    seed: int = 0,
+    jobs: int = 1,
+    progress: Progress = "auto",
+) -> Resampled:
+    """Find how sure a fit is, by fitting it again to samples of its own model.
+
+    Each sample has the lengths, the gaps and the inputs of the data. N_x and any structure are
+    kept as they were chosen, so the intervals take that choice as right.
+
+    Parameters
+    ----------
+    result : Fit
+    y, inputs
+        The data that were fitted.
+    n : int
+        The number of samples. A 95% interval needs 39 or more.
+    seed : int
+    jobs : int
+        The number of processes; -1 for one on each core. The result does not depend on it.
+    progress : bool or "auto"
+        Show a progress bar; "auto" shows it after two seconds.
+
+    Returns
+    -------
+    Resampled
+        With ``models``, ``modes(level)``, ``spectrum(level)`` and ``forecast(y, steps)``.
+
+    Raises
+    ------
+    KeyboardInterrupt
+        On Ctrl-C. Its attribute ``resampled`` holds the refits so far.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> y = lds.oscillators(2, 1).sample(500)
+    >>> mode = lds.bootstrap(lds.fit(y, n_x=2), y, n=20).modes(0.9).iloc[0]
+    >>> bool(mode["period_low"] < mode["period"] < mode["period_high"])
+    True
+    """
+    work = refits(result, y, inputs=inputs, n=n, seed=seed, jobs=jobs)
+    models: list[LDS] = []
+    with (
+        handing_back("resampled", lambda: Resampled(result.model, models) if models else None),
+        progress_bar(progress, "Bootstrap", n) as bar,
+    ):
+        for model in work:
+            models.append(model)
+            bar.update()
+    return Resampled(result.model, tuple(models))
+
+
+def refits(
+    result: Fit, y: Any, *, inputs: Any = None, n: int = 200, seed: int = 0, jobs: int = 1
+) -> Iterator[LDS]:
+    """The models of `bootstrap`, one at a time."""
+    from joblib import Parallel, delayed
+
+    if not isinstance(result, Fit):
+        raise ValueError(f"bootstrap takes what lds.fit returns, not {type(result).__name__}.")
+    if jobs != -1:
+        whole_number("jobs, unless it is -1,", jobs, 1)
+    series, seed = as_series(y, inputs), whole_number("seed", seed, 0)
+    result.model._problems(series)
+    draws = range(whole_number("n", n, 2))
+    return Parallel(jobs, return_as="generator")(
+        delayed(_refit)(result, series, (seed, draw)) for draw in draws
+    )
+
+
+def _refit(result: Fit, series: SeriesSet, seed: tuple[int, int]) -> LDS:
+    model, settings = result.model, result.settings
+    order = np.argsort(channel_order(model.n_y, model.columns, series))
+    given = series.inputs
+    inputs = given and [pd.DataFrame(u, columns=given.columns) for u in given.arrays]
+    seeds = np.random.SeedSequence(seed).generate_state(len(series.arrays)).tolist()
+    samples = []
+    for number, y in enumerate(series.arrays):
+        u = inputs[number] if inputs else None
+        sample = model.sample(len(y), seed=seeds[number], inputs=u)
+        sample[np.isnan(y[:, order])] = np.nan
+        samples.append(pd.DataFrame(sample, columns=model.columns) if model.columns else sample)
+    if settings.get("structure") == "structural":
+        return structural.refit(result, samples, inputs)
+    kept = {name: settings[name] for name in ("learn", "diagonal")}
+    tol = max(settings["tol"], _LEAST_GAIN / series.rows)
+    return fit(samples, inputs=inputs, init=model, tol=tol, progress=False, **kept).model
