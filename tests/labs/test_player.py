@@ -1,12 +1,20 @@
 import itertools
+import time
 
 import pytest
 
+from tests.labs.visitor import Visitor
 from tests.servers import wait_for
+from workbench._common.cancelling import checkpoint
 from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import player as module
-from workbench.labs.kit.inputs import Receiver
+from workbench.labs.kit.background import Background
+from workbench.labs.kit.blueprint import Blueprint, Run
+from workbench.labs.kit.controls import Number
+from workbench.labs.kit.inputs import Inputs, Receiver
+from workbench.labs.kit.page import Page
 from workbench.labs.kit.player import Player
+from workbench.labs.kit.session import Session
 
 
 def test_a_job_ends_by_itself_when_no_page_acknowledges_its_frames(monkeypatch):
@@ -53,3 +61,47 @@ def test_queued_jobs_all_run_to_their_ends_and_another_job_replaces_them():
     player.submit(lambda: [player.start(job(name), queued=name != "play") for name in names])
     wait_for(lambda: "d" in done)
     assert done == ["b", "c", "d"]
+
+
+class Endless(Run):
+    """Its step never ends by itself. With a ``size`` of 2, nor does its making."""
+
+    began, ended = [], []
+
+    def __init__(self, settings, inputs):
+        super().__init__(settings, inputs)
+        if settings["size"] == 2:
+            self._spin()
+
+    def _spin(self):
+        self.began.append(self.settings["size"])
+        try:
+            while True:
+                checkpoint()
+                time.sleep(0.001)
+        finally:
+            self.ended.append(self.settings["size"])
+
+    def step(self):
+        return Background(self._spin).call()
+
+    def status(self):
+        return f"size {self.settings['size']}"
+
+    def draw(self):
+        return {}
+
+
+def test_a_changed_setting_cancels_outdated_work_and_a_pause_or_a_refusal_does_not():
+    size = Number("size", "Size", "", 1, "Data", low=1, high=9, step=1)
+    blueprint = Blueprint("endless", "", "", "", (size,), (), (), Endless)
+    visitor = Visitor(Page(Session(blueprint, {}, Inputs())).widget)
+    visitor.post("step")
+    wait_for(lambda: Endless.began == [1])
+    visitor.send("pause")
+    assert "Size" in visitor.set(size=10)["alert"]
+    assert Endless.ended == []
+    visitor.post("set", changes={"size": 2})
+    wait_for(lambda: Endless.began == [1, 2] and Endless.ended == [1])
+    frame = visitor.set(size=3)
+    assert (frame["status"], frame["alert"], Endless.ended) == ("size 3", "", [1, 2])

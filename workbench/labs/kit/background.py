@@ -3,14 +3,23 @@
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
+from contextvars import ContextVar
 from typing import Generic, TypeVar
+
+from workbench._common.cancelling import Cancelled, cancellable
 
 _T = TypeVar("_T")
 _SLICE = 0.03
 
+# The player sets this for each of its turns. The event says that the run has been replaced.
+outdated: ContextVar[threading.Event] = ContextVar("outdated")
+
 
 class Background(Generic[_T]):
-    """Calls ``work`` on demand. A call that a pause left running is taken up by the next demand."""
+    """Calls ``work`` on demand. A call that a pause left running is taken up by the next demand.
+
+    When its run is replaced, the work ends at its next `checkpoint`.
+    """
 
     def __init__(self, work: Callable[[], _T]) -> None:
         self._work = work
@@ -24,15 +33,17 @@ class Background(Generic[_T]):
         """Yield while the work goes on, then return its result or raise its error."""
         if self._call is None:
             self._call = Future()
-            threading.Thread(target=self._fulfil, args=(self._call,), daemon=True).start()
+            arguments = self._call, outdated.get(threading.Event())
+            threading.Thread(target=self._fulfil, args=arguments, daemon=True).start()
         call = self._call
         while not wait([call], _SLICE).done:
             yield None
         self._call = None
         return call.result()
 
-    def _fulfil(self, call: Future[_T]) -> None:
+    def _fulfil(self, call: Future[_T], cancel: threading.Event) -> None:
         try:
-            call.set_result(self._work())
-        except Exception as error:
+            with cancellable(cancel.is_set):
+                call.set_result(self._work())
+        except (Exception, Cancelled) as error:
             call.set_exception(error)

@@ -42,7 +42,7 @@ class Page:
         self._following = False
         self.observers = Observers()
         self.player = Player(self._draw, self._report)
-        session.on_restart = self.player.stop
+        session.on_restart = self.player.cancel
         blueprint = session.blueprint
         self.widget = _Widget(
             blueprint={
@@ -62,7 +62,7 @@ class Page:
         )
         self.widget.on_msg(self._receive)
         if not session.current:
-            self.player.submit(session.restart)  # While the browser loads its scripts.
+            self.player.submit_restart(session.restart)  # While the browser loads its scripts.
 
     def changed(self) -> None:
         """Show a change that was made from Python."""
@@ -76,7 +76,20 @@ class Page:
         elif message["type"] == "plotly":
             self.widget.send({"type": "plotly"}, [gzip.compress(plotly_js(), compresslevel=4)])
         else:
-            self.player.submit(partial(self._handle, message, buffers))
+            submit = self.player.submit_restart if self._restarts(message) else self.player.submit
+            submit(partial(self._handle, message, buffers))
+
+    def _restarts(self, message: dict[str, Any]) -> bool:
+        """Whether a message is sure to replace the run."""
+        if message["type"] != "set":
+            return message["type"] in ("preset", "reset", "forget")
+        blueprint = self._session.blueprint
+        try:
+            return not all(
+                blueprint.by_key[key].view for key in blueprint.parse(message["changes"])
+            )
+        except ValueError:
+            return False
 
     def _handle(self, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         session, player = self._session, self.player

@@ -7,6 +7,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from workbench._common.cancelling import Cancelled, cancellable
+from workbench.labs.kit import background
+
 # A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
 PATIENCE = 15.0
 _SHORTEST_FRAME = 0.04
@@ -34,6 +37,8 @@ class Player:
         self._stale = False
         self._acknowledged = True
         self._drawn_at = 0.0
+        self._outdated = threading.Event()
+        self._latest_restart: object = None
 
     @property
     def busy(self) -> bool:
@@ -47,6 +52,16 @@ class Player:
                 self._thread = threading.Thread(target=self._work, daemon=True)
                 self._thread.start()
 
+    def submit_restart(self, command: Callable[[], None]) -> None:
+        """Submit a command that replaces the run. It cancels any earlier one that is not done."""
+        self._latest_restart = command
+
+        def unless_outdated() -> None:
+            with cancellable(lambda: self._latest_restart is not command):
+                command()
+
+        self.submit(unless_outdated)
+
     def start(self, job: Iterable[float | None], queued: bool = False) -> None:
         """Replace the job. But ``queued`` jobs wait for each other, so that no press is lost."""
         if not (queued and self._queued):
@@ -58,6 +73,14 @@ class Player:
 
     def stop(self) -> None:
         self._jobs.clear()
+
+    def cancel(self) -> None:
+        """Stop, and also end the work in the background: its run is being replaced."""
+        self.stop()
+        self._outdated.set()
+        self._outdated = threading.Event()
+        if threading.current_thread() is self._thread:
+            background.outdated.set(self._outdated)
 
     def acknowledge(self) -> None:
         self._acknowledged = True
@@ -72,6 +95,7 @@ class Player:
                     return
                 command = None
             with self.lock:
+                background.outdated.set(self._outdated)
                 self._turn(command)
 
     def _retire(self) -> bool:
@@ -113,6 +137,8 @@ class Player:
     def _guard(self, work: Callable[[], None]) -> None:
         try:
             work()
+        except Cancelled:
+            self.stop()
         except Exception as error:
             self.stop()
             self._stale = self._stale or work != self._draw

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from workbench import data
+from workbench._common.cancelling import checkpoint
 from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
@@ -25,6 +26,7 @@ class Session:
         self.pin: Pin | None = None
         self.preset = ""
         self.on_restart: Callable[[], None] = lambda: None
+        self._tentative = False
 
     @property
     def run(self) -> Run:
@@ -35,11 +37,15 @@ class Session:
 
     def restart(self) -> None:
         self.current = False
+        if not self._tentative:
+            self.on_restart()  # First, so that the old run's work takes no time from the new one.
+        checkpoint()
         self.inputs.options, self.inputs.preview = {}, ""
         replaces = self.last_run is not None
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
-        self.on_restart()
+        if self._tentative:
+            self.on_restart()
         if replaces and self.blueprint.models:
             # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
             gc.collect()
@@ -57,11 +63,14 @@ class Session:
         """Like `change`, but a refusal leaves everything as it was."""
         inputs = self.inputs
         before = self.settings, self.preset, self.current, inputs.options, inputs.preview
+        self._tentative = True
         try:
             self.change(changes)
         except BaseException:
             self.settings, self.preset, self.current, inputs.options, inputs.preview = before
             raise
+        finally:
+            self._tentative = False
 
     def choose_preset(self, name: str) -> None:
         preset = {preset.name: preset for preset in self.blueprint.presets}[name]
