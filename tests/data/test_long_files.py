@@ -44,6 +44,7 @@ ODD = {
         line or "blank": CSV.replace(LATE, line)
         for line in ("", ",,", "# a, b, c", "# a,1,2", f"{DATE},1", f"{DATE},1,2,3", f"{DATE},x,1")
     },
+    "no last label": FRAME.assign(k="x").to_csv().replace(LATE + ",x", LATE),
     "dollars": CSV.replace(LATE, f"{DATE},$3,(1)"),
     "open quote": CSV.replace(LATE, f'"{DATE},1,1'),
     "total": CSV + "Total,1,2\n",

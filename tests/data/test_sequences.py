@@ -247,3 +247,11 @@ def test_the_lines_of_a_pasted_table_are_its_cells_and_those_of_prose_are_not(de
     assert read(text, lines=True) == [["up", "down", "up"], ["down", "down", "up"]]
     prose = ["Well, I said so", "and then, at last", "and then, for good", "she left, at once"]
     assert read("\n".join(prose), lines=True) == list(map(list, prose))
+
+
+@pytest.mark.parametrize("twin", ["Main Menu", "main\xa0menu", "main  menu.", "ｍain menu"])
+def test_a_label_that_is_typed_in_two_ways_is_pointed_out(twin):
+    [symbols], notes = symbols_with_notes(upload(f"page\nmain menu\na\nA\n{twin}\nmain menu\n"))
+    assert symbols == ["main menu", "a", "A", twin, "main menu"]
+    assert len(notes) == 1 and f"'main menu' and {twin!r} were read as two" in notes[0]
+    assert symbols_with_notes(upload("page\na\nA\nhome\nhome\n"))[1] == []

@@ -69,8 +69,9 @@ class File:
                 f"{self.name} is not text: it holds NUL bytes. Save it as UTF-8 text or CSV, "
                 "or as .xlsx, .npy, .mat or .wav with that ending. If it is text, check encoding=."
             )
-        text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-        return unicodedata.normalize("NFC", text)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return unicodedata.normalize("NFC", text.removesuffix("\x1a"))
 
     def _decoded(self, encoding: str) -> str:
         try:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from enum import Enum, auto
+from functools import lru_cache
 
 MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 MISSING_NUMBERS = frozenset(
@@ -54,6 +55,8 @@ def kind(cell: str) -> Kind:
     return Kind.VALUE if is_value else Kind.TEXT
 
 
+# Finding the delimiter, the header and the numeric columns asks about the same cells again.
+@lru_cache(maxsize=2**13)
 def is_word(cell: str) -> bool:
     """Whether it is neither missing nor a number, with either decimal mark."""
     return number(cell, ".") is None and number(cell, ",") is None

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from workbench._common.checks import one_of, whole_number
+from workbench._common.limits import VALUES
 from workbench.data.files import File, Refusal
 from workbench.data.tables import quick
 from workbench.data.tables.binary import mat_table, npy_table, sound_table
@@ -71,10 +72,10 @@ def read_table(
         table = mat_table(file, variable)
     else:
         delimiter = delimiter_of(file, decimal)
-        lines = file.text.count("\n")
-        file.check_values(_cell_count(file.text, delimiter, lines))
+        if len(file.text) > VALUES:
+            file.check_values(_cell_count(file.text, delimiter))
         cells = rows_of(file, delimiter)
-        if labels is not None and lines > 2 * quick.HEAD_ROWS:
+        if labels is not None and quick.is_long(file):
             with suppress(ValueError):
                 head = _with_decimal(arrange(islice(cells, quick.HEAD_ROWS), delimiter), decimal)
                 as_typed = list(map(head.find, labels))
@@ -88,9 +89,9 @@ def read_table(
     return replace(table, marks=marks)
 
 
-def _cell_count(text: str, delimiter: str, lines: int) -> int:
+def _cell_count(text: str, delimiter: str) -> int:
     if delimiter != SPACES:
-        return text.count(delimiter) + lines
+        return text.count(delimiter) + text.count("\n")
     is_space = np.frombuffer(text.encode(), np.uint8) <= ord(" ")
     return int(np.count_nonzero(is_space[:-1] > is_space[1:]))
 

@@ -5,6 +5,7 @@ If any later line would need a warning or an error, the usual way reads the whol
 """
 
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,12 @@ HEAD_ROWS = 1_000
 # Before 3.1, pandas' default can be wrong in the last bit. Since then the option is deprecated.
 _EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 _SEPARATORS = {SPACES: r"\s+", "\0": "\x1f"}
+_LONG = re.compile(rf"(?:.*+\n){{{2 * HEAD_ROWS + 1}}}")
+
+
+def is_long(file: File) -> bool:
+    """Whether enough rows follow the head to be worth a second parser."""
+    return bool(_LONG.match(file.text))
 
 
 def completed(file: File, head: Table, floats: list[str]) -> Table | None:
@@ -39,18 +46,25 @@ def completed(file: File, head: Table, floats: list[str]) -> Table | None:
         return None
     empty = [cells == "" if cells.dtype == TEXT else np.isnan(cells) for cells in columns.values()]
     rows = len(empty[0])
-    if rows != body.count(b"\n") + 1 or np.logical_and.reduce(empty).any():
+    if rows != _count(body, "\n") + 1 or np.logical_and.reduce(empty).any():
         return None
     # pandas fills a short row in silence. Its last cell is then empty.
     if empty[-1].any() and (
         head.delimiter == SPACES
         or b'"' in body
-        or body.count(head.delimiter.encode()) != rows * (width - 1)
+        or _count(body, head.delimiter) != rows * (width - 1)
     ):
         return None
     if len(floats) < width and _has_asides(columns):
         return None
     return replace(head, columns=columns, lines=np.arange(first, first + rows))
+
+
+def _count(body: bytes, sign: str) -> int:
+    if not sign.isascii():
+        return body.count(sign.encode())
+    # Several times faster than bytes.count.
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(sign)))
 
 
 def _parsed(body: bytes, head: Table, floats: list[str]) -> dict[str, Cells] | None:
@@ -73,7 +87,7 @@ def _parsed(body: bytes, head: Table, floats: list[str]) -> dict[str, Cells] | N
         return None
     arrays = {name: frame[place].to_numpy() for place, name in enumerate(head.columns)}
     return {
-        name: cells if name in floats else np.strings.strip(cells.astype(TEXT))
+        name: cells if name in floats else np.array([cell.strip() for cell in cells.tolist()], TEXT)
         for name, cells in arrays.items()
     }
 

@@ -1,6 +1,7 @@
 """A table's column, or its rows, as sequences of symbols: labels, or numbers in bins."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 
 from workbench._common.checks import whole_number
 from workbench._common.limits import ALPHABET
+from workbench.data.files import File
 from workbench.data.tables.cells import MISSING_LABELS, Kind, kind
 from workbench.data.tables.columns import TEXT, Key, Table, as_list, counted, listing
+from workbench.data.tables.formats import read_table
 from workbench.data.tables.spacing import Timeline
 from workbench.data.tables.times import time_columns, time_index
 
@@ -28,7 +31,39 @@ _COLUMN_NAME = re.compile(
 )
 
 
-def symbols_in_column(
+def from_table(
+    file: File,
+    group: Key | None,
+    column: Key | None,
+    bins: Bins,
+    span: tuple[Key, Key] | None,
+    by_row: bool,
+    layout: dict[str, Any],
+) -> tuple[Sequences, list[str]]:
+    """The sequences in a table's column or, with ``span`` or ``by_row``, in its rows."""
+    if span is not None and (group is not None or column is not None):
+        raise ValueError("With span=, each row is one sequence. Leave out column= and group=.")
+    keys = [group, column, *as_list(span)]
+    table = read_table(file, ragged=by_row, wanted=keys, **layout)
+    if by_row and len(table.columns) > 1:
+        return _symbols_in_rows(table, None, bins)
+    table = read_table(file, **layout) if by_row else table
+    is_asked_by_name = any(isinstance(key, str) for key in keys)
+    is_guessed = layout.get("header", "auto") == "auto" and not is_asked_by_name
+    if is_guessed and _has_doubtful_header(table):
+        names = listing(list(table.columns))
+        if len(table.columns) == 1 and _looks_like_a_symbol(table):
+            layout["header"] = False
+            table = read_table(file, **layout)
+            table.notes.append(f"{names} was read as a symbol. If it is a name, set header=True.")
+        else:
+            table.notes.append(f"{names} was read as the header. If it is data, set header=False.")
+    if span is not None:
+        return _symbols_in_rows(table, span, bins)
+    return _symbols_in_column(table, group, column, bins)
+
+
+def _symbols_in_column(
     table: Table, group: Key | None, column: Key | None, bins: Bins
 ) -> tuple[Sequences, list[str]]:
     """One column as a sequence, or as one for each value of ``group``."""
@@ -52,7 +87,7 @@ def symbols_in_column(
     return [symbols[rows].tolist() for rows in order], table.notes
 
 
-def symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, list[str]]:
+def _symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, list[str]]:
     """Each row as a sequence, within ``span`` if there is one. Empty cells at its end are cut."""
     names = list(table.columns) if span is None else _spanned(table, span)
     cells = np.stack([table.columns[name] for name in names], axis=1)
@@ -77,7 +112,7 @@ def symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, lis
     return [part.tolist() for part in parts if len(part)], table.notes
 
 
-def has_doubtful_header(table: Table) -> bool:
+def _has_doubtful_header(table: Table) -> bool:
     """Whether nothing shows that the first row holds names: all is text, with no title above."""
     if not table.named or table.lines is None or table.lines[0] > 2:
         return False
@@ -86,7 +121,7 @@ def has_doubtful_header(table: Table) -> bool:
     return all(table.mostly(lambda cell: kind(cell) is Kind.TEXT, name) for name in table.columns)
 
 
-def looks_like_a_symbol(table: Table) -> bool:
+def _looks_like_a_symbol(table: Table) -> bool:
     """Whether a lone column's name is spelt as its cells are: in letter case, digits and so on."""
     [(name, cells)] = table.columns.items()
     if name in MISSING_LABELS or (cells == name).any():
@@ -126,7 +161,22 @@ def _symbols(table: Table, name: str, bins: Bins, as_text: bool = False) -> np.n
         raise ValueError(f"Column {name!r} of {table.file} holds no symbols.{hint}")
     if missing:
         table.notes.append(f"Column {name!r} has {counted(missing, 'missing symbol')}.")
+    _report_near_twins(table, name, labels)
     return np.array(labels, object)
+
+
+def _report_near_twins(table: Table, name: str, labels: list[Any]) -> None:
+    """Labels typed in two ways. Short ones, such as ``a`` and ``A``, differ by design."""
+    seen: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        if isinstance(label, str) and len(label) > 2:
+            plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
+            if (twin := seen.setdefault(plain, label)) != label:
+                table.notes.append(
+                    f"In column {name!r}, {twin!r} and {label!r} were read as two symbols. "
+                    "If they are one, spell them alike in the file."
+                )
+                return
 
 
 def _symbol_column(table: Table, group: str | None, times: list[str], bins: object) -> str:

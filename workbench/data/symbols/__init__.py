@@ -1,0 +1,1 @@
+"""The formats that hold symbols, behind `read_symbols`."""
