@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
 
 
 def tile(height: int, width: int) -> Any:
@@ -14,7 +14,14 @@ def tile(height: int, width: int) -> Any:
         out[i : i + height, j : j + width] = A[row : row + height] @ B[:, j : j + width]
 
     It checks no bounds. The vectors are LLVM's portable ones, so it suits any processor.
+    Called from a kernel that runs uncompiled, it is plain NumPy.
     """
+
+    def product(out: Any, i: int, j: int, A: Any, row: int, B: Any) -> None:
+        out[i : i + height, j : j + width] = A[row : row + height] @ B[:, j : j + width]
+
+    matrix, index = types.float64[:, ::1], types.intp
+    declared = types.none(matrix, index, index, matrix, index, matrix)
     vector = ir.VectorType(ir.DoubleType(), width)
     lane = ir.IntType(32)
     broadcast = ir.Constant(ir.VectorType(lane, width), None)
@@ -45,8 +52,6 @@ def tile(height: int, width: int) -> Any:
             builder.store(builder.load(total), cells(out, i, down, j), align=8)
         return context.get_dummy_value()
 
-    def declare(typing_context: Any, out: Any, i: Any, j: Any, A: Any, row: Any, B: Any) -> Any:
-        matrix, index = types.float64[:, ::1], types.intp
-        return types.none(matrix, index, index, matrix, index, matrix), generate
-
-    return intrinsic(declare)
+    type_callable(product)(lambda context: lambda out, i, j, A, row, B: declared)
+    lower_builtin(product, *declared.args)(generate)
+    return product
