@@ -8,15 +8,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from workbench._hosting.access import SPARE_KERNELS
+
 WORKBENCH = [sys.executable, "-m", "workbench"]
 APP_URL = r"http://\S+app\.ipynb\S*"
 JUPYTER_URL = r"http://127\.0\.0\.1:\d+/\S*\?token=\S+"
+
+# Unless a test asks for more: no spare kernels, and labs that wait for their compiled code.
+_PLAINLY = {"WORKBENCH_SPARE_KERNELS": "0", "WORKBENCH_COMPILING": ""}
+AS_FOR_USERS = dict.fromkeys(_PLAINLY)
+_WINDOWS = sys.platform == "win32"
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,24 @@ class Server:
 
     def kernels(self):
         return [child for child in psutil.Process(self.process.pid).children() if is_kernel(child)]
+
+    def wait_for_spares(self, count=SPARE_KERNELS):
+        """The kernels, once there are just ``count`` and all have finished warming up."""
+
+        def resting():
+            kernels = self.kernels()
+            with suppress(psutil.NoSuchProcess):
+                before = [kernel.cpu_times() for kernel in kernels]
+                time.sleep(0.5)
+                used = [
+                    sum(kernel.cpu_times()[:2]) - sum(times[:2])
+                    for kernel, times in zip(kernels, before, strict=True)
+                ]
+                asleep = all(kernel.status() != psutil.STATUS_RUNNING for kernel in kernels)
+                return len(kernels) == count and asleep and sum(used) < 0.015
+
+        wait_for(lambda: resting() and resting(), 300)
+        return self.kernels()
 
 
 def is_kernel(process):
@@ -60,7 +85,8 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-        env = os.environ | {name: str(Path(scratch, name)) for name in folders} | (env or {})
+        own = {name: str(Path(scratch, name)) for name in folders}
+        env = os.environ | own | _PLAINLY | (env or {})
         env = {name: value for name, value in env.items() if value is not None}
         with log.open("w") as output:
             process = subprocess.Popen(
@@ -70,8 +96,7 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                # A shell's background jobs ignore Ctrl-C, and their children would too.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=None if _WINDOWS else _heed_ctrl_c,
             )
 
         def printed_url():
@@ -81,8 +106,25 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
         try:
             yield Server(process, log, wait_for(printed_url, 300)[0])
         finally:
+            _stop(process)
+
+
+def _heed_ctrl_c():
+    """A shell's background jobs ignore Ctrl-C, and their children would too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _stop(process):
+    try:
+        if _WINDOWS:  # There, Ctrl-C cannot be sent to one process alone.
+            server = psutil.Process(process.pid)
+            family = [server, *server.children(recursive=True)]
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+            psutil.wait_procs(family, 30)
+        else:
             process.send_signal(signal.SIGINT)
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
+        process.wait(30)
+    finally:
+        process.kill()

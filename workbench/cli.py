@@ -1,19 +1,30 @@
 """The ``workbench`` command: starts the app, or hands out the lessons."""
 
 import argparse
+import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from workbench._common.version import VERSION
-from workbench._hosting.access import DEFAULT_PORT, LOOPBACK, SHARED_IDLE_MINUTES, Access
+from workbench._hosting.access import (
+    DEFAULT_PORT,
+    LOOPBACK,
+    SHARED_IDLE_MINUTES,
+    SPARE_KERNELS,
+    Access,
+)
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    # On Windows a redirected stream is cp1252, which cannot hold every folder's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(argv)
     try:
         options.run(options)
@@ -32,7 +43,7 @@ def _app(options: argparse.Namespace) -> None:
     access = Access.choose(options.host, options.token, options.idle_minutes)
     from workbench._hosting.server import serve
 
-    serve(access, options.port, options.browser)
+    serve(access, options.port, options.browser, options.base_url, options.spare_kernels)
 
 
 def _lessons(options: argparse.Namespace) -> None:
@@ -47,6 +58,19 @@ def _port(text: str) -> int:
     if not (text.isdecimal() and int(text) <= 65535):
         raise argparse.ArgumentTypeError(f"a port is a number from 0 to 65535, not {text!r}")
     return int(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"give a whole number, 0 or more, not {text!r}")
+    return int(text)
+
+
+def _base_url(text: str) -> str:
+    parts = [part for part in text.split("/") if part]
+    if not all(re.fullmatch(r"\w[\w.-]*", part, re.ASCII) for part in parts):
+        raise argparse.ArgumentTypeError(f"give a path such as /workbench/, not {text!r}")
+    return "/".join(["", *parts, ""])
 
 
 def _add_shared_options(parser: argparse.ArgumentParser) -> None:
@@ -92,6 +116,21 @@ def _parser() -> argparse.ArgumentParser:
         metavar="M",
         help="end a visitor's session after this long unused, even if the tab is open "
         f"(default: {SHARED_IDLE_MINUTES} with a token, otherwise never)",
+    )
+    parser.add_argument(
+        "--base-url",
+        type=_base_url,
+        default="/",
+        metavar="PATH",
+        help="the path under which a proxy offers the app (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--spare-kernels",
+        type=_count,
+        default=os.environ.get("WORKBENCH_SPARE_KERNELS", SPARE_KERNELS),
+        metavar="N",
+        help="kernels to keep ready, so that labs open at once "
+        f"(default: $WORKBENCH_SPARE_KERNELS, or {SPARE_KERNELS})",
     )
     lessons = parser.add_subparsers(title="commands").add_parser(
         "lessons",

@@ -45,3 +45,8 @@ def empty_environment():
     with tempfile.TemporaryDirectory() as folder:
         output(sys.executable, "-m", "venv", folder)
         yield Environment(Path(folder))
+
+
+def compile_kernels():
+    """For the checkout itself. It takes no time if an earlier test has done it."""
+    output(sys.executable, "-m", "workbench._hosting.first_start", cwd=ROOT)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from websocket import create_connection
 
 from tests.chromium import leave, offline_page
-from tests.hosting.environments import ROOT, output
+from tests.hosting.environments import ROOT, compile_kernels
 from tests.lab_page import PATIENCE, LabPage, visit
 from tests.servers import WORKBENCH, running, wait_for
 from workbench.labs.kit import player
@@ -29,7 +29,7 @@ NO_SPINNER = """{
 
 @pytest.fixture(scope="module")
 def classroom():
-    output(WORKBENCH[0], "-m", "workbench._hosting.first_start", cwd=ROOT)
+    compile_kernels()
     with running(COMMAND) as server:
         yield server
 

@@ -1,5 +1,6 @@
 """Starting and stopping the ``workbench`` command."""
 
+import errno
 import signal
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 
 from tests.lab_page import visit
 from tests.servers import WORKBENCH, running
-from workbench._hosting.access import Access, bind
+from workbench._hosting.access import DEFAULT_PORT, Access, bind
 
 
 def attempt(*arguments):
@@ -39,6 +40,37 @@ def test_a_busy_port_is_refused_in_one_line(lessons, tmp_path):
 def test_without_a_port_the_next_free_one_is_taken():
     with bind("127.0.0.1", None)[0] as first, bind("127.0.0.1", None)[0] as second:
         assert second.getsockname()[1] > first.getsockname()[1]
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, 10013], ids=["EACCES", "WSAEACCES"])
+def test_a_block_of_ports_that_windows_reserves_is_skipped(monkeypatch, code):
+    def bind_sockets(port, host):
+        if port < DEFAULT_PORT + 200:
+            raise OSError(code, "Access is forbidden")
+        return [port]
+
+    monkeypatch.setattr("tornado.netutil.bind_sockets", bind_sockets)
+    assert bind("127.0.0.1", None) == [DEFAULT_PORT + 200]
+    with pytest.raises(ValueError, match=f"port {DEFAULT_PORT}: Access is forbidden"):
+        bind("127.0.0.1", DEFAULT_PORT)
+
+
+def test_a_ctrl_c_that_interrupts_no_system_call_still_stops_it(tmp_path):
+    # As on Windows, interrupt_main only leaves a note, which Python reads when it next wakes.
+    code = f"""
+import _thread, os, threading, time
+from workbench import cli
+def press():
+    while not os.path.exists({str(tmp_path / "press")!r}):
+        time.sleep(0.1)
+    time.sleep(1)
+    _thread.interrupt_main()
+threading.Thread(target=press, daemon=True).start()
+raise SystemExit(cli.main(["--no-browser", "--port", "0"]))
+"""
+    with running([sys.executable, "-c", code]) as server:
+        (tmp_path / "press").touch()
+        assert server.process.wait(20) == 0
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

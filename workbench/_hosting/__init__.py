@@ -6,3 +6,4 @@ PACKAGE = Path(__file__).parents[1]
 
 # A wheel carries the notebooks inside the package; a clone has them beside it.
 NOTEBOOKS = (PACKAGE if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent) / "notebooks"
+APP = "app.ipynb"

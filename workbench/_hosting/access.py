@@ -11,8 +11,11 @@ from urllib.parse import urlencode
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8866
 SHARED_IDLE_MINUTES = 60
+SPARE_KERNELS = 2
 
-_PORTS_TO_TRY = 50
+# Windows reserves ports in blocks of a hundred, often several in a row.
+_PORTS_TO_TRY = 1000
+_WSAEACCES = 10013
 _EVERY_ADDRESS = ("", "0.0.0.0", "::")
 
 
@@ -72,7 +75,8 @@ def bind(host: str, port: int | None) -> list[socket.socket]:
         try:
             return bind_sockets(candidate, host)
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:
+            reserved = port is None and error.errno in (errno.EACCES, _WSAEACCES)
+            if error.errno != errno.EADDRINUSE and not reserved:
                 raise ValueError(
                     f"Cannot listen on {host}, port {candidate}: {error.strerror}. "
                     "Check --host and --port."

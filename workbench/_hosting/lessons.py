@@ -1,18 +1,15 @@
 """Hand out the notebooks, and open JupyterLab on them."""
 
 from pathlib import Path
+from typing import Any
 
 from workbench._hosting import NOTEBOOKS
 from workbench._hosting.access import LOOPBACK, bind
 from workbench._hosting.first_start import compiling_in_background
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
+from workbench._hosting.pages import extension_config
 
-# Left alone, JupyterLab asks the network for news, updates and a list of extensions.
-_OFFLINE = [
-    "--LabApp.news_url=None",
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.extension_manager=readonly",
-]
+_NEWS = "@jupyterlab/apputils-extension:announcements"
 
 
 def copy_notebooks(folder: Path) -> str:
@@ -39,14 +36,24 @@ def hand_out(folder: Path, port: int | None, open_browser: bool) -> None:
         listening.close()
     print(copy_notebooks(folder), flush=True)
     set_kernel_environment()
-    settings = {
-        "ip": LOOPBACK,
-        "port": port,
-        "root_dir": folder.resolve(),
-        "kernel_spec_manager_class": f"{ThisPython.__module__}.{ThisPython.__name__}",
-        "answer_yes": True,
-        "allow_root": True,
-    }
-    arguments = [f"--ServerApp.{name}={value}" for name, value in settings.items()] + _OFFLINE
+    config = extension_config()
+    config.ServerApp.update(
+        ip=LOOPBACK,
+        port=port,
+        root_dir=str(folder.resolve()),
+        kernel_spec_manager_class=ThisPython,
+        answer_yes=True,
+        allow_root=True,
+        tornado_settings={"page_config_hook": _without_news},
+    )
+    # Left alone, JupyterLab asks the network for news, updates and a list of extensions.
+    config.LabApp.news_url = None
+    config.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
+    config.LabApp.extension_manager = "readonly"
     with compiling_in_background():
-        LabApp.launch_instance([*arguments, *([] if open_browser else ["--no-browser"])])
+        LabApp.initialize_server([] if open_browser else ["--no-browser"], config=config).start()
+
+
+def _without_news(_: object, page: dict[str, Any]) -> dict[str, Any]:
+    """Even with no address for news, JupyterLab would ask whether to fetch them."""
+    return page | {"disabledExtensions": [*page.get("disabledExtensions", []), _NEWS]}

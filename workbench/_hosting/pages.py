@@ -1,10 +1,14 @@
 """How Voila renders a page, whether it runs alone or inside a Jupyter server, as on Binder."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from traitlets.config import Config
 from voila.handler import VoilaHandler
+
+from workbench._hosting import APP
+from workbench._hosting.spares import SpareKernels
 
 _TEMPLATES = str(Path(__file__).with_name("templates"))
 
@@ -14,6 +18,8 @@ def page_config() -> Config:
     config = Config()
     config.VoilaExporter.template_file = "offline.html.j2"
     config.VoilaConfiguration.allow_template_override = "NO"
+    # The page itself reads theme=. Voila would copy it into the HTML unescaped.
+    config.VoilaConfiguration.allow_theme_override = "NO"
     config.VoilaConfiguration.file_allowlist = []
     config.VoilaConfiguration.prelaunch_hook = _prepare
     config.VoilaConfiguration.page_config_hook = _adjust
@@ -22,13 +28,24 @@ def page_config() -> Config:
     return config
 
 
-def _adjust(page: dict[str, Any], notebook_path: str | None = None, **_: Any) -> dict[str, Any]:
+def extension_config() -> Config:
+    """The same pages from a Jupyter server. The first visit to the app starts a spare kernel."""
+    config = page_config()
+    config.ServerApp.kernel_manager_class = SpareKernels
+    config.SpareKernels.spares = int(os.environ.get("WORKBENCH_SPARE_KERNELS", 1))
+    return config
+
+
+def _adjust(
+    page: dict[str, Any], settings: dict[str, Any], notebook_path: str | None = None, **_: Any
+) -> dict[str, Any]:
     # As an extension, Voila would fetch MathJax from a CDN, though it has one of its own.
     page = page | {"fullMathjaxUrl": None, "mathjaxConfig": None}
     # By this the labs know that they are a page of their own, and not a cell in JupyterLab.
     page["frontend"] = "voila"
+    page["compiling"] = os.path.exists(getattr(settings["kernel_manager"], "compiling_flag", ""))
     # The labs bring their own plotly. Only the lessons need the extension's 5 MB.
-    if Path(notebook_path or "").name == "app.ipynb":
+    if Path(notebook_path or "").name == APP:
         extensions = page["federated_extensions"]
         page["federated_extensions"] = [e for e in extensions if e["name"] != "jupyterlab-plotly"]
     return page

@@ -8,32 +8,36 @@ import webbrowser
 from typing import Any
 
 from tornado.httpserver import HTTPServer
-from tornado.ioloop import IOLoop
+from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.web import RedirectHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.contentshandler import VoilaContentsHandler
 from voila.tornado.treehandler import TornadoVoilaTreeHandler
 
-from workbench._hosting import NOTEBOOKS
+from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.access import Access, bind
-from workbench._hosting.first_start import compiling_in_background
+from workbench._hosting.first_start import Compilation, compiling_in_background
+from workbench._hosting.handlers import CompilingHandler, LogoutPage, TokenPage
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
 from workbench._hosting.pages import page_config
+from workbench._hosting.spares import SpareKernels
 
-_APP = "/voila/render/app.ipynb"
 _DISCONNECTED_SECONDS = 300
 
 
-def serve(access: Access, port: int | None, open_browser: bool) -> None:
+def serve(access: Access, port: int | None, open_browser: bool, base_url: str, spares: int) -> None:
     """Serve the app until Ctrl-C, then shut down every kernel."""
     sockets = bind(access.host, port)
     set_kernel_environment()
     # Tornado warns of Jupyter's own ping settings at every connection.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
-    server = _Server(access, sockets, config=server_config(access), open_browser=open_browser)
-    server.initialize([])
-    with compiling_in_background():
+    config = server_config(access)
+    config.Voila.base_url = base_url
+    config.SpareKernels.spares = spares
+    with compiling_in_background() as compilation:
+        server = _Server(access, sockets, compilation, config=config, open_browser=open_browser)
+        server.initialize([])
         server.start()
 
 
@@ -47,6 +51,8 @@ def server_config(access: Access) -> Config:
     # Without a token, only local host names are answered, so no web page can pose as one.
     config.Voila.tornado_settings = {"allow_remote_access": bool(access.token)}
     config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
+    config.VoilaConfiguration.multi_kernel_manager_class = SpareKernels
+    config.SpareKernels.keep_spares = True
     config.MappingKernelManager.transport_encryption = "auto"
     config.NotebookNotary.db_file = ":memory:"
 
@@ -60,24 +66,40 @@ def server_config(access: Access) -> Config:
 
 
 class _Server(Voila):
-    def __init__(self, access: Access, sockets: list[socket.socket], **traits: Any) -> None:
+    def __init__(
+        self, access: Access, sockets: list[socket.socket], compilation: Compilation, **traits: Any
+    ) -> None:
         super().__init__(**traits)
         self._access = access
         self._sockets = sockets
+        self._compilation = compilation
+        self._app_path = f"{self.base_url}voila/render/{APP}"
 
     def init_handlers(self) -> list[Any]:
-        """Voila's routes without its file browser. The root leads to the app."""
-        browsing = (TornadoVoilaTreeHandler, VoilaContentsHandler)
-        kept = [route for route in super().init_handlers() if route[1] not in browsing]
-        return [("/", RedirectHandler, {"url": _APP, "permanent": False}), *kept]
+        """Voila's routes, without its file browser and Jupyter's login. The root is the app."""
+        unwanted = [TornadoVoilaTreeHandler, VoilaContentsHandler]
+        unwanted += [route[1] for route in self.identity_provider.get_handlers()]
+        base = self.base_url
+        return [
+            (f"{base}?", RedirectHandler, {"url": self._app_path, "permanent": False}),
+            (f"{base}login", TokenPage),
+            (f"{base}logout", LogoutPage),
+            (f"{base}voila/compiling", CompilingHandler, {"compilation": self._compilation}),
+            *(route for route in super().init_handlers() if route[1] not in unwanted),
+        ]
 
     def listen(self) -> None:
         self.ioloop = IOLoop.current()
-        HTTPServer(self.app).add_sockets(self._sockets)
+        # With xheaders, a proxy can say that the visitor's connection is encrypted.
+        HTTPServer(self.app, xheaders=True).add_sockets(self._sockets)
+        self.kernel_manager.compiling_flag = str(self._compilation.flag)
+        self.ioloop.add_callback(self.kernel_manager.refill)
+        # On Windows, Ctrl-C does not wake a loop that has nothing to do.
+        PeriodicCallback(lambda: None, 250).start()
         # A second Ctrl-C must not cut short the shutting down of kernels.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, self._handle_signal_stop)
-        url = self._access.url(self._sockets[0].getsockname()[1], _APP)
+        url = self._access.url(self._sockets[0].getsockname()[1], self._app_path)
         print(f"The workbench is at {url}\n{self._access.notice()} Ctrl-C stops it.", flush=True)
         if self.open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -1,5 +1,7 @@
 """The scripts and styles that the page needs. All come from installed packages: no CDN."""
 
+import gzip
+from functools import cache
 from importlib.resources import files
 
 # The scripts that draw a panel.
@@ -14,3 +16,8 @@ def static(*names: str) -> str:
 
 def plotly_js() -> bytes:
     return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+
+
+@cache
+def plotly_gzipped() -> bytes:
+    return gzip.compress(plotly_js(), compresslevel=4)

@@ -1,6 +1,5 @@
 """The widget that shows a session, and the messages that pass between the two."""
 
-import gzip
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +11,7 @@ import traitlets
 
 from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import exports, links
-from workbench.labs.kit.assets import PLOTTING, plotly_js, static
+from workbench.labs.kit.assets import PLOTTING, plotly_gzipped, static
 from workbench.labs.kit.frames import Frames
 from workbench.labs.kit.inputs import Receiver
 from workbench.labs.kit.observers import Observers
@@ -74,7 +73,7 @@ class Page:
         if message["type"] == "taken":
             self.player.acknowledge()
         elif message["type"] == "plotly":
-            self.widget.send({"type": "plotly"}, [gzip.compress(plotly_js(), compresslevel=4)])
+            self.widget.send({"type": "plotly"}, [plotly_gzipped()])
         else:
             submit = self.player.submit_restart if self._restarts(message) else self.player.submit
             submit(partial(self._handle, message, buffers))
