@@ -20,8 +20,8 @@ WORKBENCH = [sys.executable, "-m", "workbench"]
 APP_URL = r"http://\S+app\.ipynb\S*"
 JUPYTER_URL = r"http://127\.0\.0\.1:\d+/\S*\?token=\S+"
 
-# Unless a test asks for more: no spare kernels, and labs that wait for their compiled code.
-_PLAINLY = {"WORKBENCH_SPARE_KERNELS": "0", "WORKBENCH_COMPILING": ""}
+# Unless a test asks for more: no spare kernels, and only what a lab uses is compiled.
+_PLAINLY = {"WORKBENCH_SPARE_KERNELS": "0", "WORKBENCH_COMPILE_AHEAD": "0"}
 AS_FOR_USERS = dict.fromkeys(_PLAINLY)
 _WINDOWS = sys.platform == "win32"
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.hosting.environments import empty_environment
 from tests.lab_page import PATIENCE, visit
-from tests.servers import JUPYTER_URL, running, wait_for
+from tests.servers import AS_FOR_USERS, JUPYTER_URL, running, wait_for
 from workbench._common.version import VERSION
 
 QUIETLY = ("--no-browser", "--port", "0")
@@ -42,7 +42,8 @@ def test_the_wheel_carries_the_whole_package_and_the_notebooks(wheel, repository
 
 def test_the_command_opens_the_app_and_compiles_once(installed, page, tmp_path):
     assert installed.run("workbench", "--version") == f"workbench {VERSION}\n"
-    with running(["workbench", *QUIETLY], cwd=tmp_path, env=installed.variables) as server:
+    env = installed.variables | AS_FOR_USERS
+    with running(["workbench", *QUIETLY], cwd=tmp_path, env=env) as server:
         wait_for(lambda: "kernels are ready" in server.log.read_text(), 600)
         compiled = installed.compiled()
         visit(page, f"{server.url}?lab=online-ec").step()

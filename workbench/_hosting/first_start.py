@@ -59,6 +59,9 @@ def compiling_in_background() -> Iterator[Compilation]:
             print(READY, flush=True)
             yield compilation
             return
+        if os.environ.get("WORKBENCH_COMPILE_AHEAD") == "0":
+            yield compilation
+            return
         _announce()
         compilation.flag.touch()
         # -P: a folder named workbench in the current one must not stand in for the package.

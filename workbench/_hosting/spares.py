@@ -50,7 +50,7 @@ class SpareKernels(AsyncMappingKernelManager):
         env = options.get("env") or {}
         if not env.get("SCRIPT_NAME", "").endswith(f"/{APP}"):
             return await super().start_kernel(**options)
-        env.setdefault("WORKBENCH_COMPILING", self.compiling_flag)
+        env["WORKBENCH_COMPILING"] = self.compiling_flag
         try:
             while self._waiting:
                 spare = self._waiting.pop(0)
