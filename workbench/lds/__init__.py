@@ -6,6 +6,7 @@ from workbench.lds.estep.statistics import Statistics
 from workbench.lds.fitting import fit, iterate
 from workbench.lds.halves import e_step, m_step
 from workbench.lds.model import LDS
+from workbench.lds.online.learner import OnlineLDS
 from workbench.lds.race.contest import Race
 from workbench.lds.resampling import bootstrap
 from workbench.lds.sources import driven_system, oscillators, random_inputs, random_system
@@ -13,6 +14,7 @@ from workbench.lds.sources import driven_system, oscillators, random_inputs, ran
 __all__ = [
     "LDS",
     "Fit",
+    "OnlineLDS",
     "Race",
     "Statistics",
     "bootstrap",

@@ -17,6 +17,7 @@ from workbench._common.summary import Summarised
 from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.inference import estimates, frequency, kalman, outliers, sampling
 from workbench.lds.inference.estimates import Problem
+from workbench.lds.inference.tracker import Tracker
 from workbench.lds.observations import SeriesSet, as_inputs, as_series, is_labelled
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import Forecast, States, Whiteness, labelled
@@ -229,6 +230,24 @@ class LDS(Summarised):
             With ``mean`` (T, N_x) and ``cov`` (T, N_x, N_x).
         """
         return self._states(as_series(y, inputs), smoothed=False)
+
+    def tracker(self) -> Tracker:
+        """The Kalman filter, to be fed one row at a time. Its numbers are those of `filter`.
+
+        Returns
+        -------
+        Tracker
+            With ``update(row)`` and ``predict()``.
+
+        Examples
+        --------
+        >>> from workbench import lds
+        >>> tracker = lds.LDS(A=0.5, C=1, Q=1, R=1).tracker()
+        >>> step = tracker.update(4.0)
+        >>> step.mean.round(2).tolist(), tracker.predict().round(2).tolist()
+        ([2.0], [1.0])
+        """
+        return Tracker(self._parameters, self.offset, self.columns, self.input_columns)
 
     def smooth(self, y: Any, *, inputs: Any = None) -> Any:
         """The Kalman smoother: each row's state, given all rows.

@@ -1,0 +1,234 @@
+"""The Kalman filter, one row at a time."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench._common.arrays import Floats, frozen
+from workbench._common.summary import Summarised
+from workbench.lds._linalg.cholesky import factor, solve_lower, solve_upper
+from workbench.lds.inference.kalman_kernels import forward
+from workbench.lds.observations import SeriesSet
+from workbench.lds.parameters import Parameters
+from workbench.lds.validation import channel_order, input_order
+
+
+class RowReader:
+    """Puts the cells of one row in the model's order, which ``order_of`` gives for a series."""
+
+    def __init__(self, noun: str, width: int, order_of: Callable[[SeriesSet], list[int]]) -> None:
+        self._noun, self._width, self._order_of = noun, width, order_of
+        # Those of the latest row, if it had any; and the model's channel for each of its cells.
+        self.labels: pd.Index | None = None
+        self.order = np.arange(width)
+
+    def read(self, row: Any) -> Floats:
+        """The row as a new (1, width) array. None is a row of missing cells."""
+        labels = None
+        if isinstance(row, np.ndarray) and row.dtype.kind == "f" and not np.ma.isMA(row):
+            cells = row.astype(float)
+        else:
+            cells, labels = self._converted(row)
+        if cells.size != self._width and labels is None:
+            raise ValueError(
+                f"{self._noun} must have {self._width} value{'s' * (self._width != 1)}, "
+                f"not the shape {cells.shape}. Give one row at a time."
+            )
+        cells = cells.reshape(1, -1)
+        if not math.isfinite(sum(cells[0].tolist())) and np.isinf(cells).any():
+            raise ValueError(f"{self._noun} holds an infinity. Write NaN for a missing value.")
+        if labels is not None and (self.labels is None or not labels.equals(self.labels)):
+            series = SeriesSet([cells], tuple(labels), [None], False, False)
+            self.order = np.array(self._order_of(series))
+        self.labels = labels
+        if labels is not None:
+            cells[0, self.order] = cells[0].copy()
+        return cells
+
+    def _converted(self, row: Any) -> tuple[Floats, pd.Index | None]:
+        if isinstance(row, Mapping):
+            row = pd.Series(row)
+        elif isinstance(row, pd.DataFrame) and len(row) == 1:
+            row = row.iloc[0]
+        labels = row.index if isinstance(row, pd.Series) else None
+        if row is None:
+            return np.full(self._width, np.nan), None
+        try:
+            if np.iscomplexobj(values := np.asarray(row)) or values.dtype.kind in "mM":
+                raise TypeError(f"it holds {values.dtype}")
+            if values.dtype == object:
+                values = np.where(pd.isna(values), np.nan, values)
+            cells = values.astype(float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"{self._noun} must hold only numbers ({error}). Write NaN for a missing value."
+            ) from None
+        if np.ma.isMA(row):
+            cells[np.ma.getmaskarray(row)] = np.nan
+        return cells, labels
+
+    def labeller(self) -> Callable[[Floats], Any]:
+        """A function that gives values in the model's order the latest row's form."""
+        return frozen if self.labels is None else partial(_labelled, self.labels, self.order)
+
+
+def _labelled(labels: pd.Index, order: Any, values: Floats) -> pd.Series:
+    return pd.Series(values[order], labels)
+
+
+class TrackerStep(Summarised):
+    """What one row did to the filter. Matrices have the channels in the model's order.
+
+    Attributes
+    ----------
+    surprise : float
+        −ln of the density of the row's observed cells, given the earlier rows. 0 for an empty row.
+    prediction, innovation : (N_y,) array, or Series if the row was one
+        What the row was expected to be, and the row less that.
+    prediction_cov : (N_y, N_y) array
+        S = C P Cᵀ + R, the covariance of the prediction's error.
+    prior_mean, prior_cov : (N_x,) and (N_x, N_x) arrays
+        The state given the earlier rows. P is ``prior_cov``.
+    gain : (N_x, N_y) array
+        K = P Cᵀ S⁻¹ over the observed cells. A missing cell's column is 0.
+    mean, cov : (N_x,) and (N_x, N_x) arrays
+        The state given this row too: ``mean = prior_mean + gain @ innovation``.
+    """
+
+    def __init__(
+        self,
+        p: Parameters,
+        row: Floats,
+        known: Floats,
+        label: Callable[[Floats], Any],
+        prior: tuple[Floats, Floats],
+        posterior: tuple[Floats, Floats],
+        surprise: float,
+    ) -> None:
+        self._p, self._row, self._known, self._label = p, row, known, label
+        self.prior_mean, self.prior_cov = prior
+        self.mean, self.cov = posterior
+        self.surprise = surprise
+
+    @cached_property
+    def prediction(self) -> Any:
+        return self._label(self._p.C @ self.prior_mean + self._known)
+
+    @cached_property
+    def innovation(self) -> Any:
+        return self._label(self._row - self._p.C @ self.prior_mean)
+
+    @cached_property
+    def prediction_cov(self) -> Floats:
+        return self._p.C @ self.prior_cov @ self._p.C.T + self._p.R
+
+    @cached_property
+    def gain(self) -> Floats:
+        CP = self._p.C @ self.prior_cov
+        L, B, Kt = np.zeros_like(self._p.R), np.empty_like(CP), np.empty_like(CP)
+        factor(self.prediction_cov, np.isnan(self._row), L)
+        solve_lower(L, CP, B)
+        solve_upper(L, B, Kt)
+        return Kt.T
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        shown = {"prediction": np.asarray(self.prediction), "mean": self.mean}
+        facts = {key: np.array2string(v, precision=4, threshold=8) for key, v in shown.items()}
+        return "TrackerStep", {"surprise": f"{self.surprise:.4g}"} | facts
+
+
+class Tracker(Summarised):
+    """The Kalman filter of an LDS in mid-stream. Make one with `LDS.tracker`.
+
+    Attributes
+    ----------
+    seen : int
+        How many rows it has read.
+    """
+
+    def __init__(
+        self,
+        p: Parameters,
+        offset: Floats,
+        columns: tuple[str, ...] | None,
+        input_columns: tuple[str, ...] | None,
+    ) -> None:
+        (m, n), n_u = p.C.shape, p.B.shape[1]
+        self._p, self._offset, self.seen = p, offset, 0
+        self._rows = RowReader("A row", m, partial(channel_order, m, columns))
+        self._input_order = partial(input_order, n_u, input_columns)
+        self._inputs = RowReader("A row of inputs", n_u, self._input_order)
+        self._x, self._P = p.mean0.copy(), p.cov0.copy()
+        self._no_drive = np.empty((0, n))
+        self._unread = np.empty((1, m)), np.empty((1, m)), np.empty((1, m))
+        self._scratch = np.empty(2), np.empty(1, np.int64), np.empty((1, m, n)), np.empty((1, m, n))
+
+    def update(self, row: Any, *, inputs: Any = None) -> TrackerStep:
+        """Read the next row. A row that is refused leaves the tracker as it was.
+
+        Parameters
+        ----------
+        row : (N_y,) array, number, Series or dict
+            NaN is a missing cell, and None a missing row. Names are matched to the model's.
+        inputs : (N_u,) array, number, Series or dict, optional
+            This row's inputs, if the model has any.
+
+        Returns
+        -------
+        TrackerStep
+            With ``surprise``, ``prediction``, and the filtered state's ``mean`` and ``cov``.
+        """
+        p, n = self._p, len(self._x)
+        known, drive = self._from_inputs(inputs)
+        y = self._rows.read(row)
+        y -= known
+        x, P, mean, cov = self._x.copy(), self._P.copy(), np.empty((1, n)), np.empty((1, n, n))
+        settling, slot, G, B = self._scratch
+        _, total = forward(
+            *p[:4], y, drive, False, x, P, settling, slot, mean, *self._unread, cov, G, B
+        )
+        if not math.isfinite(sum(x.tolist()) + sum(P.diagonal().tolist())):
+            raise ValueError(
+                "The state overflows, because A has a growing mode that no observation holds "
+                "back. Use a stable model, or a shorter gap."
+            )
+        prior, self._x, self._P = (self._x, self._P), x, P
+        self.seen += 1
+        label = self._rows.labeller()
+        return TrackerStep(p, y[0], known, label, prior, (mean[0], cov[0]), 0.0 - total)
+
+    def predict(self, *, inputs: Any = None) -> Any:
+        """What the next row is expected to be. It changes nothing.
+
+        Parameters
+        ----------
+        inputs : (N_u,) array, number, Series or dict, optional
+            The next row's inputs. They are needed only if they reach it at once, through D.
+
+        Returns
+        -------
+        (N_y,) array, or Series if the last row was one
+        """
+        needed = inputs is not None or self._p.D.any()
+        known = self._from_inputs(inputs)[0] if needed else self._offset
+        return self._rows.labeller()(self._p.C @ self._x + known)
+
+    def _from_inputs(self, inputs: Any) -> tuple[Floats, Floats]:
+        """D u + offset, and B u as a row."""
+        p = self._p
+        if inputs is None or not p.B.size:
+            given = inputs if inputs is None else SeriesSet([], None, [], False, False)
+            self._input_order(given)  # It refuses unless both are without inputs.
+            return self._offset, self._no_drive
+        u = self._inputs.read(inputs)
+        if math.isnan(sum(u[0].tolist())):
+            raise ValueError("An input must be known in every row. Hold its last value in a gap.")
+        return p.D.dot(u[0]) + self._offset, u.dot(p.B.T)
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        m, n = self._p.C.shape
+        return "Tracker", {"N_x": str(n), "N_y": str(m), "seen": f"{self.seen:,} rows"}

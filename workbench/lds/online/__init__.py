@@ -1,0 +1,1 @@
+"""An LDS that is learned one row at a time, from lagged products that are forgotten."""

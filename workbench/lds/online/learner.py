@@ -1,0 +1,322 @@
+"""The online LDS learner."""
+
+from collections.abc import Mapping
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from workbench._common import limits
+from workbench._common.arrays import Floats, for_kernel
+from workbench._common.checks import whole_number
+from workbench._common.summary import Summarised
+from workbench.lds.inference import estimates, sampling
+from workbench.lds.inference.kalman import filter_blocks
+from workbench.lds.inference.tracker import RowReader
+from workbench.lds.model import LDS
+from workbench.lds.observations import SeriesSet, as_series
+from workbench.lds.online import refit
+from workbench.lds.online.records import OnlineRows
+from workbench.lds.online.row_kernel import PATIENCE, read_rows
+from workbench.lds.online.window import Window
+from workbench.lds.results import labelled
+from workbench.lds.validation import channel_order, column_names
+
+# The most rows between two EM iterations, and the iterations between two fresh starts.
+_LONGEST_BLOCK, _RESTART_EVERY = 40, 16
+# The filter of a new model is run over this many of the latest rows, to find its state.
+_RECENT = 100
+# The rows before a block that its missing cells are drawn to agree with.
+_CONTEXT = 20
+_LARGEST_CELL = 1e100
+
+
+class OnlineLDS(Summarised):
+    """Learn an LDS one row at a time, and follow a system that changes.
+
+    ASOS reads a series only through its lagged products, and those can be forgotten as online EC
+    forgets its counts. Every few rows, one ASOS-EM iteration improves the model from them. This
+    is our extension: it is in neither paper.
+
+    Parameters
+    ----------
+    n_y : int
+        The number of columns. They need no scaling or centring.
+    n_x : int
+        The dimension of the state.
+    forgetting : float
+        β, from 0.5 to 1: each row multiplies the older products by this, so about 1/(1 − β)
+        rows are remembered.
+    k_lim : int
+        The longest lag that is kept.
+    seed : int
+        For the first model, and for the draws that stand in for missing cells.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> truth = lds.oscillators(2, 1)
+    >>> learner = lds.OnlineLDS(1, n_x=2, forgetting=0.999)
+    >>> run = learner.extend(truth.sample(3000))
+    >>> round(learner.model.modes().period[0]), round(truth.modes().period[0])
+    (8, 8)
+    """
+
+    def __init__(
+        self, n_y: int, *, n_x: int, forgetting: float = 1.0, k_lim: int = 100, seed: int = 0
+    ) -> None:
+        n_y = whole_number("n_y", n_y, 1, limits.LDS_DIMENSION)
+        n_x = whole_number("n_x", n_x, 1, limits.LDS_DIMENSION)
+        k_lim = whole_number("k_lim", k_lim, 2, limits.K_LIM)
+        if not (isinstance(forgetting, Real) and 0.5 <= float(forgetting) <= 1):
+            raise ValueError(
+                f"forgetting must be a number from 0.5 to 1, such as 0.998, not {forgetting!r}."
+            )
+        if k_lim * (n_y + 1) * max(n_y + 1, n_x, _LONGEST_BLOCK) > limits.VALUES:
+            raise ValueError(f"k_lim = {k_lim:,} takes too much memory at this size. Lower it.")
+        self._forgetting, self._seed = float(forgetting), whole_number("seed", seed, 0)
+        self._window = Window(n_y, k_lim, self._forgetting)
+        self._p = refit.random_start(n_x, n_y, self._seed)
+        self._x, self._P = np.zeros(n_x), np.eye(n_x)
+        # The latest rows as they came, but without outliers. The last ``_waiting`` of them are
+        # not yet in the window; the array has room for the rest of their block.
+        self._recent = np.full((_RECENT + _LONGEST_BLOCK, n_y), np.nan)
+        self._seen = self._waiting = self._iterations = 0
+        self._patience = PATIENCE
+        # Each column's first value. Until it has another, it has no scale.
+        self._first = np.full(n_y, np.nan)
+        self._name(None)
+
+    def _name(self, columns: Any) -> None:
+        self._columns = column_names("columns", columns, self.n_y, "column")
+        self._reader = RowReader("A row", self.n_y, partial(channel_order, self.n_y, self._columns))
+
+    @property
+    def n_y(self) -> int:
+        """The number of columns."""
+        return len(self._p.C)
+
+    @property
+    def n_x(self) -> int:
+        """The dimension of the state."""
+        return len(self._p.A)
+
+    @property
+    def forgetting(self) -> float:
+        """The forgetting factor β."""
+        return self._forgetting
+
+    @property
+    def k_lim(self) -> int:
+        """The longest lag that is kept."""
+        return self._window.lags
+
+    @property
+    def seen(self) -> int:
+        """How many rows have been read, empty ones included."""
+        return self._seen
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The names in the first rows that had any. Later rows are matched to them."""
+        return self._columns
+
+    @property
+    def model(self) -> LDS:
+        """The present LDS, in the data's units. Later rows leave it as it is."""
+        p, w = self._p, self._window
+        scale = np.where(w.peak > 0, w.scale, np.where(w.centre, 1e-6 * np.abs(w.centre), 1.0))
+        C, R = scale[:, None] * p.C, np.outer(scale, scale) * p.R
+        return LDS(p.A, C, p.Q, R, offset=w.centre, columns=self._columns)
+
+    @property
+    def lagged_covariances(self) -> Floats:
+        """(k_lim + 1, N_y, N_y): Cov[y_{t+k}, y_t] over the rows remembered, times β^(k/2)."""
+        w = self._window
+        return w.lagged * np.outer(w.scale, w.scale) / max(w.weight, 1.0)
+
+    def predict(self) -> Any:
+        """What the next row is expected to be. It changes nothing.
+
+        Returns
+        -------
+        (N_y,) array, or Series if the last row given to `step` was one
+        """
+        w = self._window
+        return self._reader.labeller()(w.centre + (w.peak > 0) * w.scale * (self._p.C @ self._x))
+
+    def step(self, row: Any) -> OnlineRows:
+        """Predict one row, and then learn from it. A refused row changes nothing.
+
+        Parameters
+        ----------
+        row : (N_y,) array, number, Series or dict
+            NaN is a missing cell, and None a missing row.
+
+        Returns
+        -------
+        OnlineRows
+            With ``surprise``, ``prediction``, ``spread`` and ``outlier``.
+        """
+        surprise, prediction, spread, outlier = self._read(self._reader.read(row))
+        labels, label = self._reader.labels, self._reader.labeller()
+        if self._columns is None and labels is not None:
+            self._adopt(tuple(labels))
+            self._reader.labels = labels
+        return OnlineRows(
+            float(surprise[0]), label(prediction[0]), label(spread[0]), bool(outlier[0])
+        )
+
+    def extend(self, rows: Any) -> OnlineRows:
+        """Learn from many rows, exactly as `step` would from each of them, but faster.
+
+        Parameters
+        ----------
+        rows : (T,) or (T, N_y) array, list of rows, Series or DataFrame
+            NaN is a missing cell.
+
+        Returns
+        -------
+        OnlineRows
+            ``surprise``, ``prediction``, ``spread`` and ``outlier``, with an entry for each row.
+        """
+        series = self._as_series(rows)
+        order, index = channel_order(self.n_y, self._columns, series), series.indexes[0]
+        y = np.empty(series.arrays[0].shape)
+        y[:, order] = series.arrays[0]
+        surprise, *tables, outlier = self._read(y)
+        if self._columns is None and series.columns is not None:
+            self._adopt(series.columns)
+        tables = [labelled(each[:, order], index, series.columns) for each in tables]
+        if index is None:
+            return OnlineRows(surprise, *tables, outlier)
+        flags = pd.Series(outlier, index, name="outlier")
+        return OnlineRows(pd.Series(surprise, index, name="surprise"), *tables, flags)
+
+    def _adopt(self, names: tuple[Any, ...]) -> None:
+        if all(isinstance(name, str) for name in names):
+            self._name(names)
+
+    def _as_series(self, rows: Any) -> SeriesSet:
+        if hasattr(rows, "__len__") and getattr(rows, "ndim", 1) and not len(rows):
+            return SeriesSet([np.empty((0, self.n_y))], None, [None], False, False)
+        if isinstance(rows, list | tuple) and all(np.ndim(row) == 1 for row in rows):
+            named = isinstance(rows[0], pd.Series)
+            rows = pd.DataFrame(rows) if named else [np.asarray(row).tolist() for row in rows]
+        series = as_series(rows)
+        if series.several:
+            raise ValueError("extend takes one series. Call it for each, or join them.")
+        return series
+
+    def _read(self, y: Floats) -> tuple[Floats, Floats, Floats, Any]:
+        if (np.abs(y) > _LARGEST_CELL).any():
+            raise ValueError("A value is above 1e100 in size. Write NaN for a missing value.")
+        surprise, prediction, spread = np.empty(len(y)), np.empty(y.shape), np.empty(y.shape)
+        kept, done = np.empty(y.shape), 0
+        while done < len(y):
+            w, block, at = self._window, self._block(), _RECENT + self._waiting
+            part = slice(done, min(done + block - self._waiting, len(y)))
+            rows = self._recent[at : at + part.stop - done]
+            rows[:] = y[part]
+            self._patience = read_rows(
+                *self._p[:4], w.centre, w.scale, w.peak, self._x, self._P, self._patience,
+                rows, surprise[part], prediction[part], spread[part],
+            )  # fmt: skip
+            kept[part], done = rows, part.stop
+            self._seen += len(rows)
+            self._waiting += len(rows)
+            if self._waiting == block:
+                with np.errstate(all="ignore"):
+                    self._learn()
+        return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
+
+    def _block(self) -> int:
+        """The rows between two iterations: a tenth of those remembered."""
+        return int(min(max(self._window.weight / 10, 1), _LONGEST_BLOCK))
+
+    def _learn(self) -> None:
+        """Move the waiting rows into the window, improve the model, and find its state."""
+        w, count = self._window, self._waiting
+        block = self._recent[_RECENT : _RECENT + count].copy()
+        self._recent[:_RECENT] = self._recent[count : _RECENT + count]
+        self._waiting = 0
+        missing = np.isnan(block)
+        if not missing.all():
+            if not w.peak.all():
+                self._find_units(block)
+            y = (block - w.centre) / w.scale
+            w.add(self._completed(y) if missing.any() else y)
+            w.standardise()
+            self._iterations += 1
+            if w.rows >= 5:
+                restart = self._iterations % _RESTART_EVERY == 0
+                self._p = refit.Evidence(w, self.n_x).improved(self._p, restart)
+        recent = (self._recent[:_RECENT] - w.centre) / np.where(w.peak > 0, w.scale, np.nan)
+        *_, last = filter_blocks(self._p, recent)
+        self._x, self._P = last.after.mean, last.after.cov
+
+    def _find_units(self, block: Floats) -> None:
+        """Centre each new column on its first value, and scale it by its first change."""
+        w = self._window
+        for j in np.flatnonzero(w.peak == 0):
+            values = block[~np.isnan(block[:, j]), j]
+            if len(values) and np.isnan(self._first[j]):
+                self._first[j] = w.centre[j] = values[0]
+            w.scale[j] = np.abs(values - w.centre[j]).max(initial=0.0) or 1.0
+
+    def _completed(self, y: Floats) -> Floats:
+        """``y`` with its missing cells drawn from the model, given the rest (Durbin and Koopman).
+
+        Their expectations would be too smooth, and the learned noise too small.
+        """
+        w, p = self._window, self._p
+        known = np.concatenate([w.latest(_CONTEXT), y])
+        rng = np.random.default_rng([self._seed, 3, self._seen])
+        drawn = sampling.sample(p, np.empty((len(known), 0)), rng)
+        drawn += estimates.filled(estimates.Problem(p, known - drawn, np.zeros(self.n_y)))
+        return np.where(np.isnan(y), (w.peak > 0) * drawn[-len(y) :], y)
+
+    def _arrays(self) -> dict[str, Floats]:
+        w, p = self._window, self._p
+        kept = {"x": self._x, "P": self._P, "recent": self._recent, "first": self._first}
+        units = {"centre": w.centre, "scale": w.scale, "peak": w.peak}
+        return dict(zip("ACQR", p, strict=False), products=w.products, ends=w.ends, **kept, **units)
+
+    def _state(self) -> dict[str, Any]:
+        """Copies of the arrays from which `_restore` goes on exactly."""
+        counts = self._seen, self._waiting, self._iterations, self._window.rows
+        state = self._arrays() | {
+            "sizes": [self.n_y, self.n_x, self.k_lim, *counts],
+            "seed": str(self._seed),
+            "real": [self._forgetting, self._patience],
+        }
+        return {name: np.array(values) for name, values in state.items()}
+
+    @classmethod
+    def _restore(cls, columns: Any, state: Mapping[str, Any]) -> Self:
+        n_y, n_x, k_lim, *counts = (whole_number("a size", n, 0) for n in state["sizes"].tolist())
+        forgetting, patience = map(float, state["real"])
+        self = cls(n_y, n_x=n_x, forgetting=forgetting, k_lim=k_lim, seed=int(str(state["seed"])))
+        self._seen, self._waiting, self._iterations, self._window.rows = counts
+        self._patience = patience
+        self._name(columns)
+        for name, array in self._arrays().items():
+            saved = for_kernel(state[name])
+            faults = np.isinf(saved) if name in ("recent", "first") else ~np.isfinite(saved)
+            if saved.shape != array.shape or faults.any():
+                raise ValueError(f"its array {name!r} is damaged")
+            array[:] = saved
+        if self._waiting >= self._block() or (self._window.scale <= 0).any():
+            raise ValueError("its counts of rows or its scales are damaged")
+        return self
+
+    def _summary(self) -> tuple[str, dict[str, str]]:
+        return "OnlineLDS", {
+            "N_x": str(self.n_x),
+            "N_y": str(self.n_y),
+            "k_lim": f"{self.k_lim:,}",
+            "forgetting": f"{self.forgetting:g}",
+            "seen": f"{self.seen:,} rows",
+        }
