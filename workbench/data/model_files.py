@@ -36,6 +36,7 @@ _KINDS = {
     "markov": _Kind(oom.MarkovChain, ("contexts", "probabilities"), ("alphabet", "ends")),
     "online-ec": _Kind(oom.OnlineEC, (), ("alphabet",)),
     "lds": _Kind(lds.LDS, ("A", "C", "Q", "R", "mean0", "cov0", "offset"), ("columns",)),
+    "online-lds": _Kind(lds.OnlineLDS, (), ("columns",)),
 }
 _DRIVEN = _Kind(lds.LDS, (*_KINDS["lds"].arrays, "B", "D"), ("columns", "input_columns"))
 
@@ -45,7 +46,7 @@ def save(thing: Any, path: PathOrFile) -> None:
 
     Parameters
     ----------
-    thing : OOM, HMM, TransitionHMM, MarkovChain, OnlineEC, LDS, or a fit
+    thing : OOM, HMM, TransitionHMM, MarkovChain, OnlineEC, LDS, OnlineLDS, or a fit
     path : path or binary file
         Used as given; the usual ending is ``.npz``. An older file there is replaced in one step,
         and survives if the save fails.
@@ -79,7 +80,7 @@ def load(path: PathOrFile) -> Any:
 
     Returns
     -------
-    OOM, HMM, TransitionHMM, MarkovChain, OnlineEC or LDS
+    OOM, HMM, TransitionHMM, MarkovChain, OnlineEC, LDS or OnlineLDS
         An online learner goes on exactly as if it had never stopped.
     """
     file = File.read(path)
@@ -89,7 +90,7 @@ def load(path: PathOrFile) -> Any:
         details = json.loads(str(arrays["details"]))
         settings = {key: labels.from_json(details[key]) for key in kind.settings}
         if not kind.arrays:
-            return kind.cls._restore(settings["alphabet"], arrays)
+            return kind.cls._restore(*settings.values(), arrays)
         if absent := [key for key in kind.arrays if key not in arrays]:
             raise ValueError(f"it lacks the array {absent[0]!r}")
         return kind.cls(**{key: arrays[key] for key in kind.arrays}, **settings)
