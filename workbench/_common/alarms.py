@@ -40,9 +40,27 @@ class Alarms(NamedTuple):
         return marks[np.diff(marks, prepend=-RECENT - 1) > RECENT]
 
 
-def alarms(surprise: ArrayLike) -> Alarms:
-    """Judge each item's surprise, in nats, by the items up to it. NaN is skipped, as missing."""
-    values = pd.Series(np.clip(np.asarray(surprise, dtype=float), -_HUGE, _HUGE))
+def alarms(surprise: ArrayLike, earlier: Alarms | None = None) -> Alarms:
+    """Judge each item's surprise, in nats, by the items up to it. NaN is skipped, as missing.
+
+    ``earlier`` is the verdict on a shorter or a longer part of the same stream, which saves time.
+    """
+    values = np.asarray(surprise, dtype=float)
+    done = min(len(earlier.running), len(values)) if earlier else 0
+    if earlier and done == len(values):
+        return Alarms._make(each[:done] for each in earlier)
+    # A verdict rests on the baseline's items, and their caps on as many again.
+    reach = np.flatnonzero(~np.isnan(values[:done]))[-(2 * USUAL + RECENT) :]
+    first = reach[0] if reach.size else 0
+    new = _judged(values[first:])
+    if not earlier:
+        return new
+    pairs = zip(earlier, new, strict=True)
+    return Alarms._make(np.append(old[:done], more[done - first :]) for old, more in pairs)
+
+
+def _judged(surprise: Floats) -> Alarms:
+    values = pd.Series(np.clip(surprise, -_HUGE, _HUGE))
     known = values.dropna()
     running = known.rolling(RECENT, min_periods=1).mean()
     cap = known.rolling(USUAL, min_periods=1).quantile(0.95, interpolation="lower") + _CAP

@@ -9,7 +9,13 @@ from workbench.lds.model import LDS
 from workbench.lds.online.learner import OnlineLDS
 from workbench.lds.race.contest import Race
 from workbench.lds.resampling import bootstrap
-from workbench.lds.sources import driven_system, oscillators, random_inputs, random_system
+from workbench.lds.sources import (
+    driven_system,
+    moving_target,
+    oscillators,
+    random_inputs,
+    random_system,
+)
 
 __all__ = [
     "LDS",
@@ -23,6 +29,7 @@ __all__ = [
     "fit",
     "iterate",
     "m_step",
+    "moving_target",
     "oscillators",
     "random_inputs",
     "random_system",

@@ -85,6 +85,32 @@ def driven_system(n_x: int, n_y: int, n_u: int, *, radius: float = 0.9, seed: in
     return LDS(free.A, free.C, 0.01 * free.Q, 0.1 * free.R, cov0=0.01 * free.cov0, B=B)
 
 
+def moving_target(*, noise: float = 1.0, agility: float = 0.2) -> LDS:
+    """A target in a plane that is pushed about at random, and whose position is measured.
+
+    Parameters
+    ----------
+    noise : float
+        The standard deviation of a measurement's error.
+    agility : float
+        That of the change in each speed from row to row.
+
+    Returns
+    -------
+    LDS
+        Its states are the position east and north, and then the two speeds. Drag takes 2% off
+        the speed each row. Its columns are "east" and "north".
+    """
+    for name, value in ("noise", noise), ("agility", agility):
+        if not (isinstance(value, Real) and 0 < float(value) < 1e100):
+            raise ValueError(f"{name} must be a number above 0, not {value!r}.")
+    # One axis: a push that is spread over the row moves the position by half as much.
+    one = [[1, 1], [0, 0.98]], [[1, 0]], [[1 / 3, 1 / 2], [1 / 2, 1]], [[4, 0], [0, 1]]
+    A, C, Q, cov0 = (np.kron(each, np.eye(2)) for each in one)
+    R, start = noise**2 * np.eye(2), [0, 0, 1.5, 0.5]
+    return LDS(A, C, agility**2 * Q, R, mean0=start, cov0=cov0, columns=("east", "north"))
+
+
 def random_inputs(n: int, n_u: int, *, hold: int = 20, seed: int = 0) -> Floats:
     """Inputs that jump between random levels, as in a step test of a plant.
 

@@ -89,6 +89,9 @@ class TrackerStep(Summarised):
         −ln of the density of the row's observed cells, given the earlier rows. 0 for an empty row.
     prediction, innovation : (N_y,) array, or Series if the row was one
         What the row was expected to be, and the row less that.
+    estimate : (N_y,) array, or Series if the row was one
+        The row without its noise, and with any missing cells filled in: C ``mean``, plus the
+        offset and D u.
     prediction_cov : (N_y, N_y) array
         S = C P Cᵀ + R, the covariance of the prediction's error.
     prior_mean, prior_cov : (N_x,) and (N_x, N_x) arrays
@@ -117,6 +120,10 @@ class TrackerStep(Summarised):
     @cached_property
     def prediction(self) -> Any:
         return self._label(self._p.C @ self.prior_mean + self._known)
+
+    @cached_property
+    def estimate(self) -> Any:
+        return self._label(self._p.C @ self.mean + self._known)
 
     @cached_property
     def innovation(self) -> Any:
@@ -166,6 +173,16 @@ class Tracker(Summarised):
         self._no_drive = np.empty((0, n))
         self._unread = np.empty((1, m)), np.empty((1, m)), np.empty((1, m))
         self._scratch = np.empty(2), np.empty(1, np.int64), np.empty((1, m, n)), np.empty((1, m, n))
+
+    @property
+    def prior_mean(self) -> Floats:
+        """(N_x,): the next row's state, given the rows so far."""
+        return self._x.copy()
+
+    @property
+    def prior_cov(self) -> Floats:
+        """(N_x, N_x): the covariance of that state."""
+        return self._P.copy()
 
     def update(self, row: Any, *, inputs: Any = None) -> TrackerStep:
         """Read the next row. A row that is refused leaves the tracker as it was.

@@ -14,13 +14,14 @@ from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
 from workbench.lds.inference import estimates, sampling
 from workbench.lds.inference.kalman import filter_blocks
-from workbench.lds.inference.tracker import RowReader
+from workbench.lds.inference.tracker import RowReader, Tracker
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.online import refit
 from workbench.lds.online.records import OnlineRows
 from workbench.lds.online.row_kernel import PATIENCE, read_rows
 from workbench.lds.online.window import Window
+from workbench.lds.parameters import Parameters
 from workbench.lds.results import labelled
 from workbench.lds.validation import channel_order, column_names
 
@@ -126,10 +127,31 @@ class OnlineLDS(Summarised):
     @property
     def model(self) -> LDS:
         """The present LDS, in the data's units. Later rows leave it as it is."""
+        return LDS(*self._in_data_units()[:4], offset=self._window.centre, columns=self._columns)
+
+    def _in_data_units(self) -> Parameters:
         p, w = self._p, self._window
         scale = np.where(w.peak > 0, w.scale, np.where(w.centre, 1e-6 * np.abs(w.centre), 1.0))
-        C, R = scale[:, None] * p.C, np.outer(scale, scale) * p.R
-        return LDS(p.A, C, p.Q, R, offset=w.centre, columns=self._columns)
+        return p._replace(C=scale[:, None] * p.C, R=np.outer(scale, scale) * p.R)
+
+    def tracker(self) -> Tracker:
+        """The present model's filter in its present state, to follow the stream without learning.
+
+        Returns
+        -------
+        Tracker
+            A copy: its rows leave the learner as it is.
+        """
+        p = self._in_data_units()
+        p = p._replace(A=p.A.copy(), Q=p.Q.copy(), mean0=self._x, cov0=self._P)
+        return Tracker(p, self._window.centre.copy(), self._columns, None)
+
+    def _stopped_after(self, y: Floats) -> bool:
+        """Whether the rows that it read last are those at the end of ``y``."""
+        count = min(len(y), _RECENT)
+        kept = self._recent[: _RECENT + self._waiting][-count:]
+        known = ~np.isnan(kept)
+        return bool(known.any() and (kept[known] == y[-count:][known]).all())
 
     @property
     def lagged_covariances(self) -> Floats:

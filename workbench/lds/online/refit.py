@@ -52,9 +52,12 @@ class Evidence:
         noise = few * min(1.0, (2 * few / window.rows) ** 3) + FLOOR * window.weight
         self._yy = window.lagged[: self._lags + 1].copy()
         self._yy[0] += noise * np.eye(n_y)
-        self._rows = window.weight + noise + 1.0
+        # ASOS counts whole rows, so the weights are scaled to add up to a whole number.
+        self._rows = round(weight := window.weight + noise + 1.0)
+        self._yy *= self._rows / weight
+        self._series = self._series * math.sqrt(self._rows / weight)
         series: list[Rows] = [self._series]
-        self._data = asos.gather(series, self._yy)._replace(rows=self._rows)  # type: ignore[arg-type]
+        self._data = asos.gather(series, self._yy)._replace(rows=self._rows)
 
     def improved(self, p: Parameters, restart: bool) -> Parameters:
         """One EM iteration from ``p``, or with ``restart`` from a fresh start that fits better."""
@@ -82,24 +85,14 @@ class Evidence:
     def _identified(self, n_x: int) -> Parameters | None:
         """Subspace identification, if there are enough lags and rows for it."""
         n_y = self._series.shape[1]
-        rows = subspace.window(n_x, n_y, int(self._rows), int(self._rows))
+        rows = subspace.window(n_x, n_y, self._rows, self._rows)
         rows = min(rows, self._lags // 2)
         if rows * n_y < n_x or not rows or self._rows < 4 * rows * (n_y + 1):
             return None
-        ends = subspace._overhanging(self._series, 2 * rows)
-        Z = subspace._toeplitz(self._yy[: 2 * rows + 1], 2 * rows) - ends.T @ ends
-        Z = Z / self._rows + FLOOR * np.eye(len(Z))
-        size = rows * n_y
-        past, future, next_past = slice(size), slice(size, None), slice(n_y, size + n_y)
-        whiten = subspace._whitener(Z[past, past])
-        cross = subspace._whitener(Z[future, future]) @ Z[future, past] @ whiten
-        # The state is M times the past, and has unit covariance: regressions need no inverse.
-        M = np.linalg.eigh(cross.T @ cross)[1][:, -n_x:].T @ whiten
-        now = slice(size, size + n_y)
-        A, C = M @ Z[next_past, past] @ M.T, Z[now, past] @ M.T
-        Q = M @ Z[next_past, next_past] @ M.T - A @ A.T
-        R = Z[now, now] - C @ C.T
-        return system(A * self._root, C, at_least(Q, FLOOR), at_least(R / 2, FLOOR))
+        ends = subspace.overhanging(self._series, 2 * rows)
+        Z = subspace.toeplitz(self._yy[: 2 * rows + 1], 2 * rows) - ends.T @ ends
+        A, C, Q, R = subspace.canonical_system(Z / self._rows, n_x, n_y, FLOOR)[0]
+        return system(A * self._root, C, Q, R)
 
 
 def _score(stats: Statistics | None) -> float:

@@ -33,14 +33,14 @@ def _start(data: Standardised, *arrays: Floats) -> Parameters:
     return Parameters(*map(for_kernel, padded))
 
 
-def _toeplitz(products: Floats, span: int) -> Floats:
+def toeplitz(products: Floats, span: int) -> Floats:
     """Σ z zᵀ over all stacks z of ``span`` consecutive rows, in series padded with zeros."""
     both_ways = np.concatenate([products[:0:-1].swapaxes(1, 2), products])
     blocks = both_ways[np.subtract.outer(range(span), range(span)) + len(products) - 1]
     return blocks.swapaxes(1, 2).reshape(span * products.shape[1], -1)
 
 
-def _overhanging(y: Rows, span: int) -> Floats:
+def overhanging(y: Rows, span: int) -> Floats:
     """The stacks that reach into the padding, one to a row."""
     padding = np.zeros((span - 1, y.shape[1]))
     if len(y) < span:
@@ -66,6 +66,34 @@ def window(n_x: int, n_y: int, rows: int, length: int) -> int:
     return max(-(-numbers // n_y), 2)
 
 
+def _whitener(S: Floats, ridge: float) -> Floats:
+    values, vectors = np.linalg.eigh(S)
+    return vectors / np.sqrt(np.maximum(values, ridge)) @ vectors.T
+
+
+def canonical_system(
+    Z: Floats, n_x: int, n_y: int, ridge: float
+) -> tuple[tuple[Floats, ...], Floats]:
+    """A, C, Q, R and the canonical correlations, from the covariance of a past and a future."""
+    size, Z = len(Z) // 2, Z + ridge * np.eye(len(Z))
+    past, future, next_past = slice(size), slice(size, None), slice(n_y, size + n_y)
+    now, after = slice(size - n_y, size), slice(size, size + n_y)
+    whiten_past = _whitener(Z[past, past], ridge)
+    cross = _whitener(Z[future, future], ridge) @ Z[future, past] @ whiten_past
+    # The default driver can fail to converge where a column repeats another.
+    _, correlations, Vt = svd(cross, lapack_driver="gesvd")
+
+    # The state is M times the past, and has unit covariance: regressions need no inverse.
+    M = Vt[:n_x] @ whiten_past
+    A = M @ Z[next_past, past] @ M.T
+    C, C_after = Z[now, past] @ M.T, Z[after, past] @ M.T
+    Q = at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, ridge)
+    # The state has seen its own row, so R can come out near 0, from where EM barely moves.
+    innovation = Z[after, after] - C_after @ C_after.T
+    R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, ridge)
+    return (A, C, Q, R), np.minimum(correlations, 1.0)
+
+
 class Subspace:
     """Canonical variate analysis (Larimore, 1990) of a stacked past against a stacked future."""
 
@@ -81,8 +109,7 @@ class Subspace:
         self._products = drain(lagged_products(self._series, 2 * self._window(largest_n_x)))
 
     def _whitener(self, S: Floats) -> Floats:
-        values, vectors = np.linalg.eigh(S)
-        return vectors / np.sqrt(np.maximum(values, self._ridge)) @ vectors.T
+        return _whitener(S, self._ridge)
 
     def _window(self, n_x: int) -> int:
         width, rows, length = self._sizes
@@ -99,12 +126,12 @@ class Subspace:
         So the stacks that overhang them are taken out, unless too few others would be left.
         """
         n_y, rows, _ = self._sizes
-        total = _toeplitz(self._products, span)
+        total = toeplitz(self._products, span)
         whole = sum(max(len(y) - span + 1, 0) for y in self._series)
         if whole < max(rows / 2, 2 * span * n_y):
             return total / rows
         for y in self._series:
-            stacks = _overhanging(y, span)
+            stacks = overhanging(y, span)
             total -= stacks.T @ stacks
         return total / whole
 
@@ -112,26 +139,11 @@ class Subspace:
         """A model of this order, and the canonical correlations."""
         if self._data.source.inputs:
             return self._identify_driven(n_x)
-        n_y, rows = self._sizes[0], self._window(n_x)
-        size = rows * n_y
-        Z = self._covariance(2 * rows) + self._ridge * np.eye(2 * size)
-        past, future, next_past = slice(size), slice(size, None), slice(n_y, size + n_y)
-        now, after = slice(size - n_y, size), slice(size, size + n_y)
-        whiten_past = self._whitener(Z[past, past])
-        cross = self._whitener(Z[future, future]) @ Z[future, past] @ whiten_past
-        # The default driver can fail to converge where a column repeats another.
-        _, correlations, Vt = svd(cross, lapack_driver="gesvd")
-
-        # The state is M times the past, and has unit covariance: regressions need no inverse.
-        M = Vt[:n_x] @ whiten_past
-        A = M @ Z[next_past, past] @ M.T
-        C, C_after = Z[now, past] @ M.T, Z[after, past] @ M.T
-        Q = at_least(M @ Z[next_past, next_past] @ M.T - A @ A.T, self._ridge)
-        # The state has seen its own row, so R can come out near 0, from where EM barely moves.
-        innovation = Z[after, after] - C_after @ C_after.T
-        R = at_least(Z[now, now] - C @ C.T + 0.05 * innovation, self._ridge)
+        n_y = self._sizes[0]
+        Z = self._covariance(2 * self._window(n_x))
+        (A, C, Q, R), correlations = canonical_system(Z, n_x, n_y, self._ridge)
         none = np.zeros((n_x, 0)), np.zeros((n_y, 0))
-        return _start(self._data, A, C, Q, R, np.eye(n_x), *none), np.minimum(correlations, 1.0)
+        return _start(self._data, A, C, Q, R, np.eye(n_x), *none), correlations
 
     def _identify_driven(self, n_x: int) -> tuple[Parameters, Floats]:
         """The state is what the past says of the future outputs, beyond what future inputs say."""
