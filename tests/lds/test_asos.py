@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from workbench import lds, reference
 from workbench._common.generators import drain
-from workbench.lds.estep import asos, exact, gaps, lagged, smoother
+from workbench.lds import fitting
+from workbench.lds.estep import asos, exact, gaps, lagged, patches, smoother
 from workbench.lds.estep.steady import steady_state
 
 SOURCE = lds.oscillators(4, 2, radius=0.95)
@@ -98,13 +99,32 @@ def test_many_series_of_one_length_are_smoothed_across_blocks():
     assert error(drain(smoother.sweep(P, steady_state(P), series)), textbook(P, series)) < 1e-10
 
 
-def test_corrections_around_gaps_give_the_textbook_statistics():
-    (y,) = data(6000)
-    y[[0, 2000, 2100, 5999], 1] = y[4000:4040] = np.nan
-    ss = steady_state(P)
+@pytest.mark.parametrize("model", [P, P._replace(Q=np.full((4, 4), 0.1), R=0.01 * P.R)])
+def test_patches_around_gaps_give_the_textbook_statistics(model):
+    (y,) = data(12_000)
+    y[[0, 2000, 2100, -1], 1] = y[4000:4040] = y[6000:7500] = y[9000, 0] = np.nan
+    ss = steady_state(model)
     windows = gaps.Gaps(y).windows(ss.memory)
-    assert len(windows) == 4
-    assert error(drain(gaps.sweep(P, ss, y, windows)), textbook(P, [y])) < 1e-10
+    assert len(windows) == 6
+    total = drain(smoother.sweep(model, ss, [gaps.filled(y)]))
+    total += sum(drain(patches.sweep(model, ss, y, *window)) for window in windows)
+    assert error(total, textbook(model, [y])) < 1e-10
+
+
+@pytest.mark.parametrize(("k_lim", "bound"), [("auto", 1e-9), (600, 1e-10)])
+@pytest.mark.parametrize("n_u", [0, 2])
+def test_asos_serves_a_long_series_with_few_gaps(n_u, k_lim, bound):
+    source = lds.driven_system(4, 2, 2) if n_u else lds.oscillators(4, 2)
+    u = [lds.random_inputs(T, 2, seed=T) if n_u else None for T in (30_000, 9_000, 40)]
+    y = [source.sample(T, inputs=v, seed=T) for T, v in zip((30_000, 9_000, 40), u, strict=True)]
+    y[0][[0, 7000, 7020, -1], 1] = y[0][20_000:20_050] = y[2][::3] = np.nan
+    fast, slow = (
+        fitting.stepper(y, u if n_u else None, init=source, **method)
+        for method in ({"k_lim": k_lim}, {"method": "em"})
+    )
+    found, expected = (drain(em.expectation.sweep(em.parameters)) for em in (fast, slow))
+    assert fast.expectation.plan.by_asos == 2
+    assert error(found, expected) < bound
 
 
 @pytest.mark.parametrize("lags", [0, 3, 30, 400])

@@ -127,11 +127,10 @@ def test_auto_leaves_an_asos_that_disagrees_with_the_exact_log_likelihood(monkey
 
 
 def test_auto_takes_an_exact_method_where_asos_cannot_serve_and_says_why():
-    one_gap, many_gaps = Y.copy(), Y[:300].copy()
-    one_gap[500] = many_gaps[::7] = np.nan
+    many_gaps = Y[:300].copy()
+    many_gaps[::7] = np.nan
     level = lds.LDS(1, 1, 1e-9, 1)
     for y, settings, method, cause in [
-        (one_gap, {"n_x": 4}, "steady-state", "gaps"),
         (many_gaps, {"n_x": 4}, "em", "gaps"),
         (Y[:50], {"n_x": 4}, "steady-state", "short"),
         (level.sample(5000), {"init": level}, "steady-state", "too near 1"),
@@ -172,11 +171,11 @@ def test_an_asos_that_flatters_large_models_does_not_choose_the_order(monkeypatc
 
 def test_the_choice_of_e_step_needs_only_the_model_and_the_lengths():
     p, slow = SOURCE._parameters, lds.LDS(1, 1, 1e-9, 1)._parameters
-    plan = choose(p, Shape([10**9, 10**8, 5], []), Request("auto"))
+    plan = choose(p, Shape([10**9, 10**8, 5], [], 1), Request("auto"))
     assert (plan.used, plan.by_asos) == ("asos", 2)
     assert plan.lags == pytest.approx(np.log(1e-6) / np.log(plan.steady.radius), rel=0.3)
-    assert choose(p, Shape([50], []), Request("auto")).why == "the series is short"
-    assert "too near 1" in choose(slow, Shape([10**9], []), Request("auto")).why
+    assert choose(p, Shape([50], [], 1), Request("auto")).why == "the series is short"
+    assert "too near 1" in choose(slow, Shape([10**9], [], 1), Request("auto")).why
 
 
 def test_a_new_e_step_is_one_row_of_the_table(monkeypatch):

@@ -69,10 +69,11 @@ def test_what_is_not_learned_stays_exactly_and_what_is_diagonal_stays_diagonal()
     assert not np.allclose(model.A, SOURCE.A)
 
 
-def test_the_learned_offset_is_the_column_means_and_names_are_kept():
+def test_the_offset_follows_a_huge_shift_of_the_data_and_names_are_kept():
     frame = pd.DataFrame(Y + 1e9, columns=["a", "b", "c"])
     result = pickle.loads(pickle.dumps(lds.fit(frame, n_x=2, max_iter=1)))
-    assert_allclose(result.model.offset, frame.mean(), rtol=1e-14)
+    unshifted = lds.fit(Y, n_x=2, max_iter=1).model.offset
+    assert_allclose(result.model.offset - 1e9, unshifted, atol=1e-6)
     assert result.model.columns == ("a", "b", "c")
 
 

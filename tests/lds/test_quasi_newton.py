@@ -23,13 +23,17 @@ def test_the_gradient_is_the_slope_of_the_exact_log_likelihood(limits):
     assert (values[0] - values[1]) / 2e-5 == pytest.approx(gradient @ gradient, rel=1e-4)
 
 
-def test_the_finish_never_descends_and_passes_squarem(monkeypatch):
-    settings = {"inputs": U, "n_x": 4, "init": "random", "diagonal": "R", "max_iter": 120}
-    finished = lds.fit(Y, **settings)
-    monkeypatch.setattr(stepper, "FINISH_FROM", np.inf)
-    assert finished.log_likelihood > lds.fit(Y, **settings).log_likelihood
+def test_the_finish_never_descends_and_keeps_the_constraints():
+    finished = lds.fit(Y, inputs=U, n_x=4, init="random", diagonal="R", max_iter=120)
     assert finished.history["estimate"].diff().min() > -1e-3
     assert finished.model.R[0, 1] == 0
+
+
+def test_the_finish_passes_squarem_where_em_crawls(monkeypatch):
+    y = lds.random_system(6, 3).sample(6000)
+    finished = lds.fit(y, n_x=8)
+    monkeypatch.setattr(stepper, "FINISH_FROM", np.inf)
+    assert finished.log_likelihood > lds.fit(y, n_x=8).log_likelihood + 2
 
 
 def test_a_fit_at_its_limit_says_whether_its_gain_still_matters():

@@ -135,7 +135,7 @@ class Loop:
         if plan.used != "asos" and plan.why:
             yield f"Used {stepper.expectation.method.phrase}, which is exact, because {plan.why}."
         elif stepper.options.method == "auto" and any(self._data.gaps):
-            yield "The series with gaps were smoothed exactly, not by ASOS."
+            yield "The rows around the gaps were smoothed exactly, not by ASOS."
         if reason != "failed" and not plan.has_lags_for():
             yield stepper.remedy()
         if best.log_likelihood - last.log_likelihood > DISAGREEMENT * self._data.rows:

@@ -17,13 +17,15 @@ LAG_BYTES = 200 * MEGABYTE
 _TOLERANCES = 1e-6, 1e-9, 1e-12
 # Past this many lags they are most of the cost, and a fit starts with just enough of them.
 _COSTLY = 1_000
+_MANY_GAPS = "the data have gaps"
 
 
 class Shape(NamedTuple):
-    """The lengths of the complete series, longest first, and where the others have gaps."""
+    """The lengths of the series that have few gaps or none, longest first, and all the gaps."""
 
     lengths: list[int]
     gaps: list[Gaps]
+    complete: int  # how many series have no gap
 
 
 class Request(NamedTuple):
@@ -79,9 +81,8 @@ def choose(p: Parameters, shape: Shape, request: Request, *, fall_back: bool = T
             return _with_lags(p, shape, request, steady)
         return Plan(request.method, steady=steady)
 
-    why = "the data have gaps" if shape.gaps else ""
-    if not (shape.lengths or any(gaps.windows(0) for gaps in shape.gaps)):
-        return Plan("em", why)
+    if not shape.lengths:
+        return Plan("em", _MANY_GAPS)
     if "steady-state" in request.distrusted:
         return Plan("em", "the steady state is ill-conditioned")
     try:
@@ -90,13 +91,11 @@ def choose(p: Parameters, shape: Shape, request: Request, *, fall_back: bool = T
         if not fall_back:
             raise
         return Plan("em", str(error))
-    if not shape.lengths:
-        few = any(gaps.windows(steady.memory) for gaps in shape.gaps)
-        return Plan("steady-state" if few else "em", why, steady)
+    if not (shape.complete or any(gaps.are_few(steady.memory) for gaps in shape.gaps)):
+        return Plan("em", _MANY_GAPS)
     if "asos" in request.distrusted:
         return Plan("steady-state", "ASOS disagreed with the exact log-likelihood", steady)
-    plan = _with_lags(p, shape, request, steady)
-    return plan._replace(why=why or plan.why)
+    return _with_lags(p, shape, request, steady)
 
 
 def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyState) -> Plan:
@@ -109,7 +108,8 @@ def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyStat
         return Plan("asos", "", steady, count, request.k_lim, request.k_lim)
 
     most = max(min(K_LIM, LAG_BYTES // bytes_per_lag(n_y, n_x)), 1)
-    tolerance = _TOLERANCES[request.strictness]
+    # With gaps, the statistics are to equal textbook EM's, so the first tolerance is passed over.
+    tolerance = _TOLERANCES[max(request.strictness, bool(shape.gaps))]
     if p.B.size:
         # ASOS's error follows the data's variance, which is 1, but is judged against the noise.
         tolerance *= min(100 / steady.S_inverse.trace(), 1.0)

@@ -1,18 +1,24 @@
 """The textbook E-step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench._common.generators import drain
 from workbench.lds._linalg.rows import Rows
 from workbench.lds.estep.plan import Plan
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.stepping import Sweep, in_turn
-from workbench.lds.inference.kalman import smooth_blocks
+from workbench.lds.inference import vague
+from workbench.lds.inference.kalman import log_likelihood, smooth_blocks
 from workbench.lds.inference.kalman_kernels import impute
 from workbench.lds.parameters import Parameters
+
+# In standardised units, only a prior that is meant to be vague has a variance above this.
+_WIDE = 1e6
 
 
 def sweep(p: Parameters, y: NDArray) -> Sweep:
@@ -20,6 +26,21 @@ def sweep(p: Parameters, y: NDArray) -> Sweep:
 
     Missing cells are latent variables like the states, so EM stays monotone.
     """
+    return _under_vague_prior(p, y) if p.cov0.max() > _WIDE else _smoothed(p, y)
+
+
+def _under_vague_prior(p: Parameters, y: NDArray) -> Sweep:
+    """The moderate model's statistics, and those of each unknown shift of x₁: see `vague`."""
+    moderate, unknown = vague.split(p, y, np.zeros(len(p.C)))
+    stats, blank = (yield from _smoothed(moderate, y)), vague.blank(y)
+    unshifted = drain(_smoothed(moderate._replace(mean0=0.0 * p.mean0), blank))
+    for shift in unknown:
+        stats += drain(_smoothed(moderate._replace(mean0=np.array(shift)), blank)) - unshifted
+        yield 1.0
+    return replace(stats, log_likelihood=log_likelihood(p, y))
+
+
+def _smoothed(p: Parameters, y: NDArray) -> Sweep:
     (m, n), size = p.C.shape, sum(p.B.shape)
     rr, x1r, yr = np.zeros((size, size)), np.zeros((n, size)), np.zeros((m, size))
     V_sum, V1_sum, yx, yy = np.zeros((n, n)), np.zeros((n, n)), np.zeros((m, n)), np.zeros((m, m))

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from workbench.lds._linalg.rows import Rows
-from workbench.lds.estep import gaps
+from workbench.lds.estep import gaps, patches
 from workbench.lds.estep.choice import Request, Shape, choose, refusal
 from workbench.lds.estep.methods import METHODS, Method
 from workbench.lds.estep.own import EStep, own_method
@@ -18,11 +18,21 @@ class Expectation:
 
     def __init__(self, units: Units, method: str | EStep, k_lim: int | Literal["auto"]) -> None:
         self.own = None if isinstance(method, str) else own_method(method, units)
-        data = units.data
-        pairs = list(zip(data.series, data.gaps, strict=True))
-        self._complete = sorted((y for y, gap in pairs if not gap), key=len, reverse=True)
-        self._gappy = [y for y, gap in pairs if gap]
-        self._shape = Shape(list(map(len, self._complete)), list(map(gaps.Gaps, self._gappy)))
+        self._series, complete, where = units.data.series, [], []
+        self._few: list[tuple[Rows, gaps.Gaps]] = []
+        self._many: list[Rows] = []
+        for y, has_gaps in zip(units.data.series, units.data.gaps, strict=True):
+            if not has_gaps:
+                complete.append(y)
+                continue
+            where.append(gaps.Gaps(y))
+            if where[-1].are_few():
+                self._few.append((y, where[-1]))
+            else:
+                self._many.append(y)
+        filled = [gaps.filled(y) for y, _ in self._few]
+        self._whole = sorted(complete + filled, key=len, reverse=True)
+        self._shape = Shape(list(map(len, self._whole)), where, len(complete))
         self._memo: dict[str, Any] = {}
         self.ask(Request(method if isinstance(method, str) else "own", k_lim))
 
@@ -48,23 +58,21 @@ class Expectation:
         self.plan = Plan(self.plan.used)
         fall_back = fall_back or self.plan.used == "em"
         self.plan = plan = choose(p, self._shape, self.request, fall_back=fall_back)
-        if self.own or (not self._gappy and plan.by_asos in (0, len(self._complete))):
-            return self.method.sweep(p, self._complete, plan, self._memo)
+        if not plan.steady:
+            return self.method.sweep(p, self._series, plan, self._memo)
+        if not self._shape.gaps and plan.by_asos in (0, len(self._whole)):
+            return self.method.sweep(p, self._whole, plan, self._memo)
 
-        parts: list[tuple[Sweep, int]] = []
-
-        def add(method: str, series: list[Rows], cost: float) -> None:
-            if series:
-                work = METHODS[method].sweep(p, series, plan, self._memo)
-                parts.append((work, 1 + int(cost * sum(map(len, series)))))
-
-        add(plan.used, self._complete[: plan.by_asos], 0)
-        textbook = "em" if self.request.method == "auto" else plan.used
-        rest = ("steady-state", 1) if plan.steady else (textbook, TEXTBOOK_COST)
-        add(rest[0], self._complete[plan.by_asos :], rest[1])
-        for y, where in zip(self._gappy, self._shape.gaps, strict=True):
-            if plan.steady and (windows := where.windows(plan.steady.memory)):
-                parts.append((gaps.sweep(p, plan.steady, y, windows), 2 * len(y)))
-            else:
-                add(textbook, [y], TEXTBOOK_COST)
+        parts = [
+            (METHODS[name].sweep(p, series, plan, self._memo), 1 + cost * sum(map(len, series)))
+            for name, series, cost in (
+                (plan.used, self._whole[: plan.by_asos], 0),
+                ("steady-state", self._whole[plan.by_asos :], 1),
+                ("em", self._many, TEXTBOOK_COST),
+            )
+            if series
+        ]
+        for y, where in self._few:
+            for start, stop in where.windows(plan.steady.memory):
+                parts.append((patches.sweep(p, plan.steady, y, start, stop), 2 * (stop - start)))
         return in_turn(*zip(*parts, strict=True))

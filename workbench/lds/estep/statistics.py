@@ -1,9 +1,8 @@
 """The sufficient statistics that every E-step returns, and that the M-step reads."""
 
 import math
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
-from operator import add, sub
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -138,19 +137,15 @@ class Statistics(Summarised):
         return self.yr[:, : len(self.first)]
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        return self._combined(add, other)
+        if np.any(shift := other.centre - self.centre):
+            other = other._mapped(np.eye(len(self.rr)), np.ones(len(self.yy)), shift)
+        return replace(self, **{key: vars(self)[key] + vars(other)[key] for key in _SUMS})
 
     def __radd__(self, zero: int) -> "Statistics":
         return self if zero == 0 else NotImplemented
 
     def __sub__(self, other: "Statistics") -> "Statistics":
-        return self._combined(sub, other)
-
-    def _combined(self, operation: Callable[[Any, Any], Any], other: "Statistics") -> "Statistics":
-        if np.any(shift := other.centre - self.centre):
-            other = other._mapped(np.eye(len(self.rr)), np.ones(len(self.yy)), shift)
-        sums = vars(self).keys() - {"centre", "names"}
-        return replace(self, **{key: operation(vars(self)[key], vars(other)[key]) for key in sums})
+        return self + replace(other, **{key: -vars(other)[key] for key in _SUMS})
 
     def _with_covariances(
         self, xx: Floats, x1x: Floats, first: Floats, last: Floats
@@ -190,3 +185,6 @@ class Statistics(Summarised):
     def _summary(self) -> tuple[str, dict[str, str]]:
         sizes = {"N_x": len(self.first), "N_y": len(self.yy), "rows": self.rows}
         return "Statistics", {name: f"{size:,}" for name, size in sizes.items()}
+
+
+_SUMS = [field.name for field in fields(Statistics) if field.name not in ("centre", "names")]
