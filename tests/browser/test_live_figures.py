@@ -15,6 +15,7 @@ LABS = {
         {"source": "logistic", "length": 5000},
         "accuracy singular seconds prediction states kappa sample",
     ),
+    "tracking": ("TrackingLab", {}, "plane along surprise gain update"),
     "series": (
         "SeriesLab",
         {"init": "random", "n_x": 6},

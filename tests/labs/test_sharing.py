@@ -16,6 +16,7 @@ NUMBERS = {
     "orthogonal-search": lambda paths: [each.value for each in paths["os"] + paths["gd"]],
     "em-race": lambda race: race.history["log_likelihood"],
     "sequences": lambda found: found.model.sample(300),
+    "tracking": lambda reader: reader.predict(),
     "series": lambda fit: fit.model.A,
 }
 HOSTILE = ["<img src=x onerror=alert(1)>", "$x$", "=1+1", 'it\'s "so"']
@@ -31,7 +32,7 @@ def test_the_shown_code_gives_the_labs_numbers(key):
     assert_same(key, executed(run.code()), run.result)
 
 
-@pytest.mark.parametrize("key", ["orthogonal-search", "sequences", "series"])
+@pytest.mark.parametrize("key", ["orthogonal-search", "sequences", "series", "tracking"])
 def test_the_shown_code_gives_the_numbers_of_a_finished_run(key):
     run = opened(key).run
     list(run.play())
@@ -39,7 +40,7 @@ def test_the_shown_code_gives_the_numbers_of_a_finished_run(key):
     assert_same(key, executed(run.code()), run.result)
 
 
-@pytest.mark.parametrize("key", ["online-ec", "sequences", "em-race", "series"])
+@pytest.mark.parametrize("key", ["online-ec", "sequences", "em-race", "series", "tracking"])
 def test_the_shown_code_reads_an_upload_whatever_its_names(key, tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(400, 3)), columns=HOSTILE[:3])
@@ -96,7 +97,7 @@ def test_symbols_stay_text_in_the_exported_page_and_csv():
     assert "'=1+1" in texts and "=1+1" not in texts and "$x$" in texts
 
 
-@pytest.mark.parametrize("key", ["online-ec", "sequences", "em-race", "series"])
+@pytest.mark.parametrize("key", ["online-ec", "sequences", "em-race", "series", "tracking"])
 def test_a_downloaded_model_loads_and_can_be_uploaded_again(key):
     session = step(opened(key), 2)
     content = exports.model_file(session.run.model)

@@ -11,8 +11,18 @@ if TYPE_CHECKING:
     from workbench.labs.orthogonal_search.lab import SearchLab
     from workbench.labs.sequences.lab import SequencesLab
     from workbench.labs.series.lab import SeriesLab
+    from workbench.labs.tracking.lab import TrackingLab
 
-__all__ = ["ExploreLab", "OnlineECLab", "RaceLab", "SearchLab", "SequencesLab", "SeriesLab", "app"]
+__all__ = [
+    "ExploreLab",
+    "OnlineECLab",
+    "RaceLab",
+    "SearchLab",
+    "SequencesLab",
+    "SeriesLab",
+    "TrackingLab",
+    "app",
+]
 
 
 def __getattr__(name: str) -> Any:

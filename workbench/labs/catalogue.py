@@ -10,6 +10,7 @@ LABS = {
     "orthogonal-search": ("orthogonal_search", "SearchLab"),
     "em-race": ("em_race", "RaceLab"),
     "sequences": ("sequences", "SequencesLab"),
+    "tracking": ("tracking", "TrackingLab"),
     "series": ("series", "SeriesLab"),
     "explore": ("explore", "ExploreLab"),
 }

@@ -38,6 +38,7 @@ def _warm_up_library() -> None:
     gappy = lds.oscillators(2, 2).sample(100)
     gappy[5, 0] = np.nan
     lds.fit(gappy, n_x=2, max_iter=2, progress=False).model.fitted(gappy)
+    lds.OnlineLDS(2, n_x=2).extend(gappy)
 
 
 def warm_up(

@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench import lds
 from workbench.data.tables.columns import counted, listing
-from workbench.labs.feeds.series_feed import open_feed
+from workbench.labs.feeds.series_feed import SeriesFeed, open_feed
 from workbench.labs.kit.blueprint import Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs
@@ -24,8 +24,10 @@ class FeedRun(Run):
     def __init__(self, settings: Settings, inputs: Inputs, use_saved: bool, *keys: str) -> None:
         super().__init__(settings, inputs)
         self._file, self._load = inputs.model_file, inputs.model_code()
-        self._options = {key: settings[key] for key in ("n_x", "init", "seed", *keys)}
-        whole = open_feed(settings, inputs)
+        self._options = {
+            key: settings[key] for key in ("n_x", "init", "seed", *keys) if key in settings
+        }
+        whole = self._open(settings, inputs)
         self._names = whole.names
         self._outputs, self._drivers = whole.roles(settings)
         self._logged = bool(settings.get("log")) and whole.truth is None
@@ -39,6 +41,9 @@ class FeedRun(Run):
         self._feed = whole.split(self._outputs, self._drivers)
         if self._logged:
             self._feed = self._feed.logged()
+
+    def _open(self, settings: Settings, inputs: Inputs) -> SeriesFeed:
+        return open_feed(settings, inputs)
 
     def _adopt(self, model: lds.LDS) -> None:
         self._saved = model

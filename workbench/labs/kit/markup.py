@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+from workbench._common.arrays import Floats
+
+_LARGEST = 4
+
 
 def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
     def line(tag: str, cells: Iterable[object]) -> str:
@@ -18,6 +22,18 @@ def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
 
 def paragraph(text: str, style: str = "") -> str:
     return f'<p class="{style}">{escape(text)}</p>'
+
+
+def matrix(values: Floats, caption: str, spec: str = "z.4f") -> str:
+    """A term of a formula, over a caption in HTML. Past four rows or columns, a corner of it."""
+    rows = [[f"{v:{spec}}".replace("-", "−") for v in row[:_LARGEST]] for row in values[:_LARGEST]]
+    if values.shape[1] > _LARGEST:
+        rows = [[*row[:-1], "…"] for row in rows]
+    if len(values) > _LARGEST:
+        rows[-1] = ["⋮"] * len(rows[0])
+    cells = "".join(f"<span>{cell}</span>" for row in rows for cell in row)
+    grid = f'<div class="wb-matrix" style="grid-template-columns:repeat({len(rows[0])},auto)">'
+    return f"<figure>{grid}{cells}</div><figcaption>{caption}</figcaption></figure>"
 
 
 def call(function: str, *arguments: str, **options: Any) -> str:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from workbench._common.arrays import Floats
-from workbench.labs.kit.markup import paragraph
+from workbench.labs.kit.markup import matrix, paragraph
 from workbench.oom.online.records import Event, OnlineStep
 from workbench.plots.shortening import shortened
 from workbench.plots.theme import visible
 
-_LARGEST = 4
 _CBC = (
     "This update took κ₁ past κ, so CbC chose a new P and Q. Every operator was then solved "
     "afresh from the same counts (2.7). P sets the basis, so the entries can jump while the "
@@ -54,27 +53,15 @@ def update(step: OnlineStep, a: int, before: Floats, after: Floats) -> str:
     updated = before - np.outer(step.error[a], step.gain)
     replaced = step.reconditioned or not np.allclose(updated, after, rtol=0, atol=1e-6)
     terms = (
-        _matrix(updated, f"{'updated' if replaced else 'new'} {tau}"),
+        matrix(updated, f"{'updated' if replaced else 'new'} {tau}"),
         "<span>=</span>",
-        _matrix(before, f"old {tau}"),
+        matrix(before, f"old {tau}"),
         "<span>−</span>",
-        _matrix(step.error[a, :, None], f"error {tau}p<sub>k</sub> − p<sub>i</sub>"),
-        _matrix(step.gain[None], "gain sᵀ"),
+        matrix(step.error[a, :, None], f"error {tau}p<sub>k</sub> − p<sub>i</sub>"),
+        matrix(step.gain[None], "gain sᵀ"),
     )
     formula = f'<div class="wb-formula">{"".join(terms)}</div>'
     if not replaced:
         return formula
     why = paragraph(_CBC if step.reconditioned else _TOP_UP)
-    return f'{formula}<div class="wb-formula">{_matrix(after, f"new {tau}")}{why}</div>'
-
-
-def _matrix(values: Floats, caption: str) -> str:
-    """Past four rows or columns, the top left corner."""
-    rows = [[f"{v:z.4f}".replace("-", "−") for v in row[:_LARGEST]] for row in values[:_LARGEST]]
-    if values.shape[1] > _LARGEST:
-        rows = [[*row[:-1], "…"] for row in rows]
-    if len(values) > _LARGEST:
-        rows[-1] = ["⋮"] * len(rows[0])
-    cells = "".join(f"<span>{cell}</span>" for row in rows for cell in row)
-    grid = f'<div class="wb-matrix" style="grid-template-columns:repeat({len(rows[0])},auto)">'
-    return f"<figure>{grid}{cells}</div><figcaption>{caption}</figcaption></figure>"
+    return f'{formula}<div class="wb-formula">{matrix(after, f"new {tau}")}{why}</div>'

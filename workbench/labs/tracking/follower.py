@@ -1,0 +1,136 @@
+"""A filter or an online learner on its way through a series. It can go back."""
+
+import time
+from collections.abc import Iterator
+from copy import deepcopy
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench import lds
+from workbench._common.alarms import Alarms, alarms
+from workbench._common.arrays import Floats
+from workbench.labs.kit.inputs import check_memory
+from workbench.labs.tracking.sources import altered
+from workbench.lds.inference.tracker import Tracker, TrackerStep
+from workbench.lds.online.row_kernel import OUTLIER
+
+# The states whose gain is kept.
+GAINS = 6
+_SLICE = 0.03
+_MARKS = 50
+_POLES_EVERY, _POLES_KEPT = 20, 25
+# The rows that a learned model's smoother reads before those that are wanted.
+_RUN_UP = 200
+
+
+class Follower:
+    """Reads ``y`` from row ``start`` on. ``t`` is the next row, and the arrays hold up to it.
+
+    Going back replays from a copy of the reader, so it gives the very same numbers.
+    """
+
+    def __init__(
+        self, model: lds.LDS | lds.OnlineLDS, y: Floats, u: Floats | None, start: int = 0
+    ) -> None:
+        self._fixed = model if isinstance(model, lds.LDS) else None
+        self.reader = model.tracker() if self._fixed else deepcopy(model)
+        self.y, self.u, self.start, self.t = y, u, start, start
+        self.last: TrackerStep | None = None
+        self.outlier = False
+        kept = min(model.n_x, GAINS) if self._fixed else 1
+        check_memory(8 * y.size * (2 * kept + 8), "Choose fewer Columns, or use it in Python.")
+        self.prediction, self.spread, self.estimate = np.full((3, *y.shape), np.nan)
+        # A learned model's basis keeps changing, so of its gain only the diagonal of C K is kept.
+        self.gain = np.full((len(y), kept, y.shape[1]), np.nan)
+        self.surprise, self._comparable = np.full((2, len(y)), np.nan)
+        self._judged = alarms([])
+        self._poles: dict[int, NDArray[np.complex128]] = {}
+        self._every = max(len(y) // _MARKS, 50)
+        self._marks = {start: deepcopy(self.reader)}
+
+    @property
+    def model(self) -> lds.LDS:
+        return self.reader.model if isinstance(self.reader, lds.OnlineLDS) else self._fixed  # type: ignore[return-value]
+
+    def read(self, count: int) -> Iterator[None]:
+        goal, began = min(self.t + count, len(self.y)), time.monotonic()
+        while self.t < goal:
+            if time.monotonic() - began > _SLICE:
+                yield None
+                began = time.monotonic()
+            self._read_one()
+
+    def back(self) -> Iterator[None]:
+        """Replay up to two rows ago, then read one, so that there is a step to show."""
+        goal = self.t - 2
+        if goal < self.start:
+            return
+        t = max(mark for mark in self._marks if mark <= goal)
+        reader = deepcopy(self._marks[t])
+        for row in range(t, goal):
+            if isinstance(reader, Tracker):
+                reader.update(self.y[row], inputs=self._inputs(row))
+            else:
+                reader.step(self.y[row])
+            if (row + 1 - t) % 200 == 0:
+                yield None
+        self.reader, self.t = reader, goal
+        self._read_one()
+
+    def _inputs(self, rows: int | slice) -> Floats | None:
+        return None if self.u is None else self.u[rows]
+
+    def _read_one(self) -> None:
+        t, reader, row = self.t, self.reader, self.y[self.t]
+        if isinstance(reader, Tracker):
+            step = reader.update(row, inputs=self._inputs(t))
+            surprise, spread = step.surprise, np.sqrt(np.abs(step.prediction_cov.diagonal()))
+            self.gain[t], judged = step.gain[:GAINS], spread >= 0
+        else:
+            before, told = reader.tracker(), reader.step(row)
+            surprise, spread, self.outlier = told.surprise, told.spread, told.outlier
+            judged = np.isfinite(spread)
+            wild = told.outlier & (np.abs(row - told.prediction) > OUTLIER * spread)
+            step = before.update(np.where(judged & ~wild, row, np.nan))
+            self.gain[t, 0] = np.sum(step._p.C * step.gain.T, axis=1)
+        for kept, values in (
+            (self.prediction, step.prediction),
+            (self.spread, spread),
+            (self.estimate, step.estimate),
+        ):
+            kept[t] = np.where(judged, values, np.nan)
+        missing = np.isnan(row)
+        if (judged & ~missing).any():
+            # A missing cell counts as what it would usually add, so that a gap is not a change.
+            lacking = spread[missing & judged & (spread > 0)]
+            self.surprise[t] = surprise
+            self._comparable[t] = surprise + np.sum(np.log(lacking * np.sqrt(2 * np.pi * np.e)))
+        self.last, self.t = step, t + 1
+        if not self._fixed and self.t % _POLES_EVERY == 0:
+            self._poles[self.t] = np.linalg.eigvals(step._p.A).astype(complex)
+        if self.t % self._every == 0:
+            self._marks[self.t] = deepcopy(reader)
+
+    def alarms(self) -> Alarms:
+        """For the rows from ``start`` up to ``t``."""
+        self._judged = alarms(self._comparable[self.start : self.t], self._judged)
+        return self._judged
+
+    def poles(self) -> NDArray[np.complex128]:
+        """The learned poles at some earlier rows, the oldest first."""
+        times = range(self.t // _POLES_EVERY * _POLES_EVERY, self.start, -_POLES_EVERY)
+        kept = [self._poles[t] for t in times[:_POLES_KEPT][::-1]]
+        return np.array(kept, complex).ravel()
+
+    def smoothed(self, first: int) -> Floats:
+        """The rows from ``first`` up to ``t`` without their noise, given all that were read."""
+        model, begin = self.model, max(first - _RUN_UP, 0)
+        if self._fixed:
+            begin = max(mark for mark in self._marks if mark <= first)
+            mark = self._marks[begin]
+            assert isinstance(mark, Tracker)
+            model = altered(model, mean0=mark.prior_mean, cov0=mark.prior_cov)
+        rows = slice(begin, self.t)
+        fitted: Floats = model.fitted(self.y[rows], inputs=self._inputs(rows))
+        return fitted[first - begin :]

@@ -1,0 +1,37 @@
+"""One row's Kalman update, with its numbers."""
+
+import numpy as np
+
+from workbench.labs.kit.markup import matrix, paragraph
+from workbench.lds.inference.tracker import TrackerStep
+
+
+def update(step: TrackerStep) -> str:
+    """The mean's update, and then the gain's formula. Missing cells are left out of both."""
+    innovation = np.asarray(step.innovation)
+    seen, P = ~np.isnan(innovation), step.prior_cov
+    prior = _matrix(step.prior_mean[:, None], "predicted state x⁻")
+    if not seen.any():
+        why = "Nothing was observed, so there is no update. The state stays as it was predicted."
+        return _line(_matrix(step.mean[:, None], "updated state x"), "=", prior, paragraph(why))
+    expected, K = np.asarray(step.prediction)[seen, None], _matrix(step.gain[:, seen], "gain K")
+    mean = _line(
+        _matrix(step.mean[:, None], "updated state x"), "=", prior, "+", K, "(",
+        _matrix(expected + innovation[seen, None], "observed y"), "−",
+        _matrix(expected, "predicted ŷ"), ")",
+    )  # fmt: skip
+    gain = _line(
+        K, "=", _matrix(P @ step._p.C[seen].T, "P⁻Cᵀ: how state and row covary"),
+        _matrix(step.prediction_cov[np.ix_(seen, seen)], "S = CP⁻Cᵀ + R"), "<sup>−1</sup>",
+    )  # fmt: skip
+    return f'<div style="display:flex;flex-wrap:wrap;gap:0 36px">{mean}{gain}</div>'
+
+
+def _matrix(values: np.ndarray, caption: str) -> str:
+    largest = np.abs(values).max()
+    return matrix(values, caption, "z.3f" if 0.01 <= largest < 1e5 or not largest else "z.4g")
+
+
+def _line(*terms: str) -> str:
+    parts = (term if term.startswith(("<fig", "<p")) else f"<span>{term}</span>" for term in terms)
+    return f'<div class="wb-formula" style="gap:6px">{"".join(parts)}</div>'

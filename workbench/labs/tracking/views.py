@@ -1,0 +1,185 @@
+"""What the Tracking lab shows of a follower: its figures, its sentence and its tables."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import solve_discrete_lyapunov
+
+from workbench import lds
+from workbench._common.arrays import Floats
+from workbench.labs.feeds.series_feed import SeriesFeed
+from workbench.labs.kit.blueprint import Content
+from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.exports import tidy
+from workbench.labs.tracking import formula, sources
+from workbench.labs.tracking.follower import Follower
+from workbench.lds.estep.steady import Breakdown, steady_state
+from workbench.plots import timeline
+from workbench.plots.panels import series_panels, surprise_panels
+from workbench.plots.panels import tracking_panels as plots
+from workbench.plots.theme import Figure
+
+# The rows on show along time, and in the plane.
+WINDOW, _TRAIL = 60, 14
+
+
+class Views:
+    """``signal`` is the rows without their noise, if that is known."""
+
+    def __init__(self, follower: Follower, feed: SeriesFeed, signal: Floats | None) -> None:
+        self._follower, self._signal, self._truth = follower, signal, feed.truth
+        self._index, self._keys = feed.frames[0].index, feed.names
+        self._names = [f"channel {name}" if name.isdigit() else name for name in feed.names]
+        self._learning = isinstance(follower.reader, lds.OnlineLDS)
+
+    def _channels(self, settings: Settings) -> list[int]:
+        """The channel shown, and then the plane's second axis if there is one."""
+        keys, every = self._keys, range(len(self._keys))
+        j = keys.index(settings["channel"]) if settings["channel"] in keys else 0
+        others = sorted(set(every) - {j}, key=lambda k: (keys[k] != settings["other"], k))
+        return [j, *others[:1]]
+
+    def _window(self, settings: Settings) -> plots.Stretch:
+        f = self._follower
+        rows = slice(max(f.t - WINDOW, f.start), f.t)
+        return plots.Stretch(
+            f.y[rows],
+            f.prediction[rows],
+            f.spread[rows],
+            f.estimate[rows],
+            f.smoothed(rows.start) if settings["smoother"] else None,
+            None if self._signal is None else self._signal[rows],
+        )
+
+    def _steady_gain(self, model: lds.LDS) -> Floats | None:
+        with suppress(Breakdown):
+            return steady_state(model._parameters).K
+        return None
+
+    def _present_truth(self, settings: Settings) -> lds.LDS | None:
+        switch = sources.switch(settings)
+        changed = self._truth and switch and self._follower.t > switch
+        return sources.mirrored(self._truth) if changed else self._truth  # type: ignore[arg-type]
+
+    def draw(self, settings: Settings) -> Mapping[str, Content]:
+        f, shown, window = self._follower, self._channels(settings), self._window(settings)
+        step, j, model = f.last, shown[0], f.model
+        assert step is not None
+        names, block = [self._names[k] for k in shown], np.ix_(shown, shown)
+        C = step._p.C
+        beliefs = (
+            (np.asarray(step.prediction)[shown], step.prediction_cov[block]),
+            (np.asarray(step.estimate)[shown], (C @ step.cov @ C.T)[block]),
+        )
+        if len(shown) == 2:
+            plane = plots.plane(window.of(shown, _TRAIL), *beliefs, names)
+        else:
+            plane = plots.densities(window.of(shown, 1), *beliefs, names[0])
+        along = plots.along_time(window.of([j], WINDOW), f.t - len(window.observed))
+        switch = sources.switch(settings)
+        drawn: dict[str, Content] = {
+            "plane": plane,
+            "along": timeline.dated(along, self._index, names[0]),
+            "gain": timeline.named(self._gain(settings, model, j), names[0]),
+            "surprise": surprise_panels.running_surprise(
+                f.alarms(), "rows", earlier=f.start, changes=[switch] if switch else []
+            ),
+            "update": formula.update(step),
+        }
+        if isinstance(learner := f.reader, lds.OnlineLDS):
+            truth = self._present_truth(settings)
+            fading = learner.forgetting ** (np.arange(learner.k_lim + 1) / 2)
+            true = None if truth is None else _autocovariance(truth, j, learner.k_lim)
+            lags = plots.lags(
+                learner.lagged_covariances[:, j, j], None if true is None else true * fading
+            )
+            drawn["lags"] = timeline.named(lags, names[0])
+            drawn["poles"] = plots.poles(model.A, None if truth is None else truth.A, f.poles())
+        return drawn
+
+    def _gain(self, settings: Settings, model: lds.LDS, j: int) -> Figure:
+        f, steady = self._follower, self._steady_gain(model)
+        history = f.gain[f.start : f.t, :, j]
+        if self._learning:
+            limit = None if steady is None else np.diag(model.C @ steady)[[j]]
+            return plots.gain(history, limit, ["C K"], f.start, "share of the error")
+        named = settings["source"] == "target" and settings["model"] != "own"
+        labels = sources.TARGET_STATES if named else [f"state {i + 1}" for i in range(model.n_x)]
+        return plots.gain(history, None if steady is None else steady[:, j], labels, f.start, "K")
+
+    def captions(self, settings: Settings) -> dict[str, dict[str, Any]]:
+        shown = self._channels(settings)
+        captions: dict[str, dict[str, Any]] = {}
+        if len(shown) == 1:
+            hint = "The observation pulls the prediction toward it, and narrows it."
+            captions["plane"] = {"hint": hint}
+        if self._signal is not None:
+            errors = self._window(settings).errors()
+            told = ", ".join(f"{name} {error:.3g}" for name, error in errors.items())
+            captions["along"] = {"hint": f"RMS error in these rows: {told}."} if told else {}
+        if self._learning:
+            hint = "How far the estimate moves toward an observation, from 0 to 1."
+            captions |= {"gain": {"hint": hint, "span": 12}, "surprise": {"span": 5}}
+        return captions
+
+    def sentence(self, settings: Settings) -> str:
+        f, j = self._follower, self._channels(settings)[0]
+        t, name = f.t - 1, f"“{self._names[j]}”"
+        opening = f"Row {f.t:,}{', the last' * (f.t == len(f.y))}"
+        seen, expected, spread = f.y[t, j], f.prediction[t, j], f.spread[t, j]
+        if np.isnan(expected):
+            return f"{opening}: {name} has not varied yet, so the learner has no scale for it."
+        # Two digits of the spread, however far the values are from zero.
+        digits = (
+            int(np.clip(np.log10(max(abs(expected), spread, 1e-300) / (spread or 1)), 0, 9)) + 3
+        )
+        told = f"{opening}: {name} was predicted at {expected:z.{digits}g} ± {1.96 * spread:.2g}"
+        if np.isnan(seen):
+            return f"{told}, but is missing. While it is, its prediction grows less certain."
+        told += f" and observed at {seen:z.{digits}g}."
+        if f.outlier:
+            told += " The learner set this row's wild values aside."
+        else:
+            told += f" The estimate is {f.estimate[t, j]:z.{digits}g}."
+        return told + " The running surprise stands out." * bool(f.alarms().marked[-1])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        f, judged = self._follower, self._follower.alarms()
+        rows, model = slice(f.start, f.t), f.model
+        columns = {"observed": f.y, "predicted": f.prediction, "standard deviation": f.spread}
+        columns = {key: values[rows] for key, values in columns.items()}
+        columns |= {"filtered": f.estimate[rows], "smoothed": f.smoothed(f.start)}
+        by_row = {
+            "surprise": f.surprise[rows],
+            "running surprise": judged.running,
+            "limit": judged.limit,
+            "stands out": judged.marked,
+        }
+        for j, name in enumerate(self._names):
+            by_row |= {f"{name}: {key}": values[:, j] for key, values in columns.items()}
+        table = pd.DataFrame(by_row)
+        heading = timeline.heading(self._index)
+        table.insert(0, heading, self._index[rows], allow_duplicates=True)
+        tables = {"Rows": table, "Alarms": table.iloc[judged.starts, :4]}
+        assert f.last is not None
+        states = range(1, model.n_x + 1)
+        tables["Gain"] = tidy("gain", f.last.gain, state=states, channel=self._names)
+        if isinstance(f.reader, lds.OnlineLDS):
+            axes = {"lag": range(f.reader.k_lim + 1), "later": self._names, "earlier": self._names}
+            tables["Lagged covariances"] = tidy("covariance", f.reader.lagged_covariances, **axes)
+            tables["Modes"] = series_panels.modes_table(model, *timeline.step(self._index))
+        return tables
+
+
+def _autocovariance(model: lds.LDS, j: int, lags: int) -> Floats | None:
+    """Channel j's at lags 0, 1, …, or None if the model has no stationary one of its own."""
+    if model.n_u or np.abs(np.linalg.eigvals(model.A)).max() > 1 - 1e-9:
+        return None
+    moved, values = solve_discrete_lyapunov(model.A, model.Q) @ model.C[j], np.empty(lags + 1)
+    for k in range(lags + 1):
+        values[k], moved = model.C[j] @ moved, model.A @ moved
+    values[0] += model.R[j, j]
+    return values
