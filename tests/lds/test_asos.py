@@ -107,7 +107,7 @@ def test_patches_around_gaps_give_the_textbook_statistics(model):
     windows = gaps.Gaps(y).windows(ss.memory)
     assert len(windows) == 6
     total = drain(smoother.sweep(model, ss, [gaps.filled(y)]))
-    total += sum(drain(patches.sweep(model, ss, y, *window)) for window in windows)
+    total += drain(patches.sweep(model, ss, y, windows))
     assert error(total, textbook(model, [y])) < 1e-10
 
 

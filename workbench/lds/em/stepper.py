@@ -7,6 +7,7 @@ from copy import copy
 
 import numpy as np
 
+from workbench._common.cancelling import checkpoint
 from workbench._common.interrupts import interrupt_afterwards
 from workbench._common.threads import one_blas_thread
 from workbench.lds.em.acceleration import Squarem
@@ -101,7 +102,9 @@ class Stepper:
 
     def step(self, tick: Callable[[], object] = lambda: None) -> None:
         """Do one whole iteration. ``tick`` is called every few milliseconds."""
+        checkpoint()
         while self.advance() is not None:
+            checkpoint()
             tick()
 
     def advance(self) -> float | None:

@@ -73,6 +73,7 @@ class Expectation:
             if series
         ]
         for y, where in self._few:
-            for start, stop in where.windows(plan.steady.memory):
-                parts.append((patches.sweep(p, plan.steady, y, start, stop), 2 * (stop - start)))
+            windows = where.windows(plan.steady.memory)
+            rows = sum(stop - start for start, stop in windows)
+            parts.append((patches.sweep(p, plan.steady, y, windows), 2 * rows))
         return in_turn(*zip(*parts, strict=True))

@@ -13,90 +13,148 @@ import math
 
 import numpy as np
 
-from workbench._common.arrays import Floats
+from workbench._common.arrays import Floats, for_kernel
 from workbench._common.generators import drain
+from workbench._common.jit import kernel
 from workbench.lds._linalg.doubling import stein
-from workbench.lds._linalg.matrices import identity, inverse, recur
+from workbench.lds._linalg.matrices import (
+    add_to,
+    beside,
+    columns,
+    combine,
+    congruent,
+    identity,
+    inner,
+    inverse,
+    minus,
+    mul,
+    paired,
+    placed,
+    plus,
+    recur,
+    transposed,
+    zeros,
+)
 from workbench.lds._linalg.rows import Rows, lazy
 from workbench.lds.estep import exact, smoother
 from workbench.lds.estep.gaps import filled
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.estep.steady import SteadyState
-from workbench.lds.estep.stepping import Sweep
-from workbench.lds.inference.kalman import filter_blocks
-from workbench.lds.inference.kalman_kernels import backward_covariances, backward_means, impute
+from workbench.lds.estep.stepping import Sweep, in_turn
+from workbench.lds.inference.kalman_kernels import (
+    LOG_2PI,
+    backward_covariances,
+    backward_means,
+    forward,
+    impute,
+)
 from workbench.lds.parameters import Parameters
 
-# A longer stretch of gaps is not held in memory at once.
-_LONGEST_GAP = 1_000
+# The covariances of a stretch of gaps are held at once only if they have fewer cells than this.
+_HELD_CELLS = 500_000
 
 
-def sweep(p: Parameters, ss: SteadyState, y: Rows, start: int, stop: int) -> Sweep:
-    """The patch for the rows of ``y`` from ``start`` to ``stop``."""
-    if start > 0 and stop < len(y) and stop - start <= 2 * ss.memory + _LONGEST_GAP:
-        return _between_steady_margins(p, ss, y[start:stop])
-    window = lazy(lambda first, last: y[first:last], range(start, stop), y.shape[1])
-    return (yield from exact.sweep(p, window)) - drain(smoother.sweep(p, ss, [filled(window)]))
+def sweep(p: Parameters, ss: SteadyState, y: Rows, windows: list[tuple[int, int]]) -> Sweep:
+    """The sum of the patches. Each window has ``ss.memory`` rows on both sides of its gaps."""
+    (m, n), size = p.C.shape, sum(p.B.shape)
+    longest = 2 * ss.memory + _HELD_CELLS // (n + m) ** 2
+
+    def quick(spans: list[tuple[int, int]]) -> Sweep:
+        sums, total, rows = (
+            [np.zeros(s) for s in [(size, size), (n, size), (m, size), (m, m)]],
+            0.0,
+            0,
+        )
+        for done, (start, stop) in enumerate(spans):
+            total += _patch(p, ss, for_kernel(y[start:stop]), *sums)
+            if (rows := rows + stop - start) > 2 * smoother.BLOCK:
+                rows = 0
+                yield done / len(spans)
+        ends = np.zeros(n), np.zeros((n, n)), np.zeros((size, size))
+        return Statistics(sums[0], sums[1], sums[2], sums[3], *ends, 0, 0, total)
+
+    def slow(start: int, stop: int) -> Sweep:
+        rows = lazy(lambda first, last: y[first:last], range(start, stop), y.shape[1])
+        return (yield from exact.sweep(p, rows)) - drain(smoother.sweep(p, ss, [filled(rows)]))
+
+    inside = [(a, b) for a, b in windows if a > 0 and b < len(y) and b - a <= longest]
+    others = sorted(set(windows) - set(inside))
+    if not others:
+        return quick(inside)
+    return in_turn([quick(inside), *(slow(*span) for span in others)], [1] * (1 + len(others)))
 
 
-def _fading(first: Floats, rows: int, loop: Floats) -> Floats:
-    """The rows first, loop · first, loop² · first, …"""
-    powers = np.zeros((rows, len(first)))
-    powers[0] = first
-    recur(powers, 1, loop)
-    return powers
+@kernel
+def _patch(
+    p: Parameters, ss: SteadyState, z: Floats, rr: Floats, x1r: Floats, yr: Floats, yy: Floats
+) -> float:
+    """Add the patch of a window whose two ends are in the steady state, and give its likelihood.
 
+    The gaps lie in the rows from a to b. Vectors are rows here, and r is the smoother's adjoint.
+    """
+    (m, n), T, zero, one = p.C.shape, len(z), np.intp(0), np.intp(1)
+    A, G, Gt, Sigma, N, D = p.A, ss.loop, ss.loop_t_squares[0], ss.Sigma, ss.N, ss.D
+    y, u, a, b = columns(z, zero, m), columns(z, m, z.shape[1]), T, zero
+    for t in range(T):
+        for i in range(m):
+            if math.isnan(y[t, i]):
+                y[t, i], a, b = 0.0, min(a, t), t + 1
 
-def _between_steady_margins(p: Parameters, ss: SteadyState, z: Floats) -> Statistics:
-    """The patch for a window in whose first and last rows the filter is in its steady state."""
-    (m, n), A, G, Sigma, N, D = p.C.shape, p.A, ss.loop, ss.Sigma, ss.N, ss.D
-    missing = np.isnan(z)
-    holes = np.flatnonzero(missing.ravel()) // z.shape[1]
-    a, b, zeroed = holes[0], holes[-1] + 1, np.where(missing, 0.0, z)
-    predicted = smoother.predicted(p, ss, zeroed, np.zeros((1, n)))
-    adjoints, e = smoother.adjoints(p, ss, zeroed, predicted, np.zeros((1, n)))
-    s = (predicted + adjoints @ Sigma)[:-1]
+    # The steady smoother, on the filled window.
+    direct, drive = mul(u, transposed(p.D)), mul(u, transposed(p.B))
+    e, predicted = minus(y, direct), zeros(T, n)
+    placed(plus(mul(e, transposed(mul(A, ss.K))), drive)[: T - 1], one, zero, predicted)
+    recur(predicted, one, G)
+    add_to(e, -1.0, mul(predicted, transposed(p.C)))
+    adjoints = mul(e, ss.S_inverse_C)
+    recur(adjoints, -one, Gt)
+    s = plus(predicted, mul(adjoints, Sigma))
 
-    # Filter the gap. The rows after it see its end as a prior of their own: see `edges`.
-    at_gap = p._replace(mean0=predicted[a], cov0=Sigma)
-    blocks = list(filter_blocks(at_gap, z[a:b], freeze=False))
-    moved, Delta = blocks[-1].after.mean - predicted[b], blocks[-1].after.cov - Sigma
-    shrink, log_det = inverse(identity(n) + Delta @ N)
-    B, score = shrink @ Delta, adjoints[b] - N @ moved
-    total = sum(block.log_likelihood for block in blocks) + 0.5 * (
-        moved @ (adjoints[b] + score)
-        + score @ B @ score
-        - log_det
-        + (b - a) * (m * math.log(2 * math.pi) + ss.log_det_S)
-        + np.vdot(e[a:b], e[a:b] @ ss.S_inverse)
-    )
+    # The textbook filter, through the gap.
+    k, true_s, gap = b - a, s.copy(), minus(columns(z[a:b], zero, m), direct[a:b])
+    x, P, slot, whitened = predicted[a].copy(), Sigma.copy(), np.empty(k, np.int64), zeros(k, m)
+    F, LC, LCP = np.empty((k, n, n)), np.empty((k, m, n)), np.empty((k, m, n))
+    total = forward(
+        A, p.C, p.Q, p.R, gap, drive[a:b], k < 0, x, P, np.zeros(2),
+        slot, true_s[a:b], zeros(k, m), whitened, zeros(k, m), F, LC, LCP,
+    )[1]  # fmt: skip
 
-    # Smooth it. V and NAF are what the sums of V_t and of N A F gain over the steady ones.
-    r, N_gap, V_after = score @ shrink, N @ shrink, ss.Lambda0 + D @ B @ D.T
-    V, NAF = (a - b) * ss.Lambda0, (a - b) * N @ A @ ss.F
-    true_s, y, yx, yy = s.copy(), zeroed[:, :m].copy(), np.zeros((m, n)), np.zeros((m, m))
-    for block in reversed(blocks):
-        backward_means(A, block.slot, block.z, block.covs, block.G, block.B, r, block.means)
-        backward_covariances(A, p.Q, block.covs, block.G, block.B, N_gap, V_after, NAF)
-        impute(p.C, p.R, block.means, block.covs, block.y, yx, yy)
-        true_s[a:][block.rows], y[a:][block.rows] = block.means, block.y + block.u @ p.D.T
-        V, V_after = V + block.covs.sum(axis=0), block.covs[0].copy()
+    # The rows after the gap see its end as a prior of their own: see `edges`.
+    moved, Delta = minus(x.reshape((1, n)), predicted[b : b + 1]), minus(P, Sigma)
+    shrink, log_det = inverse(plus(identity(n), mul(Delta, N)))
+    B, score = mul(shrink, Delta), minus(adjoints[b : b + 1], mul(moved, N))
+    shift = mul(score, B)
+    total += 0.5 * (inner(moved, plus(adjoints[b : b + 1], score)) + inner(score, shift) - log_det)
+    total += 0.5 * (k * (m * LOG_2PI + ss.log_det_S) + inner(e[a:b], mul(e[a:b], ss.S_inverse)))
 
-    # Carry the change into the margins.
-    true_s[:a] += (_fading(r - adjoints[a], a + 1, ss.loop_t_squares[0]) @ Sigma)[:0:-1]
-    true_s[b:] += _fading(moved + B @ score, len(z) - b, G) @ D.T
-    before = stein(ss.loop_t_squares, N_gap - N, ss.loop_squares)
-    after = stein(ss.loop_squares, B, ss.loop_t_squares) @ D.T
-    V -= Sigma @ G.T @ before @ G @ Sigma
-    cross = A @ V - p.Q @ (NAF + before @ A @ ss.F) + D @ G @ after
+    # The textbook smoother. V and NAF are what the sums of V_t and of N A F gain by the gap.
+    AF, r, N_gap, yx = mul(A, ss.F), mul(score, shrink), mul(N, shrink), zeros(m, n)
+    V, NAF = combine(-1.0 * k, ss.Lambda0, 0.0, N), combine(-1.0 * k, mul(N, AF), 0.0, N)
+    backward_means(A, slot, whitened, F, LC, LCP, r[0], true_s[a:b])
+    backward_covariances(A, p.Q, F, LC, LCP, N_gap, plus(ss.Lambda0, congruent(D, B)), NAF)
+    impute(p.C, p.R, true_s[a:b], F, gap, yx, yy)
+    true_y = placed(plus(gap, direct[a:b]), a, zero, y.copy())
+    for t in range(k):
+        add_to(V, 1.0, F[t])
 
-    def products(means: Floats, outputs: Floats) -> list[Floats]:
-        r = np.hstack([means, z[:, m:]])
-        return [r.T @ r, means[1:].T @ r[:-1], outputs.T @ r, outputs[a:b].T @ outputs[a:b]]
+    # Carry the change into the rows before the gap, and into those after it.
+    early = placed(minus(r, adjoints[a : a + 1]), a, zero, zeros(a + 1, n))
+    late = placed(plus(moved, shift), zero, zero, zeros(T - b, n))
+    recur(early, -one, Gt)
+    recur(late, one, G)
+    add_to(true_s[:a], 1.0, mul(early[:a], Sigma))
+    add_to(true_s[b:], 1.0, mul(late, transposed(D)))
+    before = stein(ss.loop_t_squares, minus(N_gap, N), ss.loop_squares)
+    after = mul(stein(ss.loop_squares, B, ss.loop_t_squares), transposed(D))
+    add_to(V, -1.0, congruent(mul(Sigma, Gt), before))
+    cross = plus(minus(mul(A, V), mul(p.Q, plus(NAF, mul(before, AF)))), mul(mul(D, G), after))
 
-    rr, x1r, yr, outputs = map(np.subtract, products(true_s, y), products(s, zeroed[:, :m]))
-    yr[:, :n] += yx
-    none = np.zeros((n, n))
-    ends = np.zeros(n), none, np.zeros_like(rr)
-    patch = Statistics(rr, x1r, yr, outputs + yy, *ends, 0, 0, float(total))
-    return patch._with_covariances(V + D @ after, cross, none, none)
+    for sign, means, outputs in (1.0, true_s, true_y), (-1.0, s, y):
+        both = beside(means, u)
+        add_to(rr, sign, paired(both, both))
+        add_to(x1r, sign, paired(means[1:], both[: T - 1]))
+        add_to(yr, sign, paired(outputs, both))
+        add_to(yy, sign, paired(outputs[a:b], outputs[a:b]))
+    for sums, gain in (rr, plus(V, mul(D, after))), (x1r, cross), (yr, yx):
+        add_to(sums, 1.0, placed(gain, zero, zero, zeros(len(sums), len(rr))))
+    return total

@@ -43,30 +43,22 @@ def predicted(p: Parameters, ss: SteadyState, z: Floats, start: Floats) -> Float
     return a
 
 
-def adjoints(
-    p: Parameters, ss: SteadyState, z: Floats, a: Floats, after: Floats
-) -> tuple[Floats, Floats]:
-    """Each row's adjoint, ending with the one ``after`` the block, and its innovation.
-
-    The adjoint is Σ⁻¹(s − a), where s is the smoothed mean and a the predicted one.
-    """
-    n, n_y = len(after), len(p.C)
-    e = z[:, :n_y] - a[:-n].dot(p.C.T)
-    if p.B.size:
-        e -= z[:, n_y:].dot(p.D.T)
-    r = np.concatenate([e.dot(ss.S_inverse_C), after])
-    recur(r, -n, ss.loop_t_squares[0])
-    return r, e
-
-
 def smoothed(
     p: Parameters, ss: SteadyState, z: Floats, start: Floats, adjoint_after: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """A block's smoothed means, with the next row's; its first adjoint; and its innovations."""
+    """A block's smoothed means s, with the next row's; its first adjoint; and its innovations.
+
+    The adjoint is Σ⁻¹(s − a), where a is the predicted mean.
+    """
+    n, n_y = len(start), len(p.C)
     a = predicted(p, ss, z, start)
-    r, e = adjoints(p, ss, z, a, adjoint_after)
-    a += r.dot(ss.Sigma)
-    return a, r[: len(start)], e
+    e = z[:, :n_y] - a[:-n].dot(p.C.T)
+    if p.B.size:
+        e -= z[:, n_y:].dot(p.D.T)
+    adjoints = np.concatenate([e.dot(ss.S_inverse_C), adjoint_after])
+    recur(adjoints, -n, ss.loop_t_squares[0])
+    a += adjoints.dot(ss.Sigma)
+    return a, adjoints[:n], e
 
 
 def _means(

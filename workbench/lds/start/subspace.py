@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import svd
+from scipy.linalg import block_diag, svd
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.generators import drain
@@ -14,6 +14,8 @@ from workbench.lds.parameters import Parameters
 from workbench.lds.units import Standardised
 
 _LONGEST_DELAY = 24
+# Of more channels than this, only the leading principal components are stacked.
+_COMPONENTS = 100
 
 
 def random_start(n_x: int, data: Standardised, seed: int) -> Parameters:
@@ -50,6 +52,10 @@ def overhanging(y: Rows, span: int) -> Floats:
         ends = [np.concatenate([padding, head]), np.concatenate([tail, padding])]
     stacks = np.concatenate([sliding_window_view(end, span, axis=0) for end in ends])
     return stacks.swapaxes(1, 2).reshape(len(stacks), -1)
+
+
+def _projected(y: Rows, basis: Floats) -> Rows:
+    return lazy(lambda start, stop: y[start:stop] @ basis, range(len(y)), basis.shape[1])
 
 
 def _first_columns(y: Rows, count: int) -> Rows:
@@ -99,11 +105,17 @@ class Subspace:
 
     def __init__(self, data: Standardised, largest_n_x: int) -> None:
         pairs = zip(data.series, data.gaps, strict=True)
-        self._data, self._width = data, data.n_y + data.source.n_u
+        self._data, self._n_y, n_u = data, data.n_y, data.source.n_u
         self._series = [bridged(y) if gap else y for y, gap in pairs]
         self._ridge = max(10 * data.floor, 1e-14)
         if data.constant:
-            self._series = [_first_columns(y, self._width) for y in self._series]
+            self._series = [_first_columns(y, data.n_y + n_u) for y in self._series]
+        if data.n_y > (kept := max(_COMPONENTS, 2 * largest_n_x)):
+            products = drain(lagged_products(self._series, 0))[0, : data.n_y, : data.n_y]
+            self._variances, self._axes = np.linalg.eigh(products / data.rows)
+            self._n_y, basis = kept, block_diag(self._axes[:, -kept:], np.eye(n_u))
+            self._series = [_projected(y, basis) for y in self._series]
+        self._width = self._n_y + n_u
         typical_length = sum(len(y) ** 2 for y in data.series) // data.rows
         self._sizes = self._width, data.rows, typical_length
         self._products = drain(lagged_products(self._series, 2 * self._window(largest_n_x)))
@@ -113,11 +125,11 @@ class Subspace:
 
     def _window(self, n_x: int) -> int:
         width, rows, length = self._sizes
-        if width == self._data.n_y:
+        if width == self._n_y:
             return window(n_x, *self._sizes)
         # The future holds only outputs. The window is also long enough to see past a delay.
         roomy = min(rows // (25 * width), length // 8, _LONGEST_DELAY)
-        return max(window(n_x, *self._sizes), -(-n_x // self._data.n_y) + 1, roomy)
+        return max(window(n_x, *self._sizes), -(-n_x // self._n_y) + 1, roomy)
 
     def _covariance(self, span: int) -> Floats:
         """That of a stack of ``span`` rows.
@@ -147,7 +159,7 @@ class Subspace:
 
     def _identify_driven(self, n_x: int) -> tuple[Parameters, Floats]:
         """The state is what the past says of the future outputs, beyond what future inputs say."""
-        n_y, width, rows = self._data.n_y, self._width, self._window(n_x)
+        n_y, width, rows = self._n_y, self._width, self._window(n_x)
         size = rows * width
         Z = self._covariance(2 * rows) + self._ridge * np.eye(2 * size)
         ahead = np.arange(size, 2 * size).reshape(rows, width)
