@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Iterable
 from typing import Any, Literal
 
+from workbench._common.cancelling import checkpoint
 from workbench._common.generators import drain
 from workbench._common.interrupts import handing_back
 from workbench._common.limits import MEGABYTE
@@ -158,7 +159,12 @@ def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iterat
         handing_back("fit", lambda: loop and loop.fit()),
         progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
     ):
-        began, tick = time.perf_counter(), lambda: bar.update(0)
+
+        def tick() -> None:
+            checkpoint()
+            bar.update(0)
+
+        began = time.perf_counter()
         chosen = choose(y, options, tick)
         seconds = time.perf_counter() - began
         if isinstance(chosen, tuple):

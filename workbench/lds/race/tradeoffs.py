@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
 from workbench._common.generators import drain
 from workbench._common.limits import K_LIM
@@ -76,6 +77,7 @@ def error_against_k_lim(
     # Longest first, so that one set of lagged products serves them all.
     asos, errors = Expectation(start.units, "asos", lags[0]), {}
     for k_lim in lags:
+        checkpoint()
         asos.ask(Request("asos", k_lim))
         if asos.refusal:
             raise ValueError(asos.refusal)
@@ -137,6 +139,6 @@ def _time(trial: Stepper) -> float:
     times: list[float] = []
     while len(times) < least or (len(times) < 7 and sum(times[least - 1 :]) < 0.03):
         trial.restart(p)
-        trial.step()
+        trial.step(checkpoint)
         times.append(trial.seconds - sum(times))
     return min(times)

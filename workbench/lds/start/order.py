@@ -66,7 +66,7 @@ def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) 
     most = _TRIAL_ITERATIONS
     with suppress(Failure):
         while not stop_reason(estimates, max_iter=most, least_gain=least_gain, accelerated=True):
-            stepper.step()
+            stepper.step(tick)
             tick()
             estimates.append(stepper.estimate)
             if expectation.plan.used == "em":

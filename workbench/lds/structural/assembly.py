@@ -51,14 +51,15 @@ class Structure:
         return tables if series.several else tables[0]
 
 
-def first_values(series: SeriesSet) -> SeriesSet:
-    """The start of each series, with only the first value of each channel left in it."""
+def first_values(series: SeriesSet, count: int = 1) -> SeriesSet:
+    """The start of each series, with only the first ``count`` values of each channel left in it."""
     heads = []
     for y in series.arrays:
-        columns = np.arange(series.n_y)
-        rows = np.array([np.isnan(y[:, j]).argmin() if series.has_gaps else 0 for j in columns])
-        heads.append(np.full((rows.max() + 1, series.n_y), np.nan))
-        heads[-1][rows, columns] = y[rows, columns]
+        seen = ~np.isnan(y if series.has_gaps else y[:count])
+        rows = [np.flatnonzero(column)[:count] for column in seen.T]
+        heads.append(np.full((np.concatenate(rows).max(initial=0) + 1, series.n_y), np.nan))
+        for j, kept in enumerate(rows):
+            heads[-1][kept, j] = y[kept, j]
     labels: Any = [None] * len(heads)
     if u := series.inputs:
         cut = [values[: len(head)] for values, head in zip(u.arrays, heads, strict=True)]

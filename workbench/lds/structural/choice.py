@@ -17,6 +17,7 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.start.preparation import prepare
 from workbench.lds.structural import periods
+from workbench.lds.structural.assembly import first_values
 from workbench.lds.structural.search import Candidate, score, search
 from workbench.lds.units import standardise
 
@@ -73,15 +74,18 @@ def _suspects(model: LDS, series: SeriesSet, seasons: bool) -> tuple[bool, bool]
 
 def _overtakes(stepper: Stepper, rival: Candidate, tick: Callable[[], object]) -> bool:
     """Whether a short fit of the free model scores better than ``rival``."""
-    before = -math.inf
+    # Its start is learned, so it can match as many first values as it has states.
+    series, before = rival.series, -math.inf
+    heads = first_values(series, math.ceil(stepper.model.n_x / series.n_y / len(series.arrays)))
+    target = rival.score(heads)
     with suppress(Failure):
         for check in _CHECKS:
             while stepper.iteration < check:
                 stepper.step(tick)
                 tick()
             model = stepper.model
-            now = score(model, model._free_parameters + model.n_x, rival.series, rival.heads)
-            if now >= rival.score or rival.score - now > 20 * (now - before):
-                return now >= rival.score
+            now = score(model, model._free_parameters + model.n_x, series, heads)
+            if now >= target or target - now > 20 * (now - before):
+                return now >= target
             before = now
     return False

@@ -70,12 +70,11 @@ class Candidate:
     def model(self) -> LDS:
         return self.model_at(self.iterations)
 
-    @cached_property
-    def score(self) -> float:
+    def score(self, heads: SeriesSet) -> float:
         m = self.series.n_y
         count = sum(form.parameters for form in self.forms) + m * self.series.n_u
         count += 0 if self.correlation is None else m * (m - 1) // 2
-        return score(self.model, count, self.series, self.heads)
+        return score(self.model, count, self.series, heads)
 
     def correlated(self) -> "Candidate":
         """The same, with its noises correlated as the channels' one-step errors are."""
@@ -125,7 +124,9 @@ def search(
             chosen[j] = estimate(channels[j], form, path[-1].theta)
             tick()
     found = Candidate(series, first_values(series), channels, chosen)
-    return max(found, found.correlated(), key=lambda c: c.score) if series.n_y > 1 else found
+    if series.n_y == 1:
+        return found
+    return max(found, found.correlated(), key=lambda each: each.score(found.heads))
 
 
 def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
