@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_NOT_BENCHMARKS = {"__main__", "calibration", "harness", "lds_peer"}
+_NOT_BENCHMARKS = {"__main__", "calibration", "harness", "lds_peer", "m3_peer"}
 
 
 def main() -> int:

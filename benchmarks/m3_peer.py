@@ -1,0 +1,24 @@
+"""statsforecast's AutoETS, as a script, so that it can run in another Python than the package's.
+
+It reads a JSON list of [values, period, steps], and writes one of [mean, low, high, seconds].
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+from statsforecast.models import AutoETS
+
+
+def forecast(values: list[float], period: int, steps: int) -> list:
+    start = time.perf_counter()
+    ahead = AutoETS(season_length=period).forecast(np.array(values, float), steps, level=[95])
+    seconds = time.perf_counter() - start
+    return [*(ahead[key].tolist() for key in ("mean", "lo-95", "hi-95")), seconds]
+
+
+if __name__ == "__main__":
+    tasks = json.load(sys.stdin)
+    forecast(*tasks[0])  # Warms any compiled code.
+    json.dump([forecast(*task) for task in tasks], sys.stdout)
