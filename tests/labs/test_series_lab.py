@@ -14,6 +14,7 @@ from tests.labs.sessions import opened, plotted, step
 from workbench import labs, lds
 from workbench.labs.kit import exports
 from workbench.labs.kit.inputs import Upload
+from workbench.labs.series import refits
 
 RNG = np.random.default_rng(0)
 MONTHS = pd.date_range("2015-01-01", periods=72, freq="MS", name="date")
@@ -257,3 +258,32 @@ def test_the_structure_hides_the_controls_that_it_has_no_use_for():
         session.change({"structure": "free", "tab": "components"})
     assert session.run.model.n_x == 4 and "components" not in session.inputs.options["tab"]
     assert session.contents()["data"] is not None
+
+
+def test_the_bootstrap_pauses_goes_on_and_is_in_the_figures_the_table_and_the_script(monkeypatch):
+    monkeypatch.setattr(refits, "STAGES", (3, 6))
+    y = lds.oscillators(2, 1).sample(100)[:, 0]
+    hours = pd.date_range("2020", periods=100, freq="6h", name="date")
+    session = opened("series", (*csv(pd.DataFrame({"y": y}, hours)), True), n_x=2, tab="forecast")
+    for _ in session.run.act("future"):
+        if "Bootstrap: 3 of 6" in session.status():
+            break
+    assert "paused" in session.status()
+    list(session.run.act("modes"))
+    names = ran(session)
+    assert len(names["resampled"].models) == 6 and "6 bootstrap refits" in session.status()
+    low = table(session, "Forecast")["low"].to_numpy()[-24:]
+    assert low == approx(names["forecast"].interval()[0]["y"])
+    assert low != approx(session.run.model.forecast(y, 24).interval()[0][:, 0])
+    period = names["resampled"].modes()["period_low"].iloc[0]
+    assert table(session, "Modes")["period, hours, low"].iloc[0] == approx(6 * period)
+    drawn = session.contents(every_tab=True)
+    assert f"({6 * period:.4g} to " in drawn["modes"]
+    assert "95% interval" in [trace["name"] for trace in drawn["spectrum"]["data"]]
+
+
+def test_a_saved_model_as_it_is_has_no_bootstrap():
+    session = opened("series", csv(SALES))
+    session.open(saved(SAVED))
+    with pytest.raises(ValueError, match="As the start of EM"):
+        list(session.run.act("future"))

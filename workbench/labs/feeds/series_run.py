@@ -99,11 +99,14 @@ class FeedRun(Run):
         """The name of the model that generated the data."""
         return self._file if self.settings["source"] == "model" and self._file else "true model"
 
+    def _inputs_code(self, data: str) -> tuple[str, ...]:
+        """The argument that gives the inputs of the list named ``data``, if there are any."""
+        return (f"inputs=[u.iloc[: len(y)] for u, y in zip(inputs, {data})]",) * bool(self._drivers)
+
     def _call(self, function: str, data: str, *arguments: str) -> str:
         """Source text that calls ``function`` with the options, on the list named ``data``."""
         options = dict(self._options)
-        if self._drivers:
-            arguments += (f"inputs=[u.iloc[: len(y)] for u, y in zip(inputs, {data})]",)
+        arguments += self._inputs_code(data)
         if self._saved is not None:
             del options["init"]
             arguments += (f"init={self._load}",)

@@ -9,9 +9,10 @@ import pandas as pd
 from workbench import lds
 from workbench._common.arrays import Floats
 from workbench.labs.series.subject import Subject
+from workbench.lds.resampling import Resampled
 from workbench.lds.results import Whiteness
 from workbench.plots.panels.response_panels import settling_steps
-from workbench.plots.panels.series_panels import modes_table, parts
+from workbench.plots.panels.series_panels import frequencies, modes_table, parts
 
 # The table of the fit holds every channel if that makes no more rows than this.
 _ROWS_SAVED = 1_000_000
@@ -29,9 +30,15 @@ class Band(NamedTuple):
 
 
 class Portrait:
-    """A fit beside its series. ``file`` names a saved model, which was not fitted here."""
+    """A fit beside its series. ``file`` names a saved model, which was not fitted here.
 
-    def __init__(self, fit: lds.Fit, subject: Subject, file: str = "") -> None:
+    With ``resampled``, the bands include the parameters' error, and the modes have intervals.
+    """
+
+    def __init__(
+        self, fit: lds.Fit, subject: Subject, file: str = "", resampled: Resampled | None = None
+    ) -> None:
+        self._resampled, self.refits = resampled, len(resampled.models) if resampled else 0
         self.fit, self.model, self.subject, self.file = fit, fit.model, subject, file
         self.rows = len(subject.values)
         self.learned = self.rows if file else subject.known
@@ -71,7 +78,7 @@ class Portrait:
 
     def _forecast(self, known: int, steps: int) -> Band:
         y, u = self.subject.values[:known], self.subject.inputs(known + steps)
-        ahead = self.model.forecast(y, steps, inputs=u)
+        ahead = (self._resampled or self.model).forecast(y, steps, inputs=u)
         return Band(*map(self.subject.in_units, (ahead.mean, *ahead.interval(0.95))))
 
     @property
@@ -127,8 +134,13 @@ class Portrait:
             words += " on average." if self.model.n_y > 1 else "."
         return words
 
+    @cached_property
     def modes(self) -> pd.DataFrame:
-        return modes_table(self.model, self.subject.dt, self.subject.unit)
+        return modes_table(self._resampled or self.model, self.subject.dt, self.subject.unit)
+
+    @cached_property
+    def spectrum_band(self) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+        return self._resampled and self._resampled.spectrum(frequencies=frequencies(self.model))
 
     def tables(self, channel: int, steps: int) -> dict[str, pd.DataFrame]:
         """The forecasts, the smoothed fit, the modes, and what the inputs do."""
@@ -151,7 +163,7 @@ class Portrait:
         tables = {
             "Forecast": forecast,
             f"Smoothed fit{whose}": beside_data(slice(self.learned), smoothed=self.fitted),
-            "Modes": self.modes(),
+            "Modes": self.modes,
         }
         if self.is_structural:
             split = {

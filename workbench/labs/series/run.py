@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 import pandas as pd
@@ -13,8 +14,9 @@ from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory
-from workbench.labs.kit.markup import script
+from workbench.labs.kit.markup import call, script
 from workbench.labs.series.portrait import Portrait
+from workbench.labs.series.refits import Refits
 from workbench.labs.series.subject import Subject
 from workbench.labs.series.views import WINDOW, View
 from workbench.lds.fitting import working_bytes
@@ -49,6 +51,7 @@ class SeriesRun(FeedRun):
         self._as_it_is = self._saved is not None and settings["use"] == "as-is"
         if self._saved is not None and not self._as_it_is:
             self.notices.append(f"The fit starts from {self._file}, which also fixes N_x.")
+        self._refits: Refits | None = None
         self._choose_structure()
         with naming_the_control():
             self._begin()
@@ -145,12 +148,14 @@ class SeriesRun(FeedRun):
             fit = record.best()
         except StopIteration as end:
             began, done, fit = time.monotonic(), True, end.value
-        # The portrait keeps what it computes here, where it cannot hold up Pause.
-        portrait = Portrait(fit, self._subject)
+        self._ready(portrait := Portrait(fit, self._subject))
+        return portrait, done, time.monotonic() - began
+
+    def _ready(self, portrait: Portrait) -> None:
+        """The portrait keeps what it computes here, where it cannot hold up Pause."""
         view = self._view(portrait)
         view.draw(view.tab)
         portrait.verdict()
-        return portrait, done, time.monotonic() - began
 
     def _take(self, portrait: Portrait, done: bool, cost: float) -> None:
         self._portrait, self._done, self._budget = portrait, done, max(0.05, 2 * cost)
@@ -190,6 +195,21 @@ class SeriesRun(FeedRun):
             self._take(*(yield from self._next.call()))
             yield 0.0
 
+    def act(self, action: str) -> Job:
+        """Finish the fit, and then bootstrap it."""
+        if self._as_it_is:
+            raise ValueError(
+                f"The bootstrap needs a fit, and {self._file} is used as it is. "
+                "Set “Use the saved model” to “As the start of EM”."
+            )
+        yield from self.play()
+        seed = self.settings["seed"]
+        self._refits = self._refits or Refits(self._portrait, self._training, seed, self._ready)
+        with closing(self._refits.job()) as job:
+            for _ in job:
+                self._portrait = self._refits.portrait
+                yield None
+
     def status(self) -> str:
         fit = self.result
         if self.finished:
@@ -203,7 +223,8 @@ class SeriesRun(FeedRun):
             opening = f"This is the start of {kind} model: Play refines it."
         score = f"log-likelihood {fit.log_likelihood / self._training.rows:z.4f} a row"
         score += ", of the logarithms" * self._logged
-        return f"{opening} N_x = {fit.model.n_x}, {score}. {self._portrait.verdict()}".strip()
+        words = [f"{opening} N_x = {fit.model.n_x}, {score}.", self._portrait.verdict()]
+        return " ".join(filter(None, [*words, self._refits and self._refits.status()]))
 
     def _drawn(self, view: View, tab: str) -> dict[str, Content]:
         panels = view.draw(tab)
@@ -246,7 +267,15 @@ class SeriesRun(FeedRun):
                     f"result = [next(steps) for _ in range({self._iteration + 1})][-1].best()",
                 ]
             fitting += ["print(result)", "model = result.model"]
-        steps, driven = self.settings["steps"], ""
+        steps, driven, forecaster = self.settings["steps"], "", "model"
+        if count := self._portrait.refits:
+            given, seed = self._inputs_code("training"), self.settings["seed"]
+            resampling = call("lds.bootstrap", "result", "training", *given, n=count, seed=seed)
+            fitting += [
+                f"resampled = {resampling}",
+                f"print(resampled.modes(dt={self._subject.dt!r}))",
+            ]
+            forecaster = "resampled"
         if self._drivers:
             driven = f", inputs=inputs{shown}.iloc[rows].to_numpy()"
             fitting += [
@@ -257,6 +286,6 @@ class SeriesRun(FeedRun):
             "lds",
             *self._feed.code,
             *fitting,
-            f"forecast = model.forecast(data{shown}, {steps}{driven})",
+            f"forecast = {forecaster}.forecast(data{shown}, {steps}{driven})",
             "print(np.exp(forecast.mean))" if self._logged else "print(forecast.mean)",
         )

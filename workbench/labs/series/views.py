@@ -92,6 +92,10 @@ class View:
             )
         if portrait.fit.singular_values is None:
             captions["spectrum"]["span"] = 12 if portrait.file else 8
+        if portrait.refits:
+            captions["future"]["hint"] = "The band includes the error of the model's parameters."
+            captions["modes"] = {"hint": "In brackets, the bootstrap's 95% intervals.", "span": 8}
+            captions["poles"] = {"span": 4}
         if self._model.n_u:
             captions["future"]["hint"] = self._future_inputs()
             captions["spectrum"]["hint"] = "Of what the inputs do not explain."
@@ -128,8 +132,8 @@ class View:
     def _spectrum(self) -> Content:
         portrait, subject, j = self._portrait, self._subject, self.channel
         values = subject.values[:, j] - (portrait.simulated[:, j] if self._model.n_u else 0)
-        label = portrait.file or "model"
-        drawn = plots.spectrum(self._model, j, values, label, subject.dt, subject.unit)
+        label, ends = portrait.file or "model", portrait.spectrum_band
+        drawn = plots.spectrum(self._model, j, values, label, subject.dt, subject.unit, ends)
         return timeline.named(drawn, self._modelled)
 
     def _singular(self) -> Content:
@@ -181,9 +185,14 @@ class View:
         )
 
     def _modes(self) -> Content:
-        modes = self._portrait.modes().iloc[:, :4].round({"damping": 3})
-        cells = modes.map(lambda value: "none" if pd.isna(value) else _rounded(value))
-        return table(modes.columns, cells.itertuples(index=False))
+        modes = self._portrait.modes
+        modes = modes.round(dict.fromkeys(modes.filter(regex="^damping"), 3))
+        cells = modes.map(lambda value: "∞" if pd.isna(value) else _rounded(value))
+        shown = cells.iloc[:, : 3 if self._portrait.refits else 4].copy()
+        for name in shown if self._portrait.refits else ():
+            low, high = cells[f"{name}, low"], cells[f"{name}, high"]
+            shown[name] += (" (" + low + " to " + high + ")").where(low != high, "")
+        return table(shown.columns, shown.itertuples(index=False))
 
     def _simulation(self) -> Content:
         rows, j = self._portrait.compared, self.channel

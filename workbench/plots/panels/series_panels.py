@@ -11,6 +11,7 @@ import pandas as pd
 from workbench._common.arrays import Floats, Ints
 from workbench.lds import LDS
 from workbench.lds.inference.periodogram import periodogram
+from workbench.lds.resampling import Resampled
 from workbench.plots import theme
 from workbench.plots.theme import BLUE, COMPARED, GREY, Figure, Trace, axis, dots, figure, line
 from workbench.plots.thinning import peaks
@@ -19,6 +20,7 @@ PER_ROW = "log-likelihood a row"
 
 # Where a peak of the spectrum is sampled, in half-widths from its top.
 _ACROSS_A_PEAK = np.array([0, 0.3, 0.6, 1, 1.5, 2.5, 4, 8, 16, 32, 64])
+_GRID = np.arange(1, 257) / 512
 
 
 def thinned(values: Floats, label: str, tone: str, width: float, first: int = 0) -> Trace:
@@ -83,7 +85,7 @@ def convergence(scores: Mapping[int, float], method: str) -> Figure:
     return figure([trace], axis("iteration", range=[-0.2, max(5, iterations[-1])]), axis(PER_ROW))
 
 
-def frequencies(model: LDS, grid: Floats) -> Floats:
+def frequencies(model: LDS, grid: Floats = _GRID) -> Floats:
     """``grid``, and more frequencies around each mode, so that no peak falls between two."""
     modes = model.modes()
     widths = np.maximum(np.abs(1 - modes["eigenvalue"].abs().to_numpy()), 1e-6) / (2 * np.pi)
@@ -105,16 +107,23 @@ def spectrum(
     label: str = "model",
     dt: float = 1,
     unit: str = "rows",
+    ends: tuple[pd.DataFrame, pd.DataFrame] | None = None,
 ) -> Figure:
-    """The spectrum of the model's ``channel``, over that of ``values``, which are ``dt`` apart."""
+    """The spectrum of the model's ``channel``, over that of ``values``, which are ``dt`` apart.
+
+    ``ends`` are those of its confidence interval.
+    """
     data = dt * periodogram(values)
-    own = dt * model.spectrum(frequencies(model, np.arange(1, 257) / 512)).iloc[:, channel]
+    own = dt * model.spectrum(frequencies(model)).iloc[:, channel]
     traces = [
         line(data.index / dt, data, "data", GREY, width=1),
         line(own.index / dt, own, theme.literal(label), BLUE, width=1.5, meta=COMPARED),
     ]
     # A mode on the unit circle has a peak without a top, which must not squash the rest.
     top = 1e5 * max(data.max(), own.median())
+    if ends:
+        low, high = (np.minimum(dt * end.iloc[:, channel].to_numpy(), top) for end in ends)
+        traces.insert(1, theme.shaded(ends[0].index / dt, low, high, "95% interval", BLUE))
     cut = {"autorangeoptions": {"clipmax": top}} if own.max() > top else {}
     power = theme.log_axis("power", own.clip(upper=top), data, **cut)
     return figure(traces, axis(cycles(unit)), power)
@@ -128,21 +137,29 @@ def residuals(autocorrelation: Floats, band: float, p_value: float) -> Figure:
     return figure(traces, axis("lag"), axis("autocorrelation"))
 
 
-def modes_table(model: LDS, dt: float = 1, unit: str = "rows") -> pd.DataFrame:
-    """The modes in real numbers. A period or a time constant that is infinite is missing."""
-    modes = model.modes(dt).replace([np.inf, -np.inf], np.nan)
+def modes_table(model: LDS | Resampled, dt: float = 1, unit: str = "rows") -> pd.DataFrame:
+    """The modes in real numbers. A period or a time constant that is infinite is missing.
+
+    A bootstrap adds the ends of the 95% intervals, as "damping, low" and so on.
+    """
+    modes = model.modes(dt=dt).replace([np.inf, -np.inf], np.nan)
     values = modes["eigenvalue"].to_numpy()
-    lasts = np.abs(values) > 1 - 1e-9
-    return pd.DataFrame(
-        {
-            f"period, {unit}": modes["period"],
-            f"time constant, {unit}": modes["time_constant"].mask(lasts),
-            "damping": modes["damping"].round(12),
-            "modulus": np.abs(values),
-            "real": values.real,
-            "imaginary": values.imag,
-        }
-    )
+    titles = {
+        "period": f"period, {unit}",
+        "time_constant": f"time constant, {unit}",
+        "damping": "damping",
+    }
+
+    def columns(end: str = "") -> dict[str, pd.Series]:
+        period, lasting, damping = (modes[f"{name}_{end}" if end else name] for name in titles)
+        # Rounding leaves a mode on the unit circle with a vast time constant.
+        found = period, lasting.mask(lasting.abs() > 1e9 * dt), damping.round(12)
+        heads = (f"{title}, {end}" if end else title for title in titles.values())
+        return dict(zip(heads, found, strict=True))
+
+    polar = {"modulus": np.abs(values), "real": values.real, "imaginary": values.imag}
+    ranges = columns("low") | columns("high") if isinstance(model, Resampled) else {}
+    return pd.DataFrame(columns() | polar | ranges)
 
 
 def eigenvalues(

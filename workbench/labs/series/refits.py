@@ -1,0 +1,56 @@
+"""The Series lab's bootstrap, a few refits at a time."""
+
+import time
+from collections.abc import Callable, Generator
+
+from workbench import lds
+from workbench.labs.kit.background import Background
+from workbench.labs.series.portrait import Portrait
+from workbench.lds.observations import SeriesSet
+from workbench.lds.resampling import Resampled, refits
+
+# The numbers of refits after which the intervals are drawn. A 95% interval needs 39.
+STAGES = 40, 100, 200
+_BATCH_SECONDS = 0.1
+
+
+class Refits:
+    """``portrait`` has the intervals of the last stage. ``draw`` readies it in the background."""
+
+    def __init__(
+        self, portrait: Portrait, training: SeriesSet, seed: int, draw: Callable[[Portrait], object]
+    ) -> None:
+        self.portrait, self.running = portrait, False
+        self._models: list[lds.LDS] = []
+        self._draws = refits(portrait.fit, training, n=STAGES[-1], seed=seed)
+        self._draw, self._next = draw, Background(self._batch)
+
+    def _batch(self) -> Portrait:
+        deadline, old = time.monotonic() + _BATCH_SECONDS, self.portrait
+        for model in self._draws:
+            self._models.append(model)
+            if len(self._models) in STAGES:
+                resampled = Resampled(old.model, tuple(self._models))
+                self._draw(new := Portrait(old.fit, old.subject, resampled=resampled))
+                return new
+            if time.monotonic() > deadline:
+                return old
+        raise ValueError("The bootstrap could not go on. Press Reset to start again.")
+
+    def job(self) -> Generator[None, None, None]:
+        """Go on from where the last job was paused."""
+        self.running = True
+        try:
+            while self.portrait.refits < STAGES[-1]:
+                self.portrait = yield from self._next.call()
+                yield None
+        finally:
+            self.running = False
+
+    def status(self) -> str:
+        shown, done = self.portrait.refits, f"{len(self._models)} of {STAGES[-1]} refits"
+        if shown == STAGES[-1]:
+            return f"The bands and ranges come from {shown} bootstrap refits."
+        if self.running:
+            return f"Bootstrap: {done}."
+        return f"The bootstrap is paused at {done}: press Bootstrap to go on."
