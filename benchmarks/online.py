@@ -1,11 +1,13 @@
-"""Online EC against a plain NumPy loop of the report's Table 2."""
+"""Online EC against a NumPy loop of Table 2, and against offline EC on ``alice29.txt``."""
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import Row, seconds
+from benchmarks.harness import Row, outside_data, seconds
+from tests.oom.published import english
 from workbench import oom, reference
 
 _WARM_UP = 5_000
@@ -39,7 +41,33 @@ def _nanoseconds(learner: oom.OnlineEC, symbols: list[int]) -> float:
     return 1e9 * seconds(lambda: deepcopy(learner).extend(symbols)) / len(symbols)
 
 
+def _learned(text: str, **settings: float) -> oom.OnlineEC:
+    learner = oom.OnlineEC(sorted(set(text)), **settings)
+    learner.extend(text)
+    return learner
+
+
+def _refreshing() -> Iterator[Row]:
+    seen, unseen = english(outside_data())
+    for m, d in (20, 2), (8, 2), (10, 1):
+        offline = oom.fit(seen, m=m, d=d, method="ec", progress=False)
+        learners = (_learned(seen, m=m, d=d, refresh=refresh) for refresh in (False, True))
+        plain, fresh, best = (
+            each.model.surprise(unseen).mean() / np.log(2) for each in (*learners, offline)
+        )
+        detail = f"{fresh:.3f} against {best:.3f}; {plain:.3f} without refresh"
+        work = f"OnlineEC(refresh=True), English, m = {m}, d = {d}, above offline EC"
+        yield Row(work, fresh - best, 0.1, "bits", True, detail)
+    for beta in 1, 0.999:
+        learn = partial(_learned, seen, m=20, d=2, forgetting=beta)
+        plain, fresh = (seconds(partial(learn, refresh=refresh), 1) for refresh in (False, True))
+        detail = f"{1e6 * fresh / len(seen):.1f} µs a symbol against {1e6 * plain / len(seen):.1f}"
+        work = f"Its speed at m = 20, d = 2, β = {beta}, over that without refresh"
+        yield Row(work, plain / fresh, 0.1, detail=detail)
+
+
 def rows() -> Iterator[Row]:
+    yield from _refreshing()
     symbols = [s - 1 for s in oom.switching_hmm().before.sample(_WARM_UP + _SYMBOLS)]
     learner, rest = _warmed(symbols, 3), symbols[_WARM_UP:]
     stretch = symbols[_WARM_UP - 2 * learner.d : _WARM_UP + _LOOP_SYMBOLS]

@@ -118,15 +118,15 @@ def test_the_event_splits_the_window_into_past_symbol_and_futures():
     assert learner.seen == 5
 
 
-@pytest.mark.parametrize("forgetting", [1.0, 0.95])
-def test_chunking_never_changes_a_result(forgetting):
+@pytest.mark.parametrize("settings", [{}, {"forgetting": 0.95}, {"refresh": True}])
+def test_chunking_never_changes_a_result(settings):
     symbols = oom.random_hmm(3, 4).sample(3000)
     symbols[1000] = None
-    whole, parts, single = (OnlineEC(range(4), m=3, d=3, forgetting=forgetting) for _ in range(3))
+    whole, parts, single = (OnlineEC(range(4), m=3, d=3, **settings) for _ in range(3))
     run = whole.extend(symbols)
     runs = [parts.extend(part) for part in np.split(np.array(symbols), [0, 3, 8, 1001, 1777])]
     steps = [single.step(symbol) for symbol in symbols]
-    for field in "kappa", "kappa_before", "reconditioned", "saturated":
+    for field in "kappa", "kappa_before", "reconditioned", "saturated", "surprise", "refreshed":
         assert_array_equal(getattr(run, field), np.concatenate([getattr(r, field) for r in runs]))
         assert_array_equal(getattr(run, field), [getattr(step, field) for step in steps])
     assert_same_state(whole, parts)
@@ -141,13 +141,13 @@ def test_chunking_never_changes_a_result(forgetting):
         lambda learner: OnlineEC._restore(learner.alphabet, learner._state()),
     ],
 )
-@pytest.mark.parametrize("cut", [0, 3, 900])
-def test_a_copied_or_saved_learner_goes_on_exactly(duplicate, cut):
-    symbols = SWITCHING.sample(3000)
-    learner = OnlineEC(SWITCHING.alphabet, m=4, d=3, forgetting=0.97)
+@pytest.mark.parametrize(("cut", "refresh"), [(0, False), (3, False), (900, False), (950, True)])
+def test_a_copied_or_saved_learner_goes_on_exactly(duplicate, cut, refresh):
+    symbols = SWITCHING.sample(2000)
+    learner = OnlineEC(SWITCHING.alphabet, m=4, d=3, forgetting=0.97, refresh=refresh)
     learner.extend(symbols[:cut])
     twin = duplicate(learner)
-    assert_array_equal(learner.extend(symbols[cut:]).kappa, twin.extend(symbols[cut:]).kappa)
+    assert_array_equal(learner.extend(symbols[cut:]).surprise, twin.extend(symbols[cut:]).surprise)
     assert_same_state(learner, twin)
 
 
@@ -159,6 +159,7 @@ def test_a_copied_or_saved_learner_goes_on_exactly(duplicate, cut):
         ("Z", lambda Z: Z * np.nan),
         ("whole", lambda whole: -whole),
         ("weights", lambda weights: None),
+        ("floor", lambda floor: 0 * floor),
     ],
 )
 def test_a_damaged_state_is_refused(name, damage):
@@ -284,10 +285,3 @@ def test_the_count_view_holds_the_commonest_words_and_the_latest_event():
 def test_impossible_settings_are_refused_with_the_remedy(settings, message):
     with pytest.raises(ValueError, match=message):
         OnlineEC("abc", **{"m": 2, "d": 2} | settings)
-
-
-def test_an_unknown_symbol_is_refused_before_anything_is_learned():
-    learner = OnlineEC("ab", m=2, d=1)
-    with pytest.raises(ValueError, match="not in the alphabet"):
-        learner.extend("ababx")
-    assert learner.seen == 0

@@ -1,5 +1,6 @@
 """Readable summaries of models and fits, for the prompt and the notebook."""
 
+import sys
 from html import escape
 
 
@@ -12,6 +13,11 @@ class Summarised:
     def __repr__(self) -> str:
         title, facts = self._summary()
         return f"<{title}: " + "; ".join(f"{name} {fact}" for name, fact in facts.items()) + ">"
+
+    def __str__(self) -> str:
+        # On Windows a pipe has a code page, which lacks most characters that a label may hold.
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        return repr(self).encode(encoding, "backslashreplace").decode(encoding)
 
     def _repr_html_(self) -> str:
         title, facts = self._summary()

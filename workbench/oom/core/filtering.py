@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.jit import kernel
+from workbench.oom.core.passes import interruptibly
 from workbench.oom.core.process import Trace
 
 NEGATIVE_MASS = 0.3
@@ -54,7 +55,8 @@ class Filter:
         size, m = self._rows.shape
         by_floor = np.empty((len(codes), len(floors)))
         distributions, states = np.empty((keep, size)), np.empty((keep, m))
-        floored, restarted = _filter(
+        floored, restarted = interruptibly(
+            len(codes) * m * (m + size), _filter,
             self._operators, self._skip, self._rows, first, self._rest, self._symbols,
             codes, bounds, known, floors, np.empty(0) if draws is None else draws,
             by_floor, distributions, states, np.empty(m), np.empty(m), np.empty(size),

@@ -4,21 +4,16 @@ A transition-emission HMM is given by its (ℓ, m, m) ``moves``. A state-emissio
 (1, m, m) moves and (ℓ, m) ``emissions``.
 """
 
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from threading import Thread
-from typing import Any
 
 import numpy as np
 
 from workbench._common.arrays import Floats, Ints, for_kernel
 from workbench._common.jit import kernel
 from workbench.oom.core.algebra import fixed_point
+from workbench.oom.core.passes import interruptibly
 from workbench.oom.core.process import log_of
 from workbench.oom.symbols import Coded
-
-_LONG_PASS = 3e8
-"""A pass over this many symbols × m² takes a good part of a second."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,8 @@ def viterbi(data: Coded, start: Floats, moves: Floats, emissions: Floats | None)
     logs = map(log_of, (moves, emits, lasts, start))
     path = np.empty(len(data.codes), np.int64)
     best = np.empty((np.diff(data.bounds).max(), len(start)))
-    _viterbi(*map(for_kernel, logs), data.codes % (data.size + 1), data.bounds, best, path)
+    arguments = *map(for_kernel, logs), data.codes % (data.size + 1), data.bounds, best, path
+    interruptibly(len(path) * len(start) ** 2, _viterbi, *arguments)
     return path
 
 
@@ -83,23 +79,6 @@ def _by_code(data: Coded, moves: Floats, emissions: Floats | None) -> tuple[Floa
     if emissions is None:
         return _with_missing(moves, len(data.alphabet)), np.ones((data.size + 1, moves.shape[1]))
     return moves, _with_missing(emissions, len(data.alphabet))
-
-
-def _interruptibly(function: Any, *arguments: Any) -> Any:
-    """Call a long kernel on a thread of its own, so that this one hears Ctrl-C."""
-    call: Future[Any] = Future()
-
-    def work() -> None:
-        try:
-            call.set_result(function(*arguments))
-        except Exception as error:
-            call.set_exception(error)
-
-    thread = Thread(target=work, daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(0.05)
-    return call.result()
 
 
 def _gradient(
@@ -119,8 +98,7 @@ def _gradient(
         data.bounds, beam, moved, emitted, started, np.empty((longest, m)), np.empty(longest),
         np.empty(m), np.empty(m), np.empty((0, m)) if posteriors is None else posteriors,
     )  # fmt: skip
-    long = len(data.codes) * m * m > _LONG_PASS
-    log_likelihood = _interruptibly(_expect, *arguments) if long else _expect(*arguments)
+    log_likelihood = interruptibly(len(data.codes) * m * m, _expect, *arguments)
     return Expected(log_likelihood, started, moved, emitted)
 
 

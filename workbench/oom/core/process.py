@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench._common import limits
 from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import whole_number
 from workbench._common.summary import Summarised
@@ -34,6 +35,17 @@ def accuracy(log_likelihood: float, symbols: int, size: int) -> float:
         return 1.0
     x = 1 + log_likelihood / (symbols * np.log(size))
     return float(x if x >= 0 else np.tanh(x / 8))
+
+
+def sample_size(n: object) -> int:
+    """``n``, if a sample may be that long."""
+    size = whole_number("n", n, 0)
+    if size > limits.VALUES:
+        raise ValueError(
+            f"n = {size:,} is too large: one sample may have {limits.VALUES:,} symbols at most. "
+            "Draw several shorter ones, with different seeds."
+        )
+    return size
 
 
 def log_of(chances: Floats) -> Floats:
@@ -266,7 +278,7 @@ class Process(Summarised):
         >>> sorted(set(clock.sample(100)))
         [1, 2]
         """
-        n, seed = whole_number("n", n, 0), whole_number("seed", seed, 0)
+        n, seed = sample_size(n), whole_number("seed", seed, 0)
         if not self.ends:
             return decode(self._draw(n, seed), self.alphabet)
         length = n
@@ -283,7 +295,12 @@ class Process(Summarised):
                     f"A sampled string had not ended after {_LONGEST_STRING:,} symbols. "
                     "The model gives the end too little probability."
                 )
-            length *= 2
+            if length == limits.VALUES:
+                raise ValueError(
+                    f"{n:,} strings hold over {limits.VALUES:,} symbols, the most that one sample "
+                    f"may have. Draw {len(stops):,} or fewer at a time, with different seeds."
+                )
+            length = min(2 * length, limits.VALUES)
 
     def _log_likelihood(self, data: Coded) -> float:
         return float(log_of(self._run(data.codes, data.bounds).chances).sum())

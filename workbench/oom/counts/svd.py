@@ -7,6 +7,7 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from workbench._common.arrays import Floats
+from workbench._common.cancelling import checkpoint
 
 Matrix: TypeAlias = Floats | LinearOperator
 
@@ -68,4 +69,5 @@ def _width(k: int) -> int:
 
 def _spread(Y: Floats) -> Floats:
     """Well-conditioned columns with the same span; LU is cheaper than QR."""
+    checkpoint()
     return linalg.lu(Y, permute_l=True, check_finite=False)[0]

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from workbench._common.arrays import Floats, Ints, for_kernel, frozen
+from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
 from workbench.oom.ec import conditioning_kernels as kernels
 
@@ -115,6 +116,7 @@ def until_saturated(
     """Yield ``now``, then each improvement, until one is smaller than the share ``tol``."""
     yield now
     for _ in range(whole_number("max_sweeps", passes, 0)):
+        checkpoint()
         before, now = now, improve(now)
         if not now.kappa < before.kappa:
             return

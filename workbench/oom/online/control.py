@@ -1,13 +1,16 @@
-"""One run of the CbC scheme inside online EC (Zhao & Jaeger, §3.4, step 1)."""
+"""How online EC chooses P and Q: by the CbC scheme (Zhao & Jaeger, §3.4, step 1), or afresh."""
 
 import math
 from functools import partial
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator
 
 from workbench._common.arrays import Floats
+from workbench.oom.counts.svd import leading
 from workbench.oom.ec import conditioning
 from workbench.oom.ec.conditioning import Conditioning, CountMatrix
+from workbench.oom.ec.direct import centred, direct
 from workbench.oom.online.running_counts import Projection, RunningCounts, StartCounts
 
 # A run moves the columns of this many words at most: the most frequent.
@@ -17,6 +20,8 @@ _SATURATION = 0.01
 _SWEEPS = 20
 # With many words it has fewer sweeps: their number times the entries of P stays below this.
 _WORK = 1_000_000
+# A refresh holds V whole up to this many words, and improves on its start this many times.
+_DENSE, _PASSES = 100, 2
 
 
 def random_projection(start: StartCounts, rng: np.random.Generator) -> Projection:
@@ -36,6 +41,23 @@ def recondition(counts: RunningCounts, now: Projection, target: float) -> Projec
         if best.kappa <= target:
             break
     P = conditioning.constrained(best.P, np.ones(counts.N))
+    return Projection.of(P.T, _orthonormal(best.Q.T), counts.start)
+
+
+def refreshed(counts: RunningCounts, now: Projection) -> Projection:
+    """The P and Q that offline EC's direct minimiser finds for these counts."""
+    (N, m), sums = now.Pt.shape, np.ones(counts.N)
+    if N <= _DENSE:
+        V = counts.block(np.arange(N), np.arange(N)) / counts.time(raw=False)
+    else:
+        C = counts.normalised()
+        forward, backward = (lambda X: C.times(X.T)), (lambda Y: C.after(Y.T).T)
+        V = LinearOperator(C.shape, forward, backward, forward, np.float64, backward)
+    directions = leading(centred(V, sums), m - 1)[0] if m > 1 else np.empty((N, 0))
+    if directions.shape[1] < m - 1:
+        return now
+    *_, best = direct(V, sums, directions, passes=_PASSES)
+    P = conditioning.constrained(best.P, sums)
     return Projection.of(P.T, _orthonormal(best.Q.T), counts.start)
 
 

@@ -9,24 +9,40 @@ import numpy as np
 from workbench._common import limits
 from workbench._common.arrays import Floats, Ints, for_kernel, frozen
 from workbench._common.checks import whole_number
+from workbench._common.interrupts import interrupt_afterwards
 from workbench._common.summary import Summarised
 from workbench.oom.core.validation import number
 from workbench.oom.counts.words import LONGEST_WORD
 from workbench.oom.model import OOM
 from workbench.oom.online import symbol_kernels as kernels
-from workbench.oom.online.control import random_projection, recondition
+from workbench.oom.online.control import random_projection, recondition, refreshed
 from workbench.oom.online.records import Event, OnlineRun, OnlineStep, Word
 from workbench.oom.online.running_counts import Projection, RunningCounts, StartCounts
 from workbench.oom.online.state_checks import check_sizes, checked_state, working_bytes
-from workbench.oom.online.symbol_kernels import FILLED, KAPPA, SEEN, START, THRESHOLD, TOTAL, WINDOW
+from workbench.oom.online.symbol_kernels import (
+    CAME_TRUE,
+    EVENTS,
+    FILLED,
+    FLOOR,
+    FLOORED,
+    KAPPA,
+    SEEN,
+    START,
+    THRESHOLD,
+    TOTAL,
+    WINDOW,
+)
 from workbench.oom.symbols import Alphabet, as_alphabet, encode_one
 
 __all__ = ["OnlineEC", "working_bytes"]
 
 # Symbols a kernel call, so that Ctrl-C is heard.
 _CHUNK = 65_536
-# The model's floor, as a share of a uniform guess.
-_FLOOR = 0.01
+# A refresh comes after this share of the symbols that the learner recalls, but not sooner than
+# after the least gap.
+_REFRESH_SHARE, _LEAST_GAP = 0.5, 100
+# The floor, as a share of a uniform guess, and the most that a refresh may raise it to.
+_FLOOR, _HIGHEST_FLOOR = 0.01, 0.1
 
 
 class OnlineEC(Summarised):
@@ -53,6 +69,10 @@ class OnlineEC(Summarised):
     raw_time : bool
         Scale κ₁ by the number of windows counted, as the report does, and not by the sum of V.
         With forgetting κ₁ then grows without end. This serves to reproduce its Figure 12.
+    refresh : bool
+        Now and then, compute P and Q afresh from the running counts, as offline EC does, and fit
+        the floor. This is our extension. It gives a much better model when there are many more
+        words than m. The intervals grow with the stream or, with forgetting, follow the memory.
 
     Examples
     --------
@@ -60,6 +80,8 @@ class OnlineEC(Summarised):
     >>> run = learner.extend("ab" * 500)
     >>> round(learner.model.predict("a")["b"], 1)
     1.0
+    >>> round(learner.predict()["a"], 1), learner.step("b").surprise > 4
+    (1.0, True)
     """
 
     def __init__(
@@ -72,8 +94,11 @@ class OnlineEC(Summarised):
         gamma: float = 12.0,
         seed: int = 0,
         raw_time: bool = False,
+        refresh: bool = False,
     ) -> None:
         self._configure(alphabet, m, d, forgetting, gamma, raw_time)
+        # The number of windows counted at which the next refresh is due, or 0 for never.
+        self._refresh_at = _LEAST_GAP if refresh else 0
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         operators = rng.random((len(self.alphabet), self.m, self.m))
         start = StartCounts(operators / operators.sum(axis=(0, 1)), self.d)
@@ -95,6 +120,13 @@ class OnlineEC(Summarised):
         check_sizes(len(self.alphabet), self.m, self.d)
         self._kappa_limit = self.gamma * self.m**1.5 * len(self.alphabet) ** self.d  # eq. 3.16
         self._gain, self._error = np.zeros(self.m), np.zeros((len(self.alphabet), self.m))
+        self._tally = np.array([_FLOOR / len(self.alphabet), 0.0, 0.0])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_belief" not in state:  # A pickle of the first release.
+            self._refresh_at, self._tally = 0, np.array([_FLOOR / len(self.alphabet), 0.0, 0.0])
+            self._believe()
 
     @property
     def alphabet(self) -> Alphabet:
@@ -122,6 +154,11 @@ class OnlineEC(Summarised):
         return self._gamma
 
     @property
+    def refresh(self) -> bool:
+        """Whether P and Q are computed afresh now and then."""
+        return self._refresh_at > 0
+
+    @property
     def seen(self) -> int:
         """How many symbols have been read, missing ones included."""
         return int(self._counts.whole[SEEN])
@@ -147,7 +184,17 @@ class OnlineEC(Summarised):
         size = len(self.alphabet)
         rounding = (1 - self._tau.sum(axis=(0, 1))) / (size * self.m)
         w0 = self._Pf / self._Pf.sum()
-        return OOM(self._tau + rounding, w0, alphabet=self.alphabet, floor=_FLOOR / size)
+        return OOM(self._tau + rounding, w0, alphabet=self.alphabet, floor=self._tally[FLOOR])
+
+    def predict(self) -> dict[Hashable, float]:
+        """The distribution of the next symbol, given the stream so far.
+
+        Returns
+        -------
+        dict
+            Each symbol's probability, with the floor of `model`.
+        """
+        return dict(zip(self.alphabet, self._belief[1].tolist(), strict=True))
 
     def step(self, symbol: Hashable) -> OnlineStep:
         """Learn from one symbol.
@@ -160,8 +207,8 @@ class OnlineEC(Summarised):
         Returns
         -------
         OnlineStep
-            ``event`` (None until the window fills), ``kappa``, ``reconditioned``,
-            ``kappa_before``, ``saturated``, and the ``gain`` and ``error`` of eq. 3.8.
+            The symbol's ``surprise``, the ``event`` that was counted, ``kappa``, whether CbC
+            ran, and the ``gain`` and ``error`` of eq. 3.8.
         """
         run = self.extend([symbol])
         event = self._event()
@@ -173,6 +220,8 @@ class OnlineEC(Summarised):
             saturated=bool(run.saturated[0]),
             gain=frozen(self._gain if event else np.zeros_like(self._gain)),
             error=frozen(self._error if event else np.zeros_like(self._error)),
+            surprise=float(run.surprise[0]),
+            refreshed=bool(run.refreshed[0]),
         )
 
     def extend(self, symbols: Any) -> OnlineRun:
@@ -185,37 +234,58 @@ class OnlineEC(Summarised):
         Returns
         -------
         OnlineRun
-            The arrays ``kappa``, ``reconditioned``, ``kappa_before``, ``saturated`` and
-            ``threshold``, with an entry for each symbol.
+            The arrays ``surprise``, ``kappa``, ``reconditioned``, ``kappa_before``,
+            ``saturated``, ``refreshed`` and ``threshold``, with an entry for each symbol.
         """
-        codes = encode_one(symbols, self.alphabet)
+        codes = self._encode(symbols)
         n, done = len(codes), 0
-        kappa, threshold = np.empty(n), np.empty(n)
-        reconditioned, saturated = np.zeros(n, bool), np.zeros(n, bool)
-        peaks = []
+        kappa, threshold, chances = np.empty(n), np.empty(n), np.empty(n)
+        reconditioned, saturated, renewed = np.zeros(n, bool), np.zeros(n, bool), np.zeros(n, bool)
+        counts, peaks = self._counts, []
         while done < n:
-            done += self._advance(codes[done : done + _CHUNK], kappa[done:], threshold[done:])
-            if self._counts.real[START] < kernels.LEAST_START:
-                self._counts.top_up(4 * kernels.LEAST_START)
-                self._solve(self._projection)
-            if self.kappa > self.threshold:
-                peaks.append(self.kappa)
-                reconditioned[done - 1], saturated[done - 1] = True, self._recondition()
+            due = self._refresh_at - counts.whole[EVENTS] if self.refresh else _CHUNK
+            chunk = codes[done : done + min(max(due, 1), _CHUNK)]
+            # Ctrl-C waits for the repairs that the last symbol calls for.
+            with interrupt_afterwards():
+                done += self._advance(chunk, kappa[done:], threshold[done:], chances[done:])
+                if counts.real[START] < kernels.LEAST_START:
+                    counts.top_up(4 * kernels.LEAST_START)
+                    self._solve(self._projection)
+                if 0 < self._refresh_at <= counts.whole[EVENTS]:
+                    renewed[done - 1] = True
+                    self._refresh()
+                if self.kappa > self.threshold:
+                    peaks.append(self.kappa)
+                    reconditioned[done - 1], saturated[done - 1] = True, self._recondition()
             kappa[done - 1], threshold[done - 1] = self.kappa, self.threshold
-        kappa_before = kappa.copy()
+        kappa_before, surprise = kappa.copy(), 0.0 - np.log(chances)
         kappa_before[reconditioned] = peaks
-        for array in kappa, reconditioned, kappa_before, saturated, threshold:
+        arrays = kappa, reconditioned, kappa_before, saturated, threshold, surprise, renewed
+        for array in arrays:
             array.flags.writeable = False
-        return OnlineRun(kappa, reconditioned, kappa_before, saturated, threshold)
+        return OnlineRun(*arrays)
 
-    def _advance(self, codes: Ints, kappa: Floats, threshold: Floats) -> int:
+    def _encode(self, symbols: Any) -> Ints:
+        try:
+            return encode_one(symbols, self.alphabet)
+        except ValueError as error:
+            fact, undeclared, _ = str(error).partition(" Declare every symbol")
+            if not undeclared:
+                raise
+            raise ValueError(
+                f"{fact} The learner is unchanged. To catch all other symbols, declare one "
+                "for them, as in OnlineEC([*known, 'other'], ...), and pass "
+                "(symbol if symbol in known else 'other'). Or pass None, for a missing symbol."
+            ) from None
+
+    def _advance(self, codes: Ints, kappa: Floats, threshold: Floats, chances: Floats) -> int:
         counts, by = self._counts, self._projection
         counts.tidy()
         estimate = self._Z, self._tau, self._Pf, self._gain, self._error
         return kernels.advance(
             codes, self.d, self.forgetting, self._kappa_limit, self._raw_time,
             by.Pt, by.Qt, by.FP, counts.table, estimate,
-            counts.whole, counts.real, kappa, threshold,
+            self._belief, counts.whole, counts.real, kappa, threshold, chances,
         )  # fmt: skip
 
     def _solve(self, by: Projection) -> None:
@@ -229,6 +299,24 @@ class OnlineEC(Summarised):
         kappa = self._counts.time(self._raw_time) * math.sqrt(by.FP) * np.linalg.norm(Z)
         self._projection, self._Z, self._tau, self._Pf = by, Z, W @ Z, Pf
         self._counts.real[KAPPA] = kappa
+        self._believe()
+
+    def _believe(self) -> None:
+        m, size = self.m, len(self.alphabet)
+        self._belief = np.empty(m), np.empty(size), np.zeros(m), np.zeros((size, m)), self._tally
+        kernels.believe(self._tau, self._Pf, self._counts.whole, self._belief)
+
+    def _refresh(self) -> None:
+        counts, tally, size = self._counts, self._tally, len(self.alphabet)
+        # The likeliest floor is the rate at which the floored predictions came true.
+        rate = tally[CAME_TRUE] / max(tally[FLOORED], 1)
+        tally[:] = np.clip(rate, _FLOOR / size, _HIGHEST_FLOOR / size), 0, 0
+        self._solve(refreshed(counts, self._projection))
+        # No P and Q do much better than these, so CbC is not to try at once.
+        if self.threshold < self.kappa < math.inf:
+            counts.real[THRESHOLD] = 2 * self.kappa
+        gap = max(_LEAST_GAP, int(_REFRESH_SHARE * counts.real[TOTAL]))
+        self._refresh_at = int(counts.whole[EVENTS]) + gap
 
     def _recondition(self) -> bool:
         """Run CbC. Did it saturate above κ′?"""
@@ -242,7 +330,7 @@ class OnlineEC(Summarised):
         """The latest symbol's (j, c, k, i), or nothing if the window was not full."""
         if self._counts.whole[FILLED] <= 2 * self.d:
             return ()
-        return tuple(map(int, self._counts.split(self._counts.whole[WINDOW])))
+        return self._counts.split(int(self._counts.whole[WINDOW]))
 
     def _event(self) -> Event | None:
         if not (latest := self._latest()):
@@ -251,8 +339,8 @@ class OnlineEC(Summarised):
         return Event(self._word(j), self.alphabet[c], self._word(k), self._word(i))
 
     def _word(self, number: int) -> Word:
-        size = len(self.alphabet)
-        return tuple(self.alphabet[number // size**n % size] for n in reversed(range(self.d)))
+        alphabet, size = self._alphabet, len(self._alphabet)
+        return tuple(alphabet[number // size**n % size] for n in reversed(range(self._d)))
 
     def _count_view(self, limit: int = 32) -> tuple[list[Word], list[Word], Floats]:
         """Futures, pasts and their block of V: the commonest words, and the latest event's."""
@@ -278,6 +366,10 @@ class OnlineEC(Summarised):
             "Z": self._Z,
             "operators": self._tau,
             "Pf": self._Pf,
+            "w": self._belief[0],
+            "prediction": self._belief[1],
+            "floor": self._tally,
+            "refresh_at": [self._refresh_at],
         }
         return {name: np.array(values) for name, values in state.items()}
 
@@ -293,6 +385,11 @@ class OnlineEC(Summarised):
         counts.store(arrays["windows"], arrays["weights"])
         self._projection = Projection.of(arrays["Pt"], arrays["Qt"], counts.start)
         self._Z, self._tau, self._Pf = arrays["Z"], arrays["operators"], arrays["Pf"]
+        self._tally = arrays.get("floor", self._tally)
+        self._believe()
+        if "w" in arrays:
+            self._belief = arrays["w"], arrays["prediction"], *self._belief[2:]
+        self._refresh_at = int(arrays.get("refresh_at", [0])[0])
         return self
 
     def _summary(self) -> tuple[str, dict[str, str]]:
@@ -303,6 +400,6 @@ class OnlineEC(Summarised):
             "alphabet": f"{len(self.alphabet):,} symbols",
             "forgetting": f"{self.forgetting:g}",
             "seen": f"{self.seen:,} symbols",
-            "κ₁": f"{self.kappa:.4g}",
+            "kappa": f"{self.kappa:.4g}",
             "threshold": f"{self.threshold:.4g}{raised}",
-        }
+        } | ({"refresh": "on"} if self.refresh else {})

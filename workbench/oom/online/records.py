@@ -53,6 +53,10 @@ class OnlineStep:
         The s of eq. 3.8.
     error : (ℓ, m) array
         τ_a p_k − δ_ac p_i for each symbol a.
+    surprise : float
+        −ln of the probability that the symbol had before it was learned from. 0 if it is missing.
+    refreshed : bool
+        Whether P and Q were then computed afresh, as ``refresh=True`` does now and then.
     """
 
     event: Event | None
@@ -62,6 +66,8 @@ class OnlineStep:
     saturated: bool
     gain: Floats = field(repr=False)
     error: Floats = field(repr=False)
+    surprise: float
+    refreshed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +76,7 @@ class OnlineRun:
 
     Attributes
     ----------
-    kappa, reconditioned, kappa_before, saturated : (n,) array
+    kappa, reconditioned, kappa_before, saturated, surprise, refreshed : (n,) array
         As in `OnlineStep`.
     threshold : (n,) array
         The κ₁ above which CbC runs.
@@ -81,3 +87,5 @@ class OnlineRun:
     kappa_before: Floats
     saturated: NDArray[np.bool_]
     threshold: Floats
+    surprise: Floats
+    refreshed: NDArray[np.bool_]

@@ -4,7 +4,7 @@ Nothing here is N × N. Words are numbered in base ℓ, with the first symbol as
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -106,10 +106,10 @@ class RunningCounts:
         """The t of eq. 2.11: the sum of V or, if ``raw``, what it would be without forgetting."""
         return float(self.whole[EVENTS] + 1 if raw else self.real[TOTAL])
 
-    def split(self, windows: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-        """The event (j, c, k, i) of each window."""
-        head, i = np.divmod(windows, self.N)
-        j, c = np.divmod(head, self.size)
+    def split(self, windows: Any) -> tuple[Any, Any, Any, Any]:
+        """The event (j, c, k, i) of a window, or of each in an array."""
+        head, i = divmod(windows, self.N)
+        j, c = divmod(head, self.size)
         return j, c, (c * self.N + i) // self.size, i
 
     def cells(self) -> tuple[Ints, Ints, Floats]:

@@ -10,7 +10,7 @@ from workbench.oom.counts.words import LONGEST_WORD
 from workbench.oom.online.symbol_kernels import WINDOW
 
 _MOST_BYTES = 4_000 * limits.MEGABYTE
-_WHOLE_NUMBERS = ("whole", "windows")
+_WHOLE_NUMBERS = ("whole", "windows", "refresh_at")
 
 
 def working_bytes(symbols: int, m: int, d: int) -> int:
@@ -57,10 +57,15 @@ def checked_state(state: Mapping[str, Any], symbols: int) -> dict[str, Any]:
         "operators": (symbols, m, m),
         "Pf": (m,),
     }
+    # Files of the first release lack these.
+    later = {"w": (m,), "prediction": (symbols,), "floor": (3,), "refresh_at": (1,)}
+    shapes |= later if later.keys() & state.keys() else {}
     arrays = {name: _array(state, name, shape) for name, shape in shapes.items()}
     for name in "start", "whole", "windows", "weights":
         _require((arrays[name] >= 0).all(), name)
     _require((arrays["real"] > 0).all(), "real")
+    _require(np.all(arrays.get("prediction", 1) > 0), "prediction")
+    _require("floor" not in arrays or 0 < arrays["floor"][0] * symbols < 1, "floor")
     windows = np.append(arrays["windows"], arrays["whole"][WINDOW])
     _require(windows.max() < words * symbols * words, "windows")
     return arrays

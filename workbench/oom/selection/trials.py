@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from workbench._common.arrays import frozen
+from workbench._common.cancelling import checkpoint
 from workbench.oom.core.process import accuracy
 from workbench.oom.counts.counting import NoModel
 from workbench.oom.learners.base import Learner, Recipe, Task
@@ -130,6 +131,7 @@ class Trials:
         return candidate.m + math.log(candidate.m) * math.log1p(self.task.held_out.observed / 1000)
 
     def _candidate(self, recipe: Recipe, m: int) -> tuple[Candidate, float]:
+        checkpoint()
         began, held_out = time.perf_counter(), self.task.held_out
         learner = self.learner(recipe)
         estimate = learner.learn(m)
