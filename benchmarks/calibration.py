@@ -12,7 +12,7 @@ import pandas as pd
 
 from tests.oom.automata import automaton, excess_score
 from workbench import experiments, oom
-from workbench.oom.selection import climb as selection
+from workbench.oom.selection import searches as selection
 
 
 def excess(seed: int, **constants: Any) -> dict[str, float]:

@@ -6,7 +6,7 @@ from html import unescape
 import numpy as np
 import pytest
 
-from tests.labs.sessions import executed, opened, step
+from tests.labs.sessions import executed, opened, plotted, step
 from workbench import oom
 from workbench.labs.kit import exports
 from workbench.labs.kit.frames import to_json
@@ -104,3 +104,48 @@ def test_the_tables_hold_the_learners_numbers_by_name():
     operators = tables["Operators"].set_index(["symbol", "row", "column"])["value"]
     assert operators["b", 1, 3] == learner.operators[1, 0, 2]
     assert tables["Next symbol"].set_index("symbol")["learned"].idxmax() == "b"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_running_surprise_stands_out_just_after_the_switch(seed):
+    session = step(opened("online-ec", forgetting=0.99, seed=seed), 1095)
+    table, source = session.run.tables()["Progress"], oom.switching_hmm()
+    learner = oom.OnlineEC(source.alphabet, m=4, d=2, forgetting=0.99, seed=seed)
+    np.testing.assert_array_equal(table["surprise"], learner.extend(table["symbol"]).surprise)
+    marked = table.loc[table["stands out"], "symbols read"]
+    assert 1000 < marked.min() < 1050
+    assert plotted(session, "surprise", "surprise")[0].max() == 1100
+
+
+def test_a_refresh_is_explained_and_a_saved_learner_keeps_the_switch():
+    session = step(opened("online-ec", refresh=True), 99)
+    assert "A refresh chose" in session.status() and "A refresh" in session.contents()["update"]
+    assert executed(session.run.code()).predict() == session.run.result.predict()
+    other = opened("online-ec")
+    other.open(saved(session.run.model))
+    assert other.settings["refresh"] and other.run.result.seen == 104
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_presets_say_what_happens(seed):
+    session = opened("online-ec")
+
+    def played(name, *times, **changes):
+        """The accuracy that the lab draws at each time, and the number of CbC runs."""
+        session.choose_preset(name)
+        session.change({"seed": seed, **changes})
+        run, learner, runs, accuracies = session.run, session.run.result, 0, []
+        for t in times:
+            runs += learner.extend(run._stream[learner.seen : t]).reconditioned.sum()
+            accuracies.append(run._scores._score(learner.model, t)[0])
+        return np.array(accuracies), runs
+
+    (before, *after), _ = played("Never forget", 600, 1100, 2000)
+    assert before > 0.5 and max(after) < 0
+    assert np.median(played("Forget and recover", *range(1400, 2000, 100))[0]) > 0.6
+    accuracies, runs = played("Too short a memory", *range(200, 1500, 100))
+    assert runs > 20 and np.ptp(accuracies) > 0.2
+    early, late = played("The probability clock", 300, 10_000)[0]
+    assert early < 0.01 and late > 0.025
+    on, off = (played("Refresh P and Q", 2000, 4000, refresh=each)[0] for each in (True, False))
+    assert on[0] == pytest.approx(0.25, abs=0.03) and (on > off + 0.05).all()

@@ -1,5 +1,6 @@
 import io
 import re
+import threading
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 
 from tests.labs.sessions import opened, plotted, step
 from workbench import oom
-from workbench.labs import catalogue
+from workbench.labs import SequencesLab, catalogue
 from workbench.labs.kit import exports
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.session import Session
@@ -129,7 +130,7 @@ def test_the_shown_code_gives_every_curve_that_play_reached(tmp_path, monkeypatc
     session = clicks(methods=("ec", "spectral"))
     session.change({"m": "auto", "history": "add to cart", "show": "spectral"})
     play = session.run.play()
-    while len(session.run.tables()["Candidates"]) < 9 or session.run._latest.pending:
+    while len(session.run.tables()["Candidates"]) < 9 or session.run._contest.pending:
         next(play)
     names = ran(session, tmp_path, monkeypatch, click_log())
     for method, label in ("ec", "EC"), ("spectral", "Spectral"), ("markov", "Markov baseline"):
@@ -203,3 +204,20 @@ def test_the_presets_say_what_happens(seed):
 
     m, test = plotted(preset("Chaos in ten symbols", seed, methods="ec"), "accuracy", "EC")
     assert test[m >= 14] == pytest.approx(0.69, abs=0.01) and test[m <= 7].max() < 0.65
+
+
+def test_a_press_of_step_leaves_a_long_candidate_at_work_and_the_next_collects_it():
+    allowed = threading.Event()
+
+    def slow(counts, m):
+        assert m < 4 or allowed.wait(60)
+        return np.linalg.svd(counts.V)[0][:, :m].T, None
+
+    run = SequencesLab(source="random", length=2000, methods=[], d=2, extra={"slow": slow})
+    run = run._session.run
+    for _ in range(2):
+        list(run.press_step())
+        assert "into its next candidate" in run.status()
+    allowed.set()
+    list(run.step())
+    assert run.tables()["Candidates"]["m"].tolist() == [1, 2, 3, 4]

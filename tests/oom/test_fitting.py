@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from workbench import oom
+from workbench.oom.arguments import working_bytes
 from workbench.oom.counts.counting import count
-from workbench.oom.fitting import working_bytes
 from workbench.oom.methods import METHODS
 from workbench.oom.scoring.holdout import split
 from workbench.oom.symbols import encode

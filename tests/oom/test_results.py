@@ -1,10 +1,16 @@
+import _thread
+import itertools
 import signal
+import threading
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from workbench import oom
+from workbench._common import limits
+from workbench._common.cancelling import Cancelled, cancellable
+from workbench.oom.core.passes import interruptibly
 from workbench.oom.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -88,3 +94,34 @@ def test_a_failed_refit_is_said():
     assert "training part" in result.message and "training part" in repr(result)
     assert_same_model(result.model, next(oom.iterate(X, method=svd, m=2, d=2)).model)
     assert oom.fit(X, method=svd, m=2, d=2).message == ""
+
+
+@pytest.mark.parametrize("method", ["hmm", "refined"])
+def test_outdated_work_ends_inside_a_candidate(method):
+    symbols, asked = oom.random_hmm(3, 4).sample(2000), itertools.count()
+    candidates = oom.iterate(symbols, method=method, m=3, d=2)
+    if method == "refined":
+        next(candidates), next(candidates)
+    with cancellable(lambda: next(asked) == 10), pytest.raises(Cancelled):
+        next(candidates)
+
+
+def test_ctrl_c_is_heard_while_a_long_pass_runs():
+    ended = threading.Event()
+
+    def kernel():
+        _thread.interrupt_main()
+        ended.wait(60)
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptibly(100_000 * 300**2, kernel)
+    ended.set()
+
+
+def test_a_sample_that_is_too_large_is_refused(monkeypatch):
+    for source in oom.probability_clock(), oom.logistic_map(), oom.switching_hmm():
+        with pytest.raises(ValueError, match="32,000,000 symbols at most"):
+            source.sample(10**10)
+    monkeypatch.setattr(limits, "VALUES", 1000)
+    with pytest.raises(ValueError, match="500 strings hold over 1,000 symbols"):
+        oom.HMM([[1]], [[0.9, 0.1]], [1], ends=True).sample(500)

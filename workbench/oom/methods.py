@@ -15,7 +15,8 @@ from workbench.oom.learners.refinement import Refinement
 from workbench.oom.learners.robust import Robust
 from workbench.oom.learners.sharpening import Sharpening
 from workbench.oom.learners.spectral import Spectral
-from workbench.oom.selection import climb
+from workbench.oom.selection import searches
+from workbench.oom.selection.climb import Search
 
 
 @dataclass(frozen=True)
@@ -30,23 +31,25 @@ class Method:
     """Its line in a lab's list of methods."""
     learner: Callable[[Task, Recipe], Learner]
     """How it learns one candidate."""
-    search: climb.Search = climb.words_and_sizes
+    search: Search = searches.words_and_sizes
     """Which candidates it tries."""
 
 
 METHODS = {
-    "auto": Method("Automatic", "#785ef0", "Automatic: the best OOM", Spectral, climb.best_oom),
+    "auto": Method("Automatic", "#785ef0", "Automatic: the best OOM", Spectral,
+                   searches.best_oom),
     "ec": Method("EC", "#0072b2", "EC: error controlling", ErrorControl),
-    "spectral": Method("Spectral", "#009e73", "Spectral, weighted", Spectral, climb.weightings),
+    "spectral": Method("Spectral", "#009e73", "Spectral, weighted", Spectral,
+                       searches.weightings),
     "refined": Method("Refined", "#9c6b4e", "Refined: spectral, then EM", Refinement,
-                      climb.refinements),
+                      searches.refinements),
     "es": Method("ES", "#cc79a7", "ES: efficiency sharpening", Sharpening),
     "robust": Method("Robust", "#56b4e9", "Robust algorithm", Robust),
-    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch", BaumWelch, climb.states),
+    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch", BaumWelch, searches.states),
     "te-hmm": Method("TE-HMM", "#e69f00", "TE-HMM: emits on transitions", TransitionBaumWelch,
-                     climb.states),
-    "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, climb.orders),
-    "best": Method("Best", "#8a8f98", "The best of any class", Spectral, climb.best_model),
+                     searches.states),
+    "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, searches.orders),
+    "best": Method("Best", "#8a8f98", "The best of any class", Spectral, searches.best_model),
 }  # fmt: skip
 
 

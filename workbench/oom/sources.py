@@ -13,7 +13,7 @@ from workbench._common.checks import whole_number
 from workbench._common.jit import kernel
 from workbench._common.summary import Summarised
 from workbench.oom.core.algebra import fixed_point
-from workbench.oom.core.process import Process, Trace, whole
+from workbench.oom.core.process import Process, Trace, sample_size, whole
 from workbench.oom.hmm import HMM
 from workbench.oom.model import OOM
 from workbench.oom.symbols import Alphabet, as_alphabet
@@ -35,7 +35,7 @@ def probability_clock() -> OOM:
 
 
 def logistic_map() -> "LogisticMap":
-    """The orbit of y ← 4y(1 − y), each value named by its tenth of [0, 1], 0 to 9 (§5.2).
+    """The orbit of y -> 4y(1 - y), each value named by its tenth of [0, 1], 0 to 9 (§5.2).
 
     Returns
     -------
@@ -123,12 +123,15 @@ class LogisticMap(Summarised):
             ``n`` symbols.
         """
         rng = np.random.default_rng(whole_number("seed", seed, 0))
-        orbit = np.sin(np.pi / 2 * rng.random(whole_number("n", n, 0))) ** 2
+        orbit = np.sin(np.pi / 2 * rng.random(sample_size(n))) ** 2
         _iterate_logistic(orbit)
         return np.minimum(10 * orbit, 9).astype(np.int64).tolist()
 
     def _summary(self) -> tuple[str, dict[str, str]]:
-        return "Logistic map", {"rule": "y ← 4y(1 − y)", "alphabet": "the tenths of [0, 1], 0 to 9"}
+        return "Logistic map", {
+            "rule": "y -> 4y(1 - y)",
+            "alphabet": "tenths of [0, 1], 0 to 9",
+        }
 
 
 @kernel

@@ -8,7 +8,7 @@ from workbench import experiments
 from workbench.labs.kit.controls import Settings
 from workbench.lds import fitting as lds_fitting
 from workbench.lds.estep.methods import METHODS as E_STEPS
-from workbench.oom import fitting as oom_fitting
+from workbench.oom import arguments as oom_arguments
 from workbench.oom.methods import METHODS as OOM_METHODS
 from workbench.oom.online import learner as online_ec
 from workbench.plots.panels.map_panels import Measure
@@ -75,7 +75,7 @@ LEARNERS = {
         ),
         source="random",
         seconds=_oom_seconds,
-        memory=lambda cell, size: oom_fitting.working_bytes(
+        memory=lambda cell, size: oom_arguments.working_bytes(
             cell["length"], size, cell["m"], cell["d"], cell["method"]
         ),
         lab="sequences",

@@ -66,6 +66,10 @@ class Run:
     def step(self) -> Job:
         raise NotImplementedError
 
+    def press_step(self) -> Job:
+        """The page's Step, which may end before the step's work does. Python's waits for it."""
+        return self.step()
+
     def play(self) -> Job:
         raise NotImplementedError
 

@@ -120,7 +120,7 @@ class Page:
             case {"type": "reset"}:
                 session.restart()
             case {"type": "step"}:
-                player.start(session.run.step(), queued=True)
+                player.start(session.run.press_step(), queued=True)
             case {"type": "play"}:
                 player.start(session.run.play())
             case {"type": "act", "action": action}:

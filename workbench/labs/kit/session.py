@@ -10,6 +10,7 @@ from workbench._common.cancelling import checkpoint
 from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
+from workbench.labs.kit.memory import give_back_memory
 from workbench.labs.kit.pins import Pin
 from workbench.labs.kit.wording import for_page
 
@@ -49,6 +50,7 @@ class Session:
         if replaces and self.blueprint.models:
             # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
             gc.collect()
+            give_back_memory()
 
     def change(self, changes: Settings) -> None:
         """Keep the settings even if they are refused: on a page, the next change may mend them."""

@@ -8,6 +8,7 @@ from workbench.labs.kit.interface import Lab
 from workbench.labs.online_ec import saved
 from workbench.labs.online_ec.run import OnlineECRun
 from workbench.oom.core.process import Process
+from workbench.plots.panels import surprise_panels
 
 BLUEPRINT = Blueprint(
     key="online-ec",
@@ -32,6 +33,8 @@ BLUEPRINT = Blueprint(
                "Learner", "β", low=0.9, high=1, step=0.001),
         Number("gamma", "Threshold", "CbC runs when κ₁ passes κ = γ·m√m·ℓᵈ.", 12.0, "Learner", "γ",
                low=1, high=50, step=0.5),
+        Toggle("refresh", "Refresh P and Q", "Our extension: now and then, choose them afresh.",
+               False, "Learner"),
         seed("Run"),
         Number("speed", "Speed", "Symbols a frame, while playing.", 10, "Run", view=True, low=1,
                high=200, log=True),
@@ -44,9 +47,10 @@ BLUEPRINT = Blueprint(
               5, 150),
         Panel("prediction", "Next symbol", "Given the tape so far.", 3, 135),
         Panel("kappa", "Condition κ₁",
-              "How much a counting error is magnified. Past κ, CbC lowers it to κ′.", 6, 150),
+              "How much a counting error is magnified. Past κ, CbC lowers it to κ′.", 4, 150),
         Panel("accuracy", "Predictive accuracy",
-              "On unseen symbols: 1 is certainty, 0 is guessing.", 6, 150),
+              "On unseen symbols: 1 is certainty, 0 is guessing.", 4, 150),
+        Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 4, 150),
         Panel("update", "This step's update (3.8)", "", 12),
     ),
     presets=(
@@ -59,13 +63,13 @@ BLUEPRINT = Blueprint(
         Preset(
             "Forget and recover",
             "With β = 0.99 the old counts fade, and accuracy is back a few hundred symbols after "
-            "the change.",
+            "the change, with a dip now and then.",
             {"source": "switching", "forgetting": 0.99},
         ),
         Preset(
             "Too short a memory",
-            "With β = 0.9 it recalls about ten symbols: CbC runs again and again, and accuracy "
-            "never settles.",
+            "With β = 0.9 it recalls about ten symbols: accuracy never settles, and after the "
+            "change at symbol 1,000 CbC runs again and again.",
             {"source": "switching", "forgetting": 0.9},
         ),
         Preset(
@@ -73,6 +77,12 @@ BLUEPRINT = Blueprint(
             "No HMM is this process, but three dimensions are enough. It is nearly random, so it "
             "takes thousands of symbols.",
             {"source": "clock", "m": 3, "d": 3, "speed": 100},
+        ),
+        Preset(
+            "Refresh P and Q",
+            "On English, accuracy is near 0.25 by symbol 2,000. Pin the run, turn “Refresh P and "
+            "Q” off, and play again: from the same counts it stays well below.",
+            {"source": "english", "m": 12, "refresh": True, "speed": 200},
         ),
     ),
 )  # fmt: skip

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import oom
+from workbench._common.alarms import Alarms, alarms
 from workbench._common.arrays import Floats
 from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Content, Job, Run
@@ -21,7 +22,10 @@ from workbench.labs.online_ec.scores import Scores
 from workbench.oom.online.learner import working_bytes
 from workbench.oom.online.records import OnlineStep, Word
 from workbench.oom.online.state_checks import check_sizes
+from workbench.oom.sources import SwitchingHMM
+from workbench.plots import theme
 from workbench.plots.panels import online_panels as plots
+from workbench.plots.panels.surprise_panels import running_surprise
 
 LENGTH = 20_000
 _SLICE = 0.04
@@ -48,6 +52,8 @@ class OnlineECRun(Run):
         self._scores = Scores(feed, self._stream, settings["seed"])
         # For each symbol read: κ₁, the threshold, and the κ₁ that set off CbC or else 0.
         self._history = np.zeros((len(self._stream), 3))
+        self._surprises = np.full(len(self._stream), np.nan)
+        self._judged: Alarms | None = None
         self._last: OnlineStep | None = None
         self._first = self._t if learner.seen else min(2 * learner.d + 1, len(self._stream))
         while self._t < self._first:
@@ -134,6 +140,8 @@ class OnlineECRun(Run):
         self._last = learner.step(self._stream[self._t])
         peak = self._last.kappa_before if self._last.reconditioned else 0
         self._history[self._t] = learner.kappa, learner.threshold, peak
+        if self._stream[self._t] is not None:
+            self._surprises[self._t] = self._last.surprise
         self._t += 1
         self._scores.note(learner, self._t)
         if self._t % _MARK_EVERY == 0:
@@ -174,6 +182,8 @@ class OnlineECRun(Run):
         if last.reconditioned:
             fall = f"from {last.kappa_before:,.0f} to {last.kappa:,.0f}"
             return f"{counted} κ₁ passed κ, so CbC took it {fall} and replaced every operator."
+        if last.refreshed:
+            return f"{counted} A refresh chose P and Q afresh, and now κ₁ = {last.kappa:,.0f}."
         return f"{counted} κ₁ = {last.kappa:,.0f}, under κ = {learner.threshold:,.0f}."
 
     def warnings(self) -> list[str]:
@@ -211,6 +221,16 @@ class OnlineECRun(Run):
         """The learner's count of symbols at these places in the stream."""
         return places + self._learner.seen - self._t
 
+    def _alarms(self) -> Alarms:
+        self._judged = alarms(self._surprises[self._start : self._t], self._judged)
+        return self._judged
+
+    def _switches(self) -> list[int]:
+        """The learner's count of symbols where the source is known to change."""
+        source = self._feed.generator
+        known = isinstance(source, SwitchingHMM) and source.switch > self._start
+        return [self._read_so_far(source.switch)] if known else []
+
     def draw(self) -> Mapping[str, Content]:
         learner, last, t = self._learner, self._last, self._t
         model, event, alphabet = learner.model, learner._event(), learner.alphabet
@@ -234,6 +254,9 @@ class OnlineECRun(Run):
             "prediction": plots.next_symbol(alphabet, *self._next_symbol(model)),
             "kappa": plots.conditioning(earlier, *self._history[self._start : t].T),
             "accuracy": plots.accuracy(earlier, self._read_so_far(times), *accuracies),
+            "surprise": running_surprise(
+                self._alarms(), "symbols", theme.colour("ec"), earlier, self._switches()
+            ),
             "update": update,
         }
 
@@ -242,9 +265,14 @@ class OnlineECRun(Run):
         model, alphabet, places = learner.model, learner.alphabet, np.arange(start, t) + 1
         kappa, threshold, peak = self._history[start:t].T
         times, learned, ceiling = self._scores.curve(model, t)
+        judged = self._alarms()
         progress = {
             "symbols read": self._read_so_far(places),
             "symbol": pd.Series(self._stream[start:t], dtype=object),
+            "surprise": self._surprises[start:t],
+            "running surprise": judged.running,
+            "limit": judged.limit,
+            "stands out": judged.marked,
             "kappa": kappa,
             "threshold": threshold,
             "kappa before CbC": np.where(peak > 0, peak, np.nan),

@@ -6,7 +6,7 @@ from workbench import oom
 from workbench.labs.kit.controls import Settings
 
 # The controls that describe a learner, under the names of its attributes.
-OPTIONS = ("m", "d", "forgetting", "gamma")
+OPTIONS = ("m", "d", "forgetting", "gamma", "refresh")
 
 
 def settings_of(model: Any) -> Settings:

@@ -17,6 +17,10 @@ _CBC = (
     "afresh from the same counts (2.7). P sets the basis, so the entries can jump while the "
     "predictions change much less."
 )
+_REFRESH = (
+    "A refresh was due, so P and Q were chosen afresh from the counts, as offline EC chooses them. "
+    "Every operator was then solved again (2.7), in the basis that the new P sets."
+)
 _TOP_UP = (
     "The start counts, which keep V invertible, had almost faded. They were topped up, and every "
     "operator was solved afresh (2.7)."
@@ -51,7 +55,8 @@ def update(step: OnlineStep, a: int, before: Floats, after: Floats) -> str:
     assert step.event is not None
     tau = f"τ<sub>{escape(visible(step.event.symbol))}</sub>"
     updated = before - np.outer(step.error[a], step.gain)
-    replaced = step.reconditioned or not np.allclose(updated, after, rtol=0, atol=1e-6)
+    moved = not np.allclose(updated, after, rtol=0, atol=1e-6)
+    replaced = step.reconditioned or step.refreshed or moved
     terms = (
         matrix(updated, f"{'updated' if replaced else 'new'} {tau}"),
         "<span>=</span>",
@@ -63,5 +68,5 @@ def update(step: OnlineStep, a: int, before: Floats, after: Floats) -> str:
     formula = f'<div class="wb-formula">{"".join(terms)}</div>'
     if not replaced:
         return formula
-    why = paragraph(_CBC if step.reconditioned else _TOP_UP)
+    why = paragraph(_CBC if step.reconditioned else _REFRESH if step.refreshed else _TOP_UP)
     return f'{formula}<div class="wb-formula">{matrix(after, f"new {tau}")}{why}</div>'

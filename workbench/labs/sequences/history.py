@@ -1,10 +1,15 @@
-"""Reading the symbols that the user types as a history."""
+"""The panel "What comes next?": the history that the user types, and the bars that answer it."""
 
 from collections.abc import Hashable
 from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
 
 from workbench.labs.feeds.symbol_feed import in_characters
-from workbench.plots.theme import visible
+from workbench.plots.panels.online_panels import next_symbol
+from workbench.plots.shortening import shortened
+from workbench.plots.theme import Figure, literal, visible
 
 _SEPARATORS = " ,"
 
@@ -48,3 +53,26 @@ def read_history(text: str, alphabet: tuple[Hashable, ...]) -> list[Hashable]:
     raise ValueError(
         f"“{visible(unknown)}” is not a symbol here. Use: {'  '.join(offered[:most])}{more}"
     )
+
+
+def bars(
+    predictions: dict[str, dict[Any, float]],
+    alphabet: tuple[Hashable, ...],
+    colour: str,
+    named: bool,
+) -> Figure:
+    """The first model's distribution, beside a second's. Unless ``named``, it is "learned"."""
+    (label, chances), *others = predictions.items()
+    symbols, other = list(chances), None
+    for name, theirs in others:
+        other = literal(name), np.array([theirs.get(symbol, 0.0) for symbol in symbols])
+    most = 30 if in_characters(alphabet) else 10
+    figure = next_symbol(symbols, np.array([*chances.values()]), other, most=most)
+    trace = figure["data"][0]
+    trace["marker"]["color"], trace["showlegend"] = colour, True
+    # Short labels must differ from those of the symbols that are not drawn, too.
+    names = list(map(visible, symbols))
+    short = dict(zip(map(literal, names), shortened(names), strict=True))
+    figure["layout"]["xaxis"]["ticktext"] = [literal(short[a]) for a in trace["hovertext"]]
+    trace["name"] = literal(label) if named else "learned"
+    return figure

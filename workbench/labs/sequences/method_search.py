@@ -1,6 +1,7 @@
 """One method's search in the Sequences lab."""
 
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from workbench import oom
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.markup import call
+from workbench.labs.kit.memory import give_back_memory
 from workbench.oom.methods import METHODS
 
 # The remedies that `oom.fit` offers to a program, and what the user of the page can do instead.
@@ -56,6 +58,7 @@ class MethodSearch:
             data, method=method if function is None else function, **options
         )
         self._next = Background(self._learn)
+        self._began = 0.0
 
     @property
     def finished(self) -> bool:
@@ -68,6 +71,11 @@ class MethodSearch:
     @property
     def pending(self) -> bool:
         return self._next.pending
+
+    @property
+    def waited(self) -> float:
+        """The seconds since the pending candidate was begun."""
+        return time.monotonic() - self._began
 
     @property
     def result(self) -> Any:
@@ -92,6 +100,8 @@ class MethodSearch:
 
     def advance(self) -> Iterator[None]:
         """Try one more candidate, or finish."""
+        if not self.pending:
+            self._began = time.monotonic()
         try:
             found = yield from self._next.call()
         except Exception as error:
@@ -116,6 +126,8 @@ class MethodSearch:
             candidate = next(self._candidates)
         except StopIteration as done:
             return done.value
+        finally:
+            give_back_memory()
         candidate.train_accuracy  # noqa: B018 - computed here, off the player's thread
         return candidate
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,26 +11,23 @@ import numpy as np
 import pandas as pd
 
 from workbench import oom
-from workbench._common.limits import LAB_BYTES
 from workbench.labs.feeds import symbol_feed
 from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
-from workbench.labs.kit.inputs import Inputs, check_memory
+from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.sequences.history import read_history
+from workbench.labs.sequences.contest import Contest
+from workbench.labs.sequences.history import bars, read_history
 from workbench.labs.sequences.method_search import MethodSearch, for_the_page
 from workbench.labs.sequences.portrait import Portrait
 from workbench.oom.core.process import Process
-from workbench.oom.fitting import working_bytes
 from workbench.oom.methods import METHODS
-from workbench.oom.selection.climb import BASELINE_ORDERS, BASELINE_SMOOTHING
 from workbench.plots import theme
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import sequence_panels as plots
-from workbench.plots.panels.online_panels import next_symbol
-from workbench.plots.shortening import shortened
 
-_OPENING_CANDIDATES = 3
+# A press of Step waits for this many of `Background`'s slices.
+_SLICES_A_PRESS = 4
 
 
 @dataclass
@@ -72,59 +70,10 @@ class SequencesRun(Run):
         saved = {"saved": inputs.model_file} if self._saved else {}
         inputs.options["show"] = {"best": "The best so far", **labels, **saved}
         self.unused = set() if {"auto", "ec"} & labels.keys() else {"minimizer"}
-        self._searches: list[MethodSearch] = []
-        self._baseline: list[MethodSearch] = []
+        self._contest = Contest(feed, settings, inputs.extra, self._ends)
         self._portrayed: Portrait | None = None
         if not alone:
-            self._begin()
-
-    def _begin(self) -> None:
-        """Set up the searches, and try a few candidates so that there is a model to show."""
-        feed, settings, extra = self._feed, self.settings, self._inputs.extra
-        size = sum(map(len, feed.sequences)), len(feed.alphabet)
-        # Searching long words of one length as well would take minutes, and too much memory.
-        words = "any" if settings["d"] == "auto" else "fixed"
-        needs = [
-            working_bytes(*size, settings["m"], settings["d"], extra.get(name, name), words)
-            for name in settings["methods"]
-        ]
-        remedy = "Choose fewer “Methods”, a smaller “Dimension” or “Word length”, or less data."
-        check_memory(_together(needs), remedy)
-        shared: dict[str, Any] = {"alphabet": feed.alphabet} if feed.generator else {}
-        shared |= {"seed": settings["seed"]} | ({"ends": True} if self._ends else {})
-        orders = [
-            d
-            for d in BASELINE_ORDERS
-            if _together([*needs, working_bytes(*size, 1, d, "markov")]) <= LAB_BYTES
-        ]
-        searches, baseline = [], []
-        try:
-            for name in settings["methods"]:
-                options = {"m": settings["m"], "d": settings["d"]} | shared
-                options |= {} if name in extra else {"words": words}
-                options |= {"minimizer": settings["minimizer"]} if name in ("auto", "ec") else {}
-                searches.append(MethodSearch(feed.sequences, name, extra.get(name), options))
-            if orders and "markov" not in settings["methods"]:
-                options = {"d": orders, "smoothing": BASELINE_SMOOTHING} | shared
-                baseline.append(MethodSearch(feed.sequences, "markov", None, options))
-            for search in searches:
-                while not search.finished and len(search.rows) < _OPENING_CANDIDATES:
-                    list(search.advance())
-                if search.rows:
-                    self._searches, self._baseline, self._latest = searches, baseline, search
-                    return
-            raise ValueError(searches[0].failure)
-        except ValueError as error:
-            raise ValueError(self._cut_short() + for_the_page(str(error))) from error
-
-    def _cut_short(self) -> str:
-        """A sentence if a setting has cut the user's file into pieces too short to learn from."""
-        longest = max(map(len, self._feed.sequences))
-        if self.settings["source"] == "own" and longest < 3:
-            for key, name in ("group", "Split by"), ("lines", "One sequence a line"):
-                if self.settings[key]:
-                    return f"“{name}” leaves no sequence longer than {longest}. Change it. "
-        return ""
+            self._contest.begin()
 
     def mismatch(self, model: Any) -> str:
         model = _as_model(model)
@@ -143,15 +92,11 @@ class SequencesRun(Run):
 
     @property
     def finished(self) -> bool:
-        return bool(self._searches) and not self._waiting(self._searches + self._baseline)
-
-    @property
-    def _started(self) -> list[MethodSearch]:
-        return [search for search in self._searches if search.rows]
+        return self._contest.finished
 
     @property
     def _shown(self) -> MethodSearch | GivenModel:
-        started, show = self._started, self.settings["show"]
+        started, show = self._contest.started, self.settings["show"]
         if self._saved and (show == "saved" or not started):
             return self._saved
         asked = [search for search in started if search.method == show]
@@ -165,28 +110,20 @@ class SequencesRun(Run):
     def model(self) -> Any:
         return self.result.model
 
-    @staticmethod
-    def _waiting(searches: list[MethodSearch]) -> list[MethodSearch]:
-        return [search for search in searches if not search.finished]
-
     def step(self) -> Job:
-        """One candidate. The methods take turns, in an order that does not depend on the clock."""
-        if not self._searches:
-            self._begin()
-            return
-        searches, latest = self._searches, self._latest
-        turn = searches.index(latest) + (not latest.pending) if latest in searches else 0
-        if waiting := self._waiting(searches[turn:] + searches[:turn] + self._baseline):
-            self._latest = waiting[0]
-            yield from self._latest.advance()
+        if self._contest.searches:
+            return self._contest.step()
+        self._contest.begin()
+        return ()
+
+    def press_step(self) -> Job:
+        """A long candidate goes on behind the page, and a later press collects it."""
+        return islice(self.step(), 1 if self._contest.pending else _SLICES_A_PRESS)
 
     def play(self) -> Job:
-        if not self._searches:
-            self._begin()
-        while waiting := self._waiting(self._searches + self._baseline):
-            self._latest = min(waiting, key=lambda search: (not search.pending, search.seconds))
-            yield from self._latest.advance()
-            yield None
+        if not self._contest.searches:
+            self._contest.begin()
+        return self._contest.play()
 
     def status(self) -> str:
         shown = self._shown
@@ -197,33 +134,38 @@ class SequencesRun(Run):
             showing = f"Shown: {shown.label}, as it was saved ({_kind(shown.model)})."
             if self.settings["source"] != "model":
                 showing += f" Its DA on these data is {shown.accuracy:z.4f}."
-        if not self._searches:
+        if not self._contest.searches:
             return f"{showing} Type a history, or press Play to relearn it from its own sample."
-        for search in self._searches:
+        for search in self._contest.searches:
             if search.method == self.settings["show"] and not search.rows:
                 showing = f"{search.label} has no model{' yet' * (not search.failure)}. {showing}"
         if self.finished:
-            tried = sum(len(each.rows) for each in self._searches)
+            tried = sum(len(each.rows) for each in self._contest.searches)
             return f"Done, after {tried} candidates. {showing}"
-        search = self._latest
-        name = "The baseline chain" if search in self._baseline else search.label
-        if search.pending or search.finished:
-            return f"{name} {'is at work' if search.pending else 'has finished'}. {showing}"
+        search = self._contest.latest
+        name = "The baseline chain" if search in self._contest.baseline else search.label
+        if search.pending:
+            return f"{name} is {search.waited:.2f} s into its next candidate. {showing}"
+        if search.finished:
+            return f"{name} has finished. {showing}"
         return f"{name} tried {_sizes(search.rows[-1])}. {showing}"
 
     def warnings(self) -> list[str]:
         labels: dict[str, list[str]] = {}
-        for search in self._searches:
+        for search in self._contest.searches:
             if message := search.failure or (search.fit and search.fit.message):
                 labels.setdefault(for_the_page(message), []).append(search.label)
         return self.notices + [f"{', '.join(who)}: {message}" for message, who in labels.items()]
 
     def draw(self) -> Mapping[str, Content]:
         panels = {"prediction": self._prediction(), **self._portrait.panels}
-        if not self._searches:
+        if not self._contest.searches:
             return panels
-        tables = {search.method: pd.DataFrame(search.rows) for search in self._started}
-        totals = [(each.label, each.seconds, self._colours[each.method]) for each in self._searches]
+        tables = {search.method: pd.DataFrame(search.rows) for search in self._contest.started}
+        totals = [
+            (each.label, each.seconds, self._colours[each.method])
+            for each in self._contest.searches
+        ]
         panels |= {
             "accuracy": plots.accuracy(tables, self._levels(), self._colours),
             "singular": paragraph("Only the OOM methods have these."),
@@ -249,15 +191,15 @@ class SequencesRun(Run):
         }
         if search := self._having("singular_values"):
             captions["singular"] = {"hint": f"Of the counts, for {search.label}."}
-        if not self._searches:
+        if not self._contest.searches:
             captions |= {"prediction": {"span": 8, "height": 240}}
             captions |= {"states": {"span": 4, "height": 240}}
         return captions
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {}
-        if self._searches:
-            tried = [each.table for each in self._started + self._baseline if each.rows]
+        if self._contest.searches:
+            tried = [each.table for each in self._contest.with_results]
             tables["Candidates"] = pd.concat(tried, ignore_index=True)
         if not isinstance(history := self._history(), str):
             rows = [
@@ -284,9 +226,9 @@ class SequencesRun(Run):
             online = ".model" * isinstance(self._inputs.model, oom.OnlineEC)
             lines.append(f"saved = {self._inputs.model_code()}{online}")
             lines.append("print(saved.description_accuracy(data))")
-        if self._searches:
+        if self._contest.searches:
             lines += ["", "results = {}"]
-            for search in self._started + [each for each in self._baseline if each.rows]:
+            for search in self._contest.with_results:
                 lines += search.code(f"results[{search.method!r}]")
         if isinstance(shown := self._shown, MethodSearch):
             lines += ["", f"result = results[{shown.method!r}]", "print(result)"]
@@ -305,7 +247,7 @@ class SequencesRun(Run):
 
     def _having(self, numbers: str) -> Any:
         """The shown method if its leader has these numbers, or else the first that has them."""
-        searches = sorted(self._started, key=lambda search: search is not self._shown)
+        searches = sorted(self._contest.started, key=lambda search: search is not self._shown)
         return next((each for each in searches if getattr(each.leader, numbers).size), None)
 
     def _levels(self) -> list[tuple[str, float, str]]:
@@ -314,7 +256,7 @@ class SequencesRun(Run):
         given = (each for each in (self._true, self._saved) if each)
         return [(each.label, each.accuracy, tones[each.method]) for each in given] + [
             ("Markov baseline", each.accuracy, theme.colour("markov"))
-            for each in self._baseline
+            for each in self._contest.baseline
             if each.rows
         ]
 
@@ -338,29 +280,12 @@ class SequencesRun(Run):
     def _prediction(self) -> Content:
         if isinstance(history := self._history(), str):
             return paragraph(history)
-        (label, chances), *others = self._predictions(history).items()
-        symbols, other = list(chances), None
-        for name, theirs in others:
-            other = theme.literal(name), np.array([theirs.get(symbol, 0.0) for symbol in symbols])
-        most = 30 if symbol_feed.in_characters(self.model.alphabet) else 10
-        figure = next_symbol(symbols, np.array([*chances.values()]), other, most=most)
-        bars = figure["data"][0]
-        bars["marker"]["color"], bars["showlegend"] = self._colours[self._shown.method], True
-        # Short labels must differ from those of the symbols that are not drawn, too.
-        names = list(map(theme.visible, symbols))
-        short = dict(zip(map(theme.literal, names), shortened(names), strict=True))
-        figure["layout"]["xaxis"]["ticktext"] = [theme.literal(short[a]) for a in bars["hovertext"]]
-        bars["name"] = theme.literal(label) if self._shown is self._saved else "learned"
-        return figure
+        colour, named = self._colours[self._shown.method], self._shown is self._saved
+        return bars(self._predictions(history), self.model.alphabet, colour, named)
 
 
 def _as_model(saved: Any) -> Any:
     return saved.model if isinstance(saved, oom.OnlineEC) else saved
-
-
-def _together(needs: list[int]) -> int:
-    """One method works at a time. The others hold only their counts and their best model."""
-    return max(needs) + (sum(needs) - max(needs)) // 8
 
 
 def _kind(model: Any) -> str:

@@ -107,9 +107,9 @@ class Objective(Summarised):
     def _summary(self) -> tuple[str, dict[str, str]]:
         return "Objective", {
             "dimension": str(len(self.r)),
-            "α": f"{self.alpha:g}",
-            "β": f"{self.beta:g}",
-            "‖r‖": f"{np.linalg.norm(self.r):.4g}",
+            "alpha": f"{self.alpha:g}",
+            "beta": f"{self.beta:g}",
+            "|r|": f"{np.linalg.norm(self.r):.4g}",
         }
 
 

@@ -193,9 +193,11 @@ def advance(
                 value += tau[codes[t], row, column] * w[column]
             moved[row] = value
             total += value
-        overlap = 0.0
         for row in range(m):
             w[row] = moved[row] / total
+        # A loop that also stores would round according to where its arrays lie in memory.
+        overlap = 0.0
+        for row in range(m):
             overlap += s[row] * w[row]
         for a in range(size):  # eq. 3.8, and the prediction 1ᵀτ_a w of its result
             chance = 0.0

@@ -1,4 +1,4 @@
-"""Which candidates to try next: a climb over m for each d, led by the held-out scores."""
+"""A climb over m for each d, led by the held-out scores."""
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
@@ -6,49 +6,24 @@ from typing import Literal
 
 import numpy as np
 
-from workbench._common.generators import drain
 from workbench.oom.counts.counting import MOST_WORDS, Counts, NoModel
 from workbench.oom.counts.svd import Spectrum
 from workbench.oom.learners.base import Recipe
-from workbench.oom.model import OOM
 from workbench.oom.results import Candidate
-from workbench.oom.scoring.holdout import are_few
-from workbench.oom.selection.trials import Best, Trials
+from workbench.oom.selection.trials import Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
-_STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-_STATES_GAIN = 2e-3
-"""More states help only if they gain this share of the log-likelihood."""
-_FEW_STATES = 6
-"""An HMM's search goes to this size at least. From there, it ends at a size that does not help."""
-_STATES_WORK = 10_000_000
-"""While it searches for m, a run of Baum-Welch reads about this many symbols in all."""
-_CLEARLY = 0.02, 10.0
-"""A chain is clearly better if it gains this share of the log-likelihood, and this many nats."""
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
-_ORDERS = 12
-_ESTIMATORS = (1 / 2, 0.0), (1 / 3, 0.5)
-"""The spectral estimator's weighting and shrinkage: the best two in `benchmarks.calibration`."""
 _COSTLY = 64
 """Above this m, one candidate that does not help ends a search."""
-_SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _COSTLY_GAIN = 1e-3
 """Above that m, a candidate helps only if it gains this share of the log-likelihood."""
-_SMALL = 16
-"""Up to this m, "auto" also tries ES, and refinement with no spare states."""
-_CHEAP_STATES = 32
-_MOST_STATES = 128
-"""Refinement adds spare states up to this many in all."""
 _RULE_LOSS = 1e-3
 """ε₁ of eq. 3.17."""
 _RULE_MOST = 256
 
-BASELINE_ORDERS, BASELINE_SMOOTHING = (1, 2, 3, 4, 6), 4.0
-"""The few chains that show quickly whether a Markov chain is worth a full search."""
 AUTO_ENTRIES = 5_000_000
 """The automatic m keeps ℓm² below this."""
-AUTO_REFINED = 96
-"""The largest m that "auto" refines."""
 
 Climb = Generator[Candidate, None, float]
 Search = Callable[[Trials, "Request"], Iterator[Candidate]]
@@ -66,102 +41,6 @@ class Request:
     guide: "Request | None" = None
 
 
-def words_and_sizes(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try each kind of word, each d and each m. A user's function gets the report's words."""
-    kinds = ("any", "fixed") if request.recipe.function is None else ("fixed",)
-    for words in _kinds(request, *kinds):
-        yield from _lengths(trials, replace(request.recipe, words=words), request)
-
-
-def weightings(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Find d and m for the spectral estimator, and then try its other weighting at that d."""
-    (words,), given = _kinds(request, "any"), request.recipe
-    first, second = (
-        replace(
-            given, method="spectral", words=words,
-            weighting=weighting if given.weighting is None else given.weighting,
-            shrinkage=shrinkage if given.shrinkage is None else given.shrinkage,
-        )
-        for weighting, shrinkage in _ESTIMATORS
-    )  # fmt: skip
-    yield from _lengths(trials, first, request)
-    if trials.best is not None and not _costly(trials):
-        yield from _sizes(trials, replace(second, d=trials.best.recipe.d), request)
-        if request.search in (best_oom, best_model):
-            yield from _rivals(trials, request)
-
-
-def best_oom(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try the spectral estimator and its rivals, and refine the best of them."""
-    yield from weightings(trials, request)
-    if (guide := trials.best) is None:
-        return
-    m = guide.candidate.m
-    if are_few(trials.data):
-        # The learning equation can then miss symbols that the data hold. EM cannot.
-        trials.set_aside()
-        sizes = request.m if isinstance(request.m, tuple) else (1,)
-        for size in sorted({min(sizes), m}):
-            yield from trials.attempt(_refinement(guide), size)
-    elif m <= AUTO_REFINED and m * trials.data.size <= trials.task.data.observed:
-        # Refinement is slow for a large m, and needs a count for each state and symbol.
-        yield from _refined(trials, request, guide)
-    if request.search is best_oom and request.m is None and request.d is None:
-        trials.advice = _chain_advice(trials, request)
-
-
-def best_model(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try OOMs, HMMs and Markov chains."""
-    yield from best_oom(trials, request)
-    for method, search in ("hmm", states), ("markov", orders):
-        yield from search(trials, replace(request, recipe=replace(request.recipe, method=method)))
-
-
-def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Find the guide, by default the best spectral OOM. Only its refinements then compete."""
-    first = request.guide or replace(request, search=weightings)
-    yield from first.search(trials, first)
-    if (guide := trials.best) is not None:
-        if not isinstance(guide.candidate.model, OOM):
-            raise ValueError("guide must be the settings of a method that learns an OOM.")
-        trials.set_aside()
-        yield from _refined(trials, request, guide)
-
-
-def states(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try an HMM with the sizes asked for, or with more states while they are worth the time."""
-    if isinstance(request.m, tuple):
-        yield from _sizes(trials, request.recipe, request)
-        return
-    best, recipe = -np.inf, request.recipe
-    if recipe.max_iter is None and (affordable := _STATES_WORK // trials.task.data.observed) < 1000:
-        recipe = replace(recipe, max_iter=max(affordable, 100))
-    for m in (size for size in _STATES if size <= largest_size(trials.data.size)):
-        merit = yield from trials.attempt(recipe, m)
-        assert merit is not None
-        if m >= _FEW_STATES and merit <= best - _STATES_GAIN * merit:
-            return
-        best = max(best, merit)
-
-
-def orders(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try Markov chains of rising order, each with more smoothing while that helps."""
-    best, misses, given = -np.inf, 0, request.recipe
-    for d in request.d or range(_ORDERS + 1):
-        here = -np.inf
-        for smoothing in _SMOOTHINGS if given.smoothing is None else (given.smoothing,):
-            merit = yield from trials.attempt(replace(given, d=d, smoothing=smoothing), 0)
-            if merit is None or merit <= here:
-                break
-            here = merit
-        if request.d is not None:
-            continue
-        best, misses = (here, 0) if here > best else (best, misses + 1)
-        large = trials.best is not None and trials.best.candidate.m > MOST_WORDS
-        if here == -np.inf or misses >= (1 if large else 3):
-            return
-
-
 def largest_size(alphabet_size: int) -> int:
     """The largest m that the automatic search tries."""
     return max(m for m in _SIZES if alphabet_size * m * m <= AUTO_ENTRIES)
@@ -174,76 +53,15 @@ def size_by_rule(counts: Counts) -> int:
     return min(int(np.searchsorted(kept, (1 - _RULE_LOSS) * total)) + 1, len(kept))
 
 
-def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Try EC and ES at the spectral estimator's m, and at other sizes if one of them wins."""
-    assert trials.best is not None
-    found, m = trials.best.recipe, trials.best.candidate.m
-    yield from trials.attempt(replace(found, method="ec"), m)
-    # ES needs futures that exclude each other, as words of one length do.
-    (words,) = _kinds(request, "fixed")
-    if m <= _SMALL:
-        sharpened = replace(request.recipe, method="es", words=words)
-        yield from _lengths(trials, sharpened, replace(request, m=(m,)))
-    if trials.best.recipe != found:
-        yield from _sizes(trials, trials.best.recipe, request)
-
-
-def _refined(trials: Trials, request: Request, guide: Best) -> Iterator[Candidate]:
-    """Refine an OOM. If m is free, give EM spare states, and more if they are cheap or help."""
-    m, most = guide.candidate.m, min(_MOST_STATES, largest_size(trials.data.size))
-    recipe = _refinement(guide)
-    if request.m is not None or not _SMALL < m < most:
-        for size in request.m if request.guide and isinstance(request.m, tuple) else (m,):
-            yield from trials.attempt(recipe, size)
-    if request.m is None and m < most:
-        for size in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
-            yield from trials.attempt(recipe, size)
-            won = trials.best is not None and trials.best.candidate.m == size
-            if size > _CHEAP_STATES and not won:
-                return
-
-
-def _refinement(guide: Best) -> Recipe:
-    return replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
-
-
-def _chain_advice(trials: Trials, request: Request) -> str:
-    """A sentence if a Markov chain clearly beats the best OOM on the held-out symbols."""
-    chains, held_out = trials.afresh(), trials.task.held_out
-    recipe = replace(request.recipe, method="markov", smoothing=BASELINE_SMOOTHING)
-    for d in BASELINE_ORDERS:
-        drain(chains.attempt(replace(recipe, d=d), 0))
-    if trials.best is None or chains.best is None:
-        return ""
-    ours, theirs = (
-        -each.candidate.model._log_likelihood(held_out) for each in (trials.best, chains.best)
-    )
-    if not ours - theirs > max(_CLEARLY[0] * theirs, _CLEARLY[1]):
-        return ""
-    bits = 1 / (held_out.observed * np.log(2))
-    return (
-        f"A Markov chain of order {chains.best.candidate.d} predicts the held-out symbols better: "
-        f"{theirs * bits:.2f} bits a symbol against {ours * bits:.2f}. For any class of model, "
-        "use method='best'."
-    )
-
-
-def _kinds(request: Request, *preferred: str) -> tuple[str, ...]:
-    """The kinds of words to try."""
-    if request.recipe.words is not None:
-        return (request.recipe.words,)
-    return preferred if request.d is None else ("fixed",)
-
-
-def _costly(trials: Trials) -> bool:
+def is_costly(trials: Trials) -> bool:
     return trials.best is not None and trials.best.candidate.m > _COSTLY
 
 
-def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
+def over_lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
     """Try each d asked for, or lengthen the words while that helps and they are not too many."""
     if request.d is not None:
         for d in request.d:
-            yield from _sizes(trials, replace(base, d=d), request)
+            yield from over_sizes(trials, replace(base, d=d), request)
         return
     best, misses = -np.inf, 0
     for d in _LENGTHS:
@@ -256,16 +74,16 @@ def _lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candida
             return
         if d > _LENGTHS[0] and len(counts.rows) > trials.learner(recipe).auto_words:
             return
-        merit = yield from _sizes(trials, recipe, request)
+        merit = yield from over_sizes(trials, recipe, request)
         if np.isfinite(best):
             misses = 0 if merit > best else misses + 1
         best = max(best, merit)
         exhausted = counts.tree.length.max() < d or len(counts.rows) > MOST_WORDS
-        if exhausted or (d >= 4 and misses >= (1 if _costly(trials) else 2)):
+        if exhausted or (d >= 4 and misses >= (1 if is_costly(trials) else 2)):
             return
 
 
-def _sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
+def over_sizes(trials: Trials, recipe: Recipe, request: Request) -> Climb:
     """Try the recipe at the sizes asked for, or climb from the best so far. Return its merit."""
     sizes = request.m
     if sizes == "rule":
