@@ -98,3 +98,40 @@ def test_textbook_em_under_a_vague_prior_learns_what_it_does_under_a_wide_one():
         for c in (1e6, 1e12)
     )
     assert_allclose(vague.model.Q, wide.model.Q, atol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(3, 20_000), (3, 500), (1, 20), (12, 100)])
+def test_a_series_on_its_side_is_refused_with_the_remedy(shape):
+    y = np.random.default_rng(0).standard_normal(shape)
+    for call in lds.fit, lds.iterate, lambda y: lds.Race(y, n_x=2):
+        with pytest.raises(ValueError, match=r"give y\.T"):
+            call(y)
+    with pytest.raises(ValueError, match=r"give y\.T"):
+        lds.random_system(2, shape[0]).filter(y)
+
+
+def test_too_many_channels_are_refused():
+    with pytest.raises(ValueError, match="limit is 1,000 columns"):
+        lds.fit(np.zeros((1500, 1001)))
+
+
+@pytest.mark.parametrize("n_u", [0, 2])
+def test_a_wide_series_starts_near_the_truth(n_u):
+    u = lds.random_inputs(3000, n_u, hold=3) if n_u else None
+    source = lds.driven_system(4, 130, n_u) if n_u else lds.oscillators(4, 130)
+    y = source.sample(3000, inputs=u)
+    start = lds.fit(y, inputs=u, n_x=4, max_iter=0).model
+    assert_allclose(*(np.sort_complex(np.linalg.eigvals(m.A)) for m in (start, source)), atol=0.05)
+    assert lds.fit(y, inputs=u, init=start, max_iter=3).log_likelihood > source.log_likelihood(y, inputs=u)
+
+
+def test_results_too_large_for_memory_are_refused_in_words():
+    model = lds.driven_system(2, 1, 1)
+    for call in (
+        lambda: lds.oscillators(2, 1).forecast(NOISY, 10**9),
+        lambda: lds.oscillators(2, 1).sample(10**10),
+        lambda: model.step_response(10**12),
+        lambda: lds.random_inputs(10**10, 1),
+    ):
+        with pytest.raises(ValueError, match=r"would take about [\d,]+ GB.*at most"):
+            call()

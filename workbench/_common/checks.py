@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Collection
 from numbers import Integral
 
+from workbench._common.limits import RESULT_BYTES
+
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """``value`` as an int, if it is a whole number from ``low`` to ``high``."""
@@ -14,6 +16,17 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
             return number
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def affordable_count(name: str, value: object, low: int, bytes_each: int) -> int:
+    """A `whole_number` of rows or symbols to make, if they would fit in memory."""
+    count, most = whole_number(name, value, low), RESULT_BYTES // bytes_each
+    if count > most:
+        raise ValueError(
+            f"{name} = {count:,} would take about {count * bytes_each // 10**9:,} GB of memory, "
+            f"and the limit is {RESULT_BYTES // 10**9} GB. Ask for at most {most:,}."
+        )
+    return count
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

@@ -24,7 +24,7 @@ from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
 from workbench.lds.structural.choice import choose
 from workbench.lds.structural.playback import Playback
-from workbench.lds.units import COPIED_CELLS
+from workbench.lds.units import COPIED_CELLS, check_shape
 
 
 def fit(
@@ -150,7 +150,8 @@ def iterate(
         and options.learn & {"B", "D"}
     ):
         raise ValueError("learn names B or D, but there are no inputs. Give inputs=, or drop them.")
-    return _run(as_series(y, inputs), options, progress)
+    check_shape(series := as_series(y, inputs))
+    return _run(series, options, progress)
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:

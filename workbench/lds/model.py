@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.calendar import continued
-from workbench._common.checks import whole_number
+from workbench._common.checks import affordable_count, whole_number
 from workbench._common.summary import Summarised
 from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.inference import estimates, frequency, kalman, outliers, sampling
@@ -159,7 +159,8 @@ class LDS(Summarised):
         -------
         (n, N_y) array
         """
-        rng, n = np.random.default_rng(whole_number("seed", seed, 0)), whole_number("n", n, 0)
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        n = affordable_count("n", n, 0, 8 * self.n_y)
         given = None if inputs is None else as_inputs(inputs)
         p = self._for_inputs(given)
         if given and (given.several or given.rows != n):
@@ -281,7 +282,7 @@ class LDS(Summarised):
         Forecast
             With ``mean``, ``cov`` and ``interval(level)``.
         """
-        steps = whole_number("steps", steps, 1)
+        steps = affordable_count("steps", steps, 1, 8 * (self.n_y + 1) * (self.n_y + 2))
         series = as_series(y, inputs, steps)
         results = []
         for number, problem in enumerate(self._problems(series)):
@@ -432,7 +433,8 @@ class LDS(Summarised):
         (steps, N_y, N_u) array
         """
         p = self._driven()
-        response, reach = np.empty((whole_number("steps", steps, 1), *p.D.shape)), p.B
+        steps = affordable_count("steps", steps, 1, 2 * p.D.nbytes)
+        response, reach = np.empty((steps, *p.D.shape)), p.B
         response[0] = p.D
         for k in range(1, steps):
             response[k], reach = p.C @ reach, p.A @ reach

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from workbench._common.arrays import Floats
-from workbench._common.checks import whole_number
+from workbench._common.checks import affordable_count, whole_number
 from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.summary import Summarised
@@ -140,7 +140,8 @@ class Resampled(Summarised):
         -------
         Forecast
         """
-        series = as_series(y, inputs, whole_number("steps", steps, 1))
+        each = 8 * (len(self.models) + 1) * (self.model.n_y + 4) * self.model.n_y
+        series = as_series(y, inputs, affordable_count("steps", steps, 1, each))
         results = [model.forecast(series, steps) for model in (self.model, *self.models)]
         if series.several:
             return [_mixed(*each) for each in zip(*results, strict=True)]

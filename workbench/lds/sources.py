@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag, solve_discrete_lyapunov
 
 from workbench._common.arrays import Floats
-from workbench._common.checks import whole_number
+from workbench._common.checks import affordable_count, whole_number
 from workbench._common.limits import LDS_DIMENSION
 from workbench.lds.model import LDS
 
@@ -127,7 +127,8 @@ def random_inputs(n: int, n_u: int, *, hold: int = 20, seed: int = 0) -> Floats:
     (n, n_u) array
         Each level is drawn from N(0, 1).
     """
-    shape = whole_number("n", n, 1), whole_number("n_u", n_u, 1, LDS_DIMENSION)
+    n_u = whole_number("n_u", n_u, 1, LDS_DIMENSION)
+    shape = affordable_count("n", n, 1, 32 * n_u), n_u
     levels, jumps = (np.random.default_rng([whole_number("seed", seed, 0), i]) for i in (3, 4))
     jumped = jumps.random(shape) < 1 / whole_number("hold", hold, 1)
     latest = np.maximum.accumulate(np.where(jumped, np.arange(n)[:, None], 0))

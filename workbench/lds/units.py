@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench._common.arrays import Floats, for_kernel
+from workbench._common.limits import CHANNELS
 from workbench.lds._linalg.rows import Rows, lazy, side_by_side
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
@@ -97,6 +98,22 @@ def _check_inputs(inputs: SeriesSet, mean: Floats, spread: Floats) -> None:
                 f"The input {inputs.column_name(j)} repeats what is in {others}, so their effects "
                 "cannot be told apart. Drop one of them."
             )
+
+
+def check_shape(data: SeriesSet) -> None:
+    """Refuse a series that lies on its side, or has too many channels to learn from."""
+    rows, n_y = data.rows, data.n_y
+    shape = f"The series has {rows:,} row{'s' * (rows > 1)} and {n_y:,} columns"
+    if n_y > max(4 * rows, 30) or (n_y > rows and (rows < 3 or n_y > CHANNELS)):
+        raise ValueError(
+            f"{shape}, but each row must be one time and each column one channel. "
+            "If time runs along the columns, transpose it: give y.T."
+        )
+    if n_y > CHANNELS:
+        raise ValueError(
+            f"{shape}, and the limit is {CHANNELS:,} columns. Keep fewer, or learn from their "
+            "leading principal components."
+        )
 
 
 def _scaled(z: Rows, offset: Floats, scale: Floats, start: int, stop: int) -> Floats:

@@ -109,6 +109,7 @@ def channel_order(n_y: int, names: tuple[str, ...] | None, series: SeriesSet) ->
         return [names.index(name) for name in given]
     if series.n_y != n_y:
         hint = " A list of arrays is several series; np.array(y) makes it one." * series.several
+        hint += " If time runs along the columns, give y.T." * (len(series.arrays[0]) == n_y)
         raise ValueError(
             f"The model has {n_y} columns, but the series has {series.n_y}. "
             f"Give an array of the shape (T, {n_y}).{hint}"

@@ -16,7 +16,7 @@ from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters
 from workbench.lds.start.order import affordable_orders, best_order, likely_order
 from workbench.lds.start.subspace import Subspace, random_start
-from workbench.lds.units import Units, moves_origin, standardise
+from workbench.lds.units import Units, check_shape, moves_origin, standardise
 
 
 def prepare(
@@ -26,6 +26,7 @@ def prepare(
 
     ``tick`` is called as the search for n_x goes on.
     """
+    check_shape(series)
     if max(map(len, series.arrays)) < 3:
         raise ValueError("There are too few rows to learn from. Give a series of 3 rows or more.")
     init, n_x, correlations = options.init, options.n_x, None

@@ -149,15 +149,20 @@ class Subspace:
 
     def identify(self, n_x: int) -> tuple[Parameters, Floats]:
         """A model of this order, and the canonical correlations."""
-        if self._data.source.inputs:
-            return self._identify_driven(n_x)
-        n_y = self._sizes[0]
-        Z = self._covariance(2 * self._window(n_x))
-        (A, C, Q, R), correlations = canonical_system(Z, n_x, n_y, self._ridge)
-        none = np.zeros((n_x, 0)), np.zeros((n_y, 0))
-        return _start(self._data, A, C, Q, R, np.eye(n_x), *none), correlations
+        identify = self._identify_driven if self._data.source.inputs else self._identify_free
+        (A, C, Q, R, B, D), correlations = identify(n_x)
+        if left_out := self._data.n_y - self._n_y:
+            noise = np.diag(np.maximum(self._variances[:left_out], self._ridge))
+            C, D = self._axes[:, left_out:] @ C, self._axes[:, left_out:] @ D
+            R = self._axes @ block_diag(noise, R) @ self._axes.T
+        return _start(self._data, A, C, Q, R, np.eye(n_x), B, D), correlations
 
-    def _identify_driven(self, n_x: int) -> tuple[Parameters, Floats]:
+    def _identify_free(self, n_x: int) -> tuple[tuple[Floats, ...], Floats]:
+        Z = self._covariance(2 * self._window(n_x))
+        system, correlations = canonical_system(Z, n_x, self._n_y, self._ridge)
+        return (*system, np.zeros((n_x, 0)), np.zeros((self._n_y, 0))), correlations
+
+    def _identify_driven(self, n_x: int) -> tuple[tuple[Floats, ...], Floats]:
         """The state is what the past says of the future outputs, beyond what future inputs say."""
         n_y, width, rows = self._n_y, self._width, self._window(n_x)
         size = rows * width
@@ -182,4 +187,4 @@ class Subspace:
         # EM barely moves a variance that starts near 0.
         Q = noise[:n_x, :n_x] + 0.01 * np.trace(noise[:n_x, :n_x]) / n_x * np.eye(n_x)
         noises = at_least(Q, self._ridge), at_least(0.5 * noise[n_x:, n_x:], self._ridge)
-        return _start(self._data, A, C, *noises, np.eye(n_x), B, D), np.minimum(correlations, 1.0)
+        return (A, C, *noises, B, D), np.minimum(correlations, 1.0)
