@@ -122,7 +122,9 @@ def test_a_wide_series_starts_near_the_truth(n_u):
     y = source.sample(3000, inputs=u)
     start = lds.fit(y, inputs=u, n_x=4, max_iter=0).model
     assert_allclose(*(np.sort_complex(np.linalg.eigvals(m.A)) for m in (start, source)), atol=0.05)
-    assert lds.fit(y, inputs=u, init=start, max_iter=3).log_likelihood > source.log_likelihood(y, inputs=u)
+    assert lds.fit(y, inputs=u, init=start, max_iter=3).log_likelihood > source.log_likelihood(
+        y, inputs=u
+    )
 
 
 def test_results_too_large_for_memory_are_refused_in_words():

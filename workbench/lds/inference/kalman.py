@@ -73,7 +73,9 @@ def filter_blocks(
     """
     m, n = p.C.shape
     slots = max(int(_BLOCK_OPERATIONS / (14 * (n + m) * n * n + 4 * m**3 + 40_000)), 1)
-    length = max(int(_BLOCK_OPERATIONS / (12 * (n + m) ** 2 + 2_000)), slots) if freeze else slots
+    # A block starts with a factorisation, which takes as long as m frozen rows.
+    frozen = max(int(_BLOCK_OPERATIONS / (12 * (n + m) ** 2 + 2_000)), slots, m)
+    length = frozen if freeze else slots
     at = start or Checkpoint(0, p.mean0, p.cov0, np.array([math.inf, 0.0]))
     while at.row < len(y):
         read = np.asarray(y[at.row : at.row + length])
