@@ -60,3 +60,22 @@ def test_asos_with_a_long_lag_learns_what_em_learns():
     assert exact["likelihood"] == pytest.approx(truth.log_likelihood(test) / len(test), abs=0.02)
     with pytest.raises(ValueError, match="give a function"):
         experiments.em_trial(truth, n_x=2, radius=0.9)
+
+
+def test_the_online_lds_loses_against_the_true_filter_what_the_batch_likelihood_says():
+    source = lds.oscillators(2, 1)
+    y = source.sample(1_000, seed=3)
+    learned = lds.OnlineLDS(1, n_x=2, k_lim=30, seed=3).extend(y).surprise[200:].mean()
+    true = (source.log_likelihood(y[:200]) - source.log_likelihood(y)) / 800
+    trial = experiments.online_lds_trial(source, n_x=2, T=1_000, seed=3)
+    assert (trial["likelihood"], trial["loss"]) == pytest.approx((-learned, learned - true))
+    assert np.isnan(experiments.online_lds_trial(y, n_x=2, T=300)["loss"])
+
+
+def test_on_systems_that_take_turns_the_online_lds_must_forget():
+    turns = lds.oscillators(2, 1, seed=0), lds.LDS(0.95, 1, 0.1, 0.1)
+    never, soon = (
+        experiments.online_lds_trial(turns, n_x=2, T=3_000, period=1_500, forgetting=beta)["loss"]
+        for beta in (1, 0.995)
+    )
+    assert 0 < soon < never

@@ -115,3 +115,10 @@ def test_the_users_own_series_is_explored_as_far_as_it_goes():
     assert session.run.result["T"].tolist() == [100, 200]
     assert "leave 200 to learn from" in session.warnings()[0]
     assert "['level']" in session.run.code() and "radius" in session.run.unused
+
+
+def test_without_a_true_model_the_loss_gives_way_to_the_likelihood():
+    session = opened(learner="online-lds", source="co2", measure="loss", **TINY)
+    list(session.run.step())
+    assert "loss" not in session.inputs.options["measure"]
+    assert "likelihood" in session.run.captions()["map"]["title"] and session.warnings() == []

@@ -7,7 +7,7 @@ from workbench.experiments.learning_curves import clock, logistic
 from workbench.experiments.magnification import condition_against_error
 from workbench.experiments.searches import random_searches, toy_search
 from workbench.experiments.sweeps import sweep
-from workbench.experiments.trials import em_trial, online_ec_trial, oom_trial
+from workbench.experiments.trials import em_trial, online_ec_trial, online_lds_trial, oom_trial
 
 __all__ = [
     "clock",
@@ -19,6 +19,7 @@ __all__ = [
     "logistic",
     "minimizers",
     "online_ec_trial",
+    "online_lds_trial",
     "oom_trial",
     "races",
     "random_searches",

@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from workbench import lds, oom
+from workbench._common.arrays import Floats
+from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
-from workbench.experiments.samples import series_samples, symbol_samples
+from workbench.experiments.samples import is_generator, series_samples, symbol_samples
 from workbench.lds.fitting import stepper
 from workbench.lds.race.tradeoffs import error_against_k_lim
 from workbench.oom.scoring.tracking import predictive_accuracy
@@ -24,6 +26,7 @@ _clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 _BLOCK = 25
 _RECOVERED = 0.75
+_ROWS_BETWEEN_CHECKS = 500
 
 
 def oom_trial(
@@ -62,6 +65,7 @@ def oom_trial(
     search = oom.iterate(train, m=m, d=d, method=method, alphabet=alphabet, seed=seed)
     try:
         while True:
+            checkpoint()
             kappas += list(next(search).kappas)
     except StopIteration as end:
         model, seconds = end.value.model, _clock() - began
@@ -124,6 +128,7 @@ def online_ec_trial(
     starts = np.arange(0, len(stream), _BLOCK)
     scores, runs = np.full(len(starts), np.nan), 0
     for i, t in enumerate(starts):
+        checkpoint()
         block = stream[t : t + _BLOCK]
         if any(symbol is not None for symbol in block):
             scores[i] = predictive_accuracy(learner.model, [stream], t, _BLOCK)
@@ -194,6 +199,88 @@ def em_trial(
     return {"likelihood": likelihood, "asos_error": error, "seconds": seconds, "speedup": speedup}
 
 
+def online_lds_trial(
+    source: Any,
+    *,
+    n_x: int,
+    k_lim: int = 30,
+    forgetting: float = 1.0,
+    T: int = 5_000,
+    radius: float | None = None,
+    period: int = 1_000,
+    seed: int = 0,
+) -> dict[str, float]:
+    """Run `lds.OnlineLDS` along a stream, and score each row before it learns from it.
+
+    Parameters
+    ----------
+    source : LDS, data, function, or a tuple of LDSs or functions
+        As for `em_trial`. The systems in a tuple take turns.
+    n_x, k_lim, forgetting
+        As for `lds.OnlineLDS`.
+    T : int
+        How many rows the stream has.
+    radius : float, optional
+        Passed to each function in ``source``.
+    period : int
+        How many rows each turn lasts, if ``source`` is a tuple of systems.
+    seed : int
+        For the stream and the learner's start.
+
+    Returns
+    -------
+    dict
+        ``likelihood`` is the mean log-density of the learner's predictions, in nats a row, after
+        the stream's first fifth. ``loss`` says how far that is below the true system's Kalman
+        filter, which is told of each switch; it is NaN for data. ``seconds`` is the time of a row.
+
+    Examples
+    --------
+    >>> from workbench import lds
+    >>> few, enough = (online_lds_trial(lds.oscillators(2, 1), n_x=n, T=2_000) for n in (1, 2))
+    >>> few["loss"] > 0.1 > enough["loss"]
+    True
+    """
+    T = whole_number("T", T, 10)
+    y, true = _stream(source, radius, T, period, seed)
+    _load_online_lds()
+    learner = lds.OnlineLDS(y.shape[1], n_x=n_x, k_lim=k_lim, forgetting=forgetting, seed=seed)
+    began, surprises = _clock(), []
+    for start in range(0, len(y), _ROWS_BETWEEN_CHECKS):
+        checkpoint()
+        surprises.append(learner.extend(y[start : start + _ROWS_BETWEEN_CHECKS]).surprise)
+    seconds = (_clock() - began) / len(y)
+    surprise, best = (float(each[T // 5 :].mean()) for each in (np.concatenate(surprises), true))
+    return {"loss": surprise - best, "likelihood": -surprise, "seconds": seconds}
+
+
+def _stream(
+    source: Any, radius: float | None, T: int, period: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The rows, and the true filter's surprise at each."""
+    is_turns = isinstance(source, tuple) and all(callable(s) or is_generator(s) for s in source)
+    systems = [_system(each, radius) for each in (source if is_turns and source else [source])]
+    if not is_generator(systems[0]):
+        return np.concatenate(series_samples(source, T, seed)[0]), np.full(T, np.nan)
+    period = whole_number("period", period, 1) if len(systems) > 1 else T
+    starts, rows, surprises = range(0, T, period), [], []
+    for turn, start in enumerate(starts):
+        system = systems[turn % len(systems)]
+        rows.append(system.sample(min(period, T - start), seed=seed * len(starts) + turn))
+        surprises.append(_surprises(system, rows[-1]))
+    return np.concatenate(rows), np.concatenate(surprises)
+
+
+def _surprises(system: lds.LDS, y: Floats) -> Floats:
+    tracker = system.tracker()
+    return np.array([tracker.update(row).surprise for row in y])
+
+
+@cache
+def _load_online_lds() -> None:
+    lds.OnlineLDS(1, n_x=2, k_lim=5).extend(lds.oscillators(2, 1).sample(100))
+
+
 def _system(source: Any, radius: float | None) -> Any:
     if callable(source):
         return source() if radius is None else source(radius=radius)
@@ -211,6 +298,7 @@ def _timed(y: Any, start: lds.LDS, iterations: int, **method: Any) -> tuple[lds.
     em = stepper(y, init=start, accelerate=False, **method)
     began = _clock()
     for _ in range(iterations):
+        checkpoint()
         em.step()
     return em.model, (_clock() - began) / iterations
 

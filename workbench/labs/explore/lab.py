@@ -43,11 +43,12 @@ _NUMBERS: dict[str, tuple[str, Any, tuple[Any, ...], dict[str, Any]]] = {
                    {"low": 1, "high": 1_000, "log": True}),
 }  # fmt: skip
 _MAP, _FIXED = "What to vary", "Held fixed"
+_OF_BOTH = {"random": "Random HMM or system", "switching": "A source that switches"}
 
 
 def _source_controls() -> Iterator[Control]:
     """Those of the other labs, for the sources that this one offers."""
-    sources = offered(True) | offered(False) | {"random": "Random HMM or system"}
+    sources = offered(True) | offered(False) | _OF_BOTH
     yield Choice("source", "Source", "What it learns from.", "random", "Learner and data",
                  options=sources)  # fmt: skip
     for key, control in (FEED_CONTROLS[False] | FEED_CONTROLS[True]).items():
@@ -117,7 +118,7 @@ BLUEPRINT = Blueprint(
         Preset(
             "Which β suits which rate of change?",
             "Read each row by itself. The more often the source switches, the shorter the memory "
-            "that does best.",
+            "that does best. But at 100 symbols no β keeps up, and remembering all is no worse.",
             {"learner": "online-ec", "source": "switching", "x": "forgetting", "y": "period"},
         ),
         Preset(
@@ -128,8 +129,8 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "From what T does ASOS pay?",
-            "Above 1, ASOS is faster than SS-EM. Up to 1,000 rows the two are about level. Beyond "
-            "that its lead grows with T, since its own cost hardly does.",
+            "Above 1, ASOS is faster than SS-EM. On a few hundred rows its lead is small. The "
+            "lead then grows with T, since the cost of ASOS hardly does.",
             {"learner": "em", "source": "oscillators", "x": "T", "y": "k_lim", "measure": "speedup",
              "T_values": (300, 1_000, 3_000, 10_000, 30_000, 100_000),
              "k_lim_values": (10, 30, 100)},
@@ -140,6 +141,14 @@ BLUEPRINT = Blueprint(
             "falls as more states fit the noise.",
             {"learner": "em", "source": "oscillators", "x": "n_x", "y": "none", "T": 200,
              "method": "steady-state", "measure": "likelihood", "iterations": 50, "seeds": 10},
+        ),
+        Preset(
+            "How much should an online LDS forget?",
+            "The system changes every 1,500 rows. With β = 1 the learner mixes the two systems, "
+            "and with a short memory its model is noisy. The least loss lies between.",
+            {"learner": "online-lds", "source": "switching", "x": "forgetting", "y": "none",
+             "measure": "loss", "states": 4, "T": 6_000, "period": 1_500,
+             "forgetting_values": (0.98, 0.99, 0.995, 0.998, 0.999, 1.0)},
         ),
     ),
 )  # fmt: skip

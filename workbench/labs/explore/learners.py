@@ -60,6 +60,13 @@ def _em_seconds(cell: Settings, size: int) -> float:
     return 0.02 + 2e-7 * T * n + cell["iterations"] * iteration
 
 
+def _online_lds_seconds(cell: Settings, size: int) -> float:
+    """It takes an iteration of ASOS after each tenth of its memory, and at least every 40 rows."""
+    n = cell["n_x"] + size
+    iterations = cell["T"] * min(max(10 * (1 - cell["forgetting"]), 1 / 40), 1)
+    return 1e-5 * cell["T"] + iterations * (1.5e-3 + 2e-7 * n**3 + 2e-8 * cell["k_lim"] * n * n)
+
+
 _ONLY_ASOS = "It is measured only for ASOS, where its equations can be solved."
 
 LEARNERS = {
@@ -90,7 +97,7 @@ LEARNERS = {
         settings=("forgetting", "m", "d", "gamma", "length", "period"),
         measures=(
             Measure("accuracy", "Predictive accuracy"),
-            Measure("recovery", "Symbols to recover", "low", absent="The source never switches."),
+            Measure("recovery", "Symbols to recover", "low", absent="It ends before a switch."),
             Measure("cbc_runs", "Runs of CbC", "low"),
         ),
         source="switching",
@@ -123,6 +130,27 @@ LEARNERS = {
         lab_title="EM race",
         opens=lambda cell: _only(cell, "n_x", "k_lim", "T", "radius") | {"init": "subspace"},
         methods=tuple(reversed(E_STEPS)),
+    ),
+    "online-lds": Learner(
+        label="Online LDS",
+        of_symbols=False,
+        trial=experiments.online_lds_trial,
+        settings=("forgetting", "n_x", "k_lim", "T", "radius", "period"),
+        measures=(
+            Measure("loss", "Loss against the true filter, nats a row", "low"),
+            Measure("likelihood", "Predictive log-likelihood a row"),
+            Measure("seconds", "Seconds a row", "low", log=True),
+        ),
+        source="switching",
+        seconds=_online_lds_seconds,
+        memory=lambda cell, size: (
+            64 * cell["T"] * size + 64 * cell["k_lim"] * (size + cell["n_x"]) ** 2
+        ),
+        lab="tracking",
+        lab_title="Tracking",
+        opens=lambda cell: (
+            _only(cell, "n_x", "k_lim", "forgetting", "T", "radius") | {"model": "learned"}
+        ),
     ),
 }
 

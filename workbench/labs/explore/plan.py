@@ -19,7 +19,7 @@ VARIED = {
     "method": ("", "Method"),
     "forgetting": ("β", "Forgetting factor"),
     "gamma": ("γ", "Threshold"),
-    "period": ("", "Symbols between switches"),
+    "period": ("", "Steps between switches"),
     "n_x": ("N_x", "States"),
     "k_lim": ("k_lim", "Longest lag"),
     "T": ("T", "Rows to learn from"),
@@ -27,8 +27,13 @@ VARIED = {
     "iterations": ("", "Iterations"),
 }
 _SHORT = {"length": "length", "method": "method", "period": "period", "iterations": "iterations"}
-# The settings that only some sources have.
-_NEEDS = {"period": ("switching",), "radius": ("oscillators", "random")}
+# The settings and the measures that only some sources have.
+_NEEDS = {
+    "period": ("switching",),
+    "radius": ("oscillators", "random", "switching"),
+    "recovery": ("switching",),
+    "loss": sources.GENERATED,
+}
 
 
 def title(key: str) -> str:
@@ -41,14 +46,14 @@ class Plan:
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         self.learner = learner = LEARNERS[settings["learner"]]
         offered = sources.offered(learner.of_symbols)
+        offered.setdefault(learner.source, "Oscillators that switch")
         self.source_name = _offer(inputs, "source", settings["source"], learner.source, offered)
-        keys = [
-            key for key in learner.settings if self.source_name in _NEEDS.get(key, sources.SOURCES)
-        ]
+        keys = list(filter(self._suits_source, learner.settings))
+        self.measures = [each for each in learner.measures if self._suits_source(each.column)]
         x = _offer(inputs, "x", settings["x"], keys[0], {key: title(key) for key in keys})
         others = {key: title(key) for key in keys if key != x}
         y = _offer(inputs, "y", settings["y"], next(iter(others)), others | {"none": "Nothing"})
-        inputs.options["measure"] = {str(each.column): each.name for each in learner.measures}
+        inputs.options["measure"] = {str(each.column): each.name for each in self.measures}
         values = {key: settings[key] for key in keys}
         lists = {key: list(settings[f"{key}_values"]) for key in (x, y) if key != "none"}
         if methods := {name: METHODS[name] for name in learner.methods}:
@@ -79,6 +84,9 @@ class Plan:
     def seconds(self, number: int) -> float:
         """A rough guess at the time of one run."""
         return self.learner.seconds(self.fixed | self.runs[number], self.source.size)
+
+    def _suits_source(self, key: Any) -> bool:
+        return self.source_name in _NEEDS.get(key, sources.SOURCES)
 
     def _fit_into(self, most: int) -> None:
         """Ask no more of real data than they have."""

@@ -12,7 +12,7 @@ import pandas as pd
 from workbench._common.threads import one_blas_thread
 from workbench.experiments.sweeps import Row, attempt, tabulate
 from workbench.labs.explore.plan import VARIED, Plan
-from workbench.labs.explore.source import FEED_CONTROLS
+from workbench.labs.explore.source import FEED_CONTROLS, feed_name
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
@@ -23,7 +23,7 @@ from workbench.plots.panels.map_panels import Cells, Measure
 
 LONG_SECONDS = 600
 # The lab opens with as much of the coarse map as should take this long.
-_OPENING_SECONDS = 0.35
+_OPENING_SECONDS = 0.25
 _LISTED, _PACES = 8, 15
 
 
@@ -40,12 +40,11 @@ class ExploreRun(Run):
         self._work = Background(self._run_next)
         self._summed: tuple[Any, Cells] | None = None
         feed = FEED_CONTROLS[plan.learner.of_symbols]
+        shown = {"source": feed_name(plan.learner.of_symbols, plan.source_name)}
         self._feed = {
             key: control
             for key, control in feed.items()
-            if key in settings
-            and key not in VARIED
-            and control.applies({"source": plan.source_name})
+            if key in settings and key not in VARIED and control.applies(shown)
         }
         used = {*self._feed, *plan.fixed, *(f"{key}_values" for key in plan.grid)}
         optional = {
@@ -103,7 +102,7 @@ class ExploreRun(Run):
 
     @property
     def _measure(self) -> Measure:
-        measures = self._plan.learner.measures
+        measures = self._plan.measures
         return next((m for m in measures if m.column == self.settings["measure"]), measures[0])
 
     @property
