@@ -72,10 +72,10 @@ def test_the_online_lds_loses_against_the_true_filter_what_the_batch_likelihood_
     assert np.isnan(experiments.online_lds_trial(y, n_x=2, T=300)["loss"])
 
 
-def test_on_systems_that_take_turns_the_online_lds_must_forget():
-    turns = lds.oscillators(2, 1, seed=0), lds.LDS(0.95, 1, 0.1, 0.1)
+def test_on_a_system_that_switches_the_online_lds_must_forget():
+    source = lds.LDS(0.95, 1, 0.1, 0.1)
     never, soon = (
-        experiments.online_lds_trial(turns, n_x=2, T=3_000, period=1_500, forgetting=beta)["loss"]
+        experiments.online_lds_trial(source, n_x=1, T=2_000, period=1_000, forgetting=beta)["loss"]
         for beta in (1, 0.995)
     )
     assert 0 < soon < never

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from workbench._common.checks import whole_number
+from workbench.lds.model import LDS
 from workbench.lds.observations import as_series
 from workbench.oom.symbols import decode, encode
 
@@ -42,6 +43,11 @@ def series_samples(source: Any, length: int, seed: int) -> tuple[list[Any], list
     if is_generator(source):
         return _drawn(source, length, seed)
     return _cut(as_series(source).arrays, length, seed)
+
+
+def mirrored(system: LDS) -> LDS:
+    """The system after a switch. Its rhythms differ, but no column's variance does."""
+    return LDS(-system.A, system.C, system.Q, system.R, cov0=system.cov0, offset=system.offset)
 
 
 def _drawn(source: Any, length: int, seed: int) -> tuple[list[Any], list[Any]]:

@@ -15,7 +15,7 @@ from workbench import lds, oom
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
-from workbench.experiments.samples import is_generator, series_samples, symbol_samples
+from workbench.experiments.samples import is_generator, mirrored, series_samples, symbol_samples
 from workbench.lds.fitting import stepper
 from workbench.lds.race.tradeoffs import error_against_k_lim
 from workbench.oom.scoring.tracking import predictive_accuracy
@@ -207,23 +207,24 @@ def online_lds_trial(
     forgetting: float = 1.0,
     T: int = 5_000,
     radius: float | None = None,
-    period: int = 1_000,
+    period: int | None = None,
     seed: int = 0,
 ) -> dict[str, float]:
     """Run `lds.OnlineLDS` along a stream, and score each row before it learns from it.
 
     Parameters
     ----------
-    source : LDS, data, function, or a tuple of LDSs or functions
-        As for `em_trial`. The systems in a tuple take turns.
+    source : LDS, data or function
+        As for `em_trial`.
     n_x, k_lim, forgetting
         As for `lds.OnlineLDS`.
     T : int
         How many rows the stream has.
     radius : float, optional
-        Passed to each function in ``source``.
-    period : int
-        How many rows each turn lasts, if ``source`` is a tuple of systems.
+        As for `em_trial`.
+    period : int, optional
+        Makes the system switch after each ``period`` rows. At a switch A changes its sign, which
+        changes the rhythms but not the variances.
     seed : int
         For the stream and the learner's start.
 
@@ -242,7 +243,7 @@ def online_lds_trial(
     True
     """
     T = whole_number("T", T, 10)
-    y, true = _stream(source, radius, T, period, seed)
+    y, true = _stream(_system(source, radius), T, period, seed)
     _load_online_lds()
     learner = lds.OnlineLDS(y.shape[1], n_x=n_x, k_lim=k_lim, forgetting=forgetting, seed=seed)
     began, surprises = _clock(), []
@@ -254,18 +255,16 @@ def online_lds_trial(
     return {"loss": surprise - best, "likelihood": -surprise, "seconds": seconds}
 
 
-def _stream(
-    source: Any, radius: float | None, T: int, period: int, seed: int
-) -> tuple[Floats, Floats]:
+def _stream(source: Any, T: int, period: int | None, seed: int) -> tuple[Floats, Floats]:
     """The rows, and the true filter's surprise at each."""
-    is_turns = isinstance(source, tuple) and all(callable(s) or is_generator(s) for s in source)
-    systems = [_system(each, radius) for each in (source if is_turns and source else [source])]
-    if not is_generator(systems[0]):
+    if not is_generator(source):
+        if period is not None:
+            raise ValueError("Only a system can switch. With data, leave period= out.")
         return np.concatenate(series_samples(source, T, seed)[0]), np.full(T, np.nan)
-    period = whole_number("period", period, 1) if len(systems) > 1 else T
-    starts, rows, surprises = range(0, T, period), [], []
+    period = T if period is None else whole_number("period", period, 1)
+    systems, starts, rows, surprises = (source, mirrored(source)), range(0, T, period), [], []
     for turn, start in enumerate(starts):
-        system = systems[turn % len(systems)]
+        system = systems[turn % 2]
         rows.append(system.sample(min(period, T - start), seed=seed * len(starts) + turn))
         surprises.append(_surprises(system, rows[-1]))
     return np.concatenate(rows), np.concatenate(surprises)

@@ -144,10 +144,10 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "How much should an online LDS forget?",
-            "The system changes every 1,500 rows. With β = 1 the learner mixes the two systems, "
+            "The system changes after 1,500 rows. With β = 1 the learner mixes the two systems, "
             "and with a short memory its model is noisy. The least loss lies between.",
             {"learner": "online-lds", "source": "switching", "x": "forgetting", "y": "none",
-             "measure": "loss", "states": 4, "T": 6_000, "period": 1_500,
+             "measure": "loss", "states": 4, "T": 3_000, "period": 1_500,
              "forgetting_values": (0.98, 0.99, 0.995, 0.998, 0.999, 1.0)},
         ),
     ),

@@ -28,7 +28,7 @@ def offered(of_symbols: bool) -> dict[str, str]:
 
 
 def feed_name(of_symbols: bool, source: str) -> str:
-    """The feed whose controls set a source up. A series switches between two oscillators."""
+    """The feed whose controls set a source up. A trial makes oscillators switch."""
     return "oscillators" if source == "switching" and not of_symbols else source
 
 
@@ -64,11 +64,9 @@ def _symbols(settings: Settings, inputs: Inputs) -> Source:
 
 def _series(settings: Settings, inputs: Inputs) -> Source:
     if maker := series_feed.GENERATORS.get(feed_name(False, settings["source"])):
-        sizes = settings["states"], settings["n_y"]
-        seeds = range(settings["seed"], settings["seed"] + 1 + (settings["source"] == "switching"))
-        makers = tuple(partial(getattr(lds, maker), *sizes, seed=seed) for seed in seeds)
-        code = ", ".join(call("partial", f"lds.{maker}", *map(str, sizes), seed=s) for s in seeds)
-        return Source(makers if len(makers) > 1 else makers[0], [f"source = {code}"], sizes[1])
+        sizes, seed = (settings["states"], settings["n_y"]), settings["seed"]
+        line = f"source = {call('partial', f'lds.{maker}', *map(str, sizes), seed=seed)}"
+        return Source(partial(getattr(lds, maker), *sizes, seed=seed), [line], sizes[1])
     feed = series_feed.open_feed(settings, inputs)
     if feed.truth is not None:
         if feed.truth.n_u:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from workbench import lds
 from workbench._common.arrays import Floats
+from workbench.experiments.samples import mirrored
 from workbench.labs.feeds import series_feed
 from workbench.labs.feeds.series_feed import SeriesFeed
 from workbench.labs.kit.controls import Choice, Control, Number, Settings, Toggle
@@ -48,11 +49,6 @@ def controls() -> tuple[Control, ...]:
 def switch(settings: Settings) -> int | None:
     """The number of rows before the source changes, if it does."""
     return settings["T"] // 2 if settings["source"] == "switching" else None
-
-
-def mirrored(system: lds.LDS) -> lds.LDS:
-    """The system after the switch. Its rhythms differ, but no column's variance does."""
-    return lds.LDS(-system.A, system.C, system.Q, system.R, cov0=system.cov0)
 
 
 def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
