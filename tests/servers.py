@@ -88,7 +88,7 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
         own = {name: str(Path(scratch, name)) for name in folders}
         env = os.environ | own | _PLAINLY | (env or {})
         env = {name: value for name, value in env.items() if value is not None}
-        with log.open("w") as output:
+        with log.open("wb") as output:
             process = subprocess.Popen(
                 command,
                 cwd=cwd,
@@ -100,8 +100,8 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
             )
 
         def printed_url():
-            assert process.poll() is None, log.read_text()
-            return re.search(url_pattern + r"(?=\n)", log.read_text())
+            assert process.poll() is None, log.read_text(errors="replace")
+            return re.search(url_pattern + r"(?=\n)", log.read_text(errors="replace"))
 
         try:
             yield Server(process, log, wait_for(printed_url, 300)[0])

@@ -1,9 +1,11 @@
 """Empty Python environments, and commands run in them."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import textwrap
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,13 @@ def output(*command, cwd=None, env=None):
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=1200)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def documented(language, word):
+    """The one block of code in the hosting page that holds ``word``."""
+    page = (ROOT / "docs/hosting.md").read_text(encoding="utf-8")
+    [block] = [code for code in re.findall(f"(?s)```{language}\n(.*?)```", page) if word in code]
+    return textwrap.dedent(block)
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,24 @@
 """Binder's steps, without Docker: install the pins, run postBuild, start Jupyter under a prefix."""
 
 import io
-import os
 import re
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
+import psutil
 import pytest
 from playwright.sync_api import expect
+from traitlets.config.loader import PyFileConfigLoader
 
 from tests.chromium import leave
-from tests.hosting.environments import empty_environment
 from tests.lab_page import PATIENCE, visit
-from tests.servers import JUPYTER_URL, free_port, running, wait_for
+from tests.servers import AS_FOR_USERS, JUPYTER_URL, free_port, running, wait_for
 from workbench.labs.catalogue import LABS
 
 BASE = "/user/some-one/"
 TOKEN = "a-secret-of-this-server"
 # Binder tells a server how it was launched. Links to this address are read, and never followed.
 LAUNCH = {"BINDER_LAUNCH_HOST": "https://binder.invalid/", "BINDER_REQUEST": "v2/gh/o/r/main"}
-
-
-@pytest.fixture(scope="module")
-def image(repository):
-    with empty_environment() as environment:
-        environment.run("pip", "install", "-r", "binder/requirements.txt", cwd=repository)
-        environment.run("binder/postBuild", cwd=repository)
-        # An image keeps only the whole seconds of a file's time.
-        for source in environment.package.rglob("*.py"):
-            os.utime(source, (int(source.stat().st_mtime),) * 2)
-        yield environment
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +31,8 @@ def binder(image, repository):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    with running(command, JUPYTER_URL, cwd=repository, env=image.variables | LAUNCH) as server:
+    env = image.variables | LAUNCH | AS_FOR_USERS
+    with running(command, JUPYTER_URL, cwd=repository, env=env) as server:
         yield server
 
 
@@ -62,7 +52,17 @@ def test_everything_that_is_installed_is_pinned(image, repository):
         }
 
     wanted = pins((repository / "binder/requirements.txt").read_text())
-    assert pins(image.run("pip", "freeze")) == wanted
+    assert pins((image.prefix / "frozen.txt").read_text()) == wanted
+
+
+def test_settings_that_the_environment_had_are_kept(image, repository):
+    config = image.prefix / "etc/jupyter/jupyter_server_config.py"
+    before = config.read_text()
+    image.run("binder/postBuild", cwd=repository)
+    assert config.read_text() == before
+    loaded = PyFileConfigLoader(str(config)).load_config()
+    assert loaded.MappingKernelManager == {"cull_interval": 45, "cull_idle_timeout": 600}
+    assert loaded.VoilaExporter.template_file == "offline.html.j2"
 
 
 @pytest.mark.parametrize("key", LABS)
@@ -108,12 +108,17 @@ def test_a_share_link_launches_a_new_server_and_gives_the_same_run(binder, page)
     assert [lab.step() for _ in said] == said
 
 
-def test_leaving_a_page_ends_its_kernel(binder, page):
-    before = set(binder.kernels())
+def test_a_page_takes_the_spare_kernel_and_ends_it_and_all_fits_in_1_gb(binder, page):
     visit(page, app(binder, "lab=orthogonal-search"))
-    [kernel] = set(binder.kernels()) - before
     leave(page)
-    wait_for(lambda: kernel not in binder.kernels())
+    [spare] = binder.wait_for_spares(1)
+    visit(page, app(binder, "lab=series")).step()
+    family = [psutil.Process(binder.process.pid), *binder.wait_for_spares(2)]
+    megabytes = sum(each.memory_full_info().pss for each in family) // 10**6
+    print(f"Memory of the server, a lab and a spare kernel: {megabytes} MB")
+    assert megabytes < 1000
+    leave(page)
+    wait_for(lambda: spare not in binder.kernels())
 
 
 def test_the_jupyterlab_link_opens_a_lesson(binder, page):

@@ -1,32 +1,71 @@
 """The package as users install it: in an empty environment, and run from another folder."""
 
+import re
+import sys
+import tomllib
 import zipfile
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 from playwright.sync_api import expect
 
-from tests.hosting.environments import empty_environment
+from tests.hosting.environments import ROOT, empty_environment, output
 from tests.lab_page import PATIENCE, visit
 from tests.servers import AS_FOR_USERS, JUPYTER_URL, running, wait_for
 from workbench._common.version import VERSION
 
 QUIETLY = ("--no-browser", "--port", "0")
+MAC = {"sys_platform": "darwin", "platform_machine": "x86_64"}
 
 
 @pytest.fixture(scope="module")
 def wheel(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    with empty_environment() as environment:
-        environment.run("pip", "wheel", "--no-deps", "--wheel-dir", folder, repository)
+    output(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, repository)
     return next(folder.glob("*.whl"))
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, wheel, repository):
-    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
+@pytest.fixture(scope="module")
+def installed(wheel):
+    """With the dependencies that an Intel Mac would get. Binder's tests have the newest."""
     with empty_environment() as environment:
-        environment.run("pip", "install", "--no-compile", source)
+        environment.run("pip", "install", "--no-compile", wheel, f"numba{allowed('numba', **MAC)}")
         yield environment
+
+
+def allowed(name, **machine):
+    """The versions of a dependency that pip may choose on such a machine."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needs = [need for need in map(Requirement, project["dependencies"]) if need.name == name]
+    needs = [need for need in needs if not need.marker or need.marker.evaluate(machine)]
+    return SpecifierSet(",".join(str(need.specifier) for need in needs))
+
+
+def test_only_an_intel_mac_is_held_to_the_last_numba_that_was_built_for_it():
+    assert "0.62.1" in allowed("numba", **MAC)
+    assert "0.63.0" not in allowed("numba", **MAC)
+    assert "0.63.0" in allowed("numba", **MAC | {"platform_machine": "arm64"})
+    assert "0.63.0" in allowed("numba", **MAC | {"sys_platform": "linux"})
+
+
+@pytest.mark.parametrize("name", ["numba", "plotly", "voila"])
+def test_a_dependency_whose_internals_we_use_stops_at_the_tested_release(name):
+    pins = (ROOT / "binder/requirements.txt").read_text()
+    tested = Version(re.search(f"(?m)^{name}==(.*)", pins)[1])
+    assert tested in allowed(name, sys_platform="linux")
+    assert f"{tested.major}.{tested.minor + 1}" not in allowed(name, sys_platform="linux")
+
+
+def test_a_git_url_installs_the_same_files_as_the_wheel(wheel, repository, tmp_path):
+    source = f"git+{repository.as_uri()}"
+    options = "--no-deps", "--no-compile", "--target", tmp_path
+    output(sys.executable, "-m", "pip", "install", *options, source)
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            assert ".dist-info/" in name or (tmp_path / name).read_bytes() == archive.read(name)
+    assert (tmp_path / "bin/workbench").is_file()
 
 
 def test_the_wheel_carries_the_whole_package_and_the_notebooks(wheel, repository):

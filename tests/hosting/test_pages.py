@@ -32,6 +32,8 @@ def test_a_later_start_says_that_the_kernels_are_ready(server):
 
 def test_each_visitor_gets_a_spare_kernel_of_their_own_with_their_links_settings(server, browser):
     waiting = server.wait_for_spares()
+    memory = waiting[0].memory_full_info()
+    print(f"A spare kernel: USS {memory.uss // 10**6} MB, RSS {memory.rss // 10**6} MB")
     with offline_page(browser) as first, offline_page(browser) as second:
         labs = [
             visit(page, f"{server.url}&lab=online-ec&seed={seed}")

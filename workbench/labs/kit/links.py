@@ -58,7 +58,9 @@ def left_out(settings: Settings, inputs: Inputs) -> list[str]:
 def whereabouts() -> dict[str, Any]:
     """What the page needs to know to find the app from where it is shown."""
     host, request = os.environ.get("BINDER_LAUNCH_HOST"), os.environ.get("BINDER_REQUEST")
+    own, hub = os.environ.get("JUPYTERHUB_SERVICE_PREFIX"), os.environ.get("JUPYTERHUB_BASE_URL")
     return {
+        "hub": [own, f"{hub}hub/user-redirect/"] if own and hub else None,
         "binder": f"{host.rstrip('/')}/{request.lstrip('/')}" if host and request else None,
         "besideApp": Path("app.ipynb").exists(),
     }

@@ -20,7 +20,9 @@ function notebookUrl(where, name) {
 }
 
 // A Binder server's own URL dies with it, so there the link launches a new server.
+// On a JupyterHub, it leads to the server of whoever follows it.
 function shareUrl(where, query) {
+  if (where.hub && !where.binder) return notebookUrl(where, `app.ipynb?${query}`).replace(...where.hub);
   if (!where.binder) return notebookUrl(where, `app.ipynb?${query}`);
   const path = `voila/render/notebooks/app.ipynb?${query}`;
   return `${where.binder}?urlpath=${encodeURIComponent(path)}`;
