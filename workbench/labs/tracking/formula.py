@@ -10,21 +10,21 @@ def update(step: TrackerStep) -> str:
     """The mean's update, and then the gain's formula. Missing cells are left out of both."""
     innovation = np.asarray(step.innovation)
     seen, P = ~np.isnan(innovation), step.prior_cov
-    prior = _matrix(step.prior_mean[:, None], "predicted state x⁻")
+    prior = _matrix(step.prior_mean[:, None], "predicted x⁻")
     if not seen.any():
         why = "Nothing was observed, so there is no update. The state stays as it was predicted."
-        return _line(_matrix(step.mean[:, None], "updated state x"), "=", prior, paragraph(why))
+        return _line(_matrix(step.mean[:, None], "estimate x"), "=", prior, paragraph(why))
     expected, K = np.asarray(step.prediction)[seen, None], _matrix(step.gain[:, seen], "gain K")
     mean = _line(
-        _matrix(step.mean[:, None], "updated state x"), "=", prior, "+", K, "(",
+        _matrix(step.mean[:, None], "estimate x"), "=", prior, "+", K, "(",
         _matrix(expected + innovation[seen, None], "observed y"), "−",
         _matrix(expected, "predicted ŷ"), ")",
     )  # fmt: skip
     gain = _line(
-        K, "=", _matrix(P @ step._p.C[seen].T, "P⁻Cᵀ: how state and row covary"),
+        K, "=", _matrix(P @ step._p.C[seen].T, "P⁻Cᵀ"),
         _matrix(step.prediction_cov[np.ix_(seen, seen)], "S = CP⁻Cᵀ + R"), "<sup>−1</sup>",
     )  # fmt: skip
-    return f'<div style="display:flex;flex-wrap:wrap;gap:0 36px">{mean}{gain}</div>'
+    return f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{mean}{gain}</div>'
 
 
 def _matrix(values: np.ndarray, caption: str) -> str:

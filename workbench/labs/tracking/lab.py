@@ -23,12 +23,12 @@ BLUEPRINT = Blueprint(
     models=(lds.LDS, lds.OnlineLDS),
     adopt=lambda model: {"model": "own", "trust": 1.0},
     folded=series_feed.FOLDED,
-    actions={"10": "+10", "100": "+100", "end": "To the end", "back": "Back"},
+    actions={"10": "+10", "100": "+100", "end": "End", "back": "Back"},
     controls=(
         *sources.controls(),
-        Choice("model", "Model", "What the filter believes about the source.", "true", "Filter",
+        Choice("model", "Model", "What the filter takes the source to be.", "true", "Filter",
                options=MODELS),
-        Number("trust", "Assumed noise", "Multiplies the sensor noise that the filter assumes.",
+        Number("trust", "Assumed noise", "As a multiple of the model's own.",
                1.0, "Filter", "×", low=0.05, high=20, step=0.05, log=True),
         Number("n_x", "States", "The learned model's dimension.", 4, "Filter", "N_x", low=1,
                high=20),
@@ -48,18 +48,19 @@ BLUEPRINT = Blueprint(
         Panel("plane", "Predict, observe, update",
               "The estimate lies between prediction and observation. Ellipses hold 95%.", 6, 215),
         Panel("along", "The last rows", "The band is where each row was expected.", 6, 215),
-        Panel("lags", "Lagged covariances", "All that the learner keeps of the rows.", 4, 150),
+        Panel("lags", "Lagged covariances", "What it learns from, faded by β^(k/2).", 4, 150),
         Panel("poles", "Poles", "A's eigenvalues, and their trail.", 3, 150),
         Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 6, 130),
-        Panel("gain", "The gain K", "How far an error in this channel moves each state. It settles "
-              "whatever is observed, and SS-EM rests on that.", 6, 130),
-        Panel("update", "This row's update", "", 12),
+        Panel("gain", "The gain K", "How far an error in this channel moves each state. It does "
+              "not depend on the values seen, and it settles: SS-EM rests on that.", 6, 130),
+        Panel("update", "This row's update", "First the model predicts: x⁻ = A x, with the "
+              "covariance P⁻ = A P Aᵀ + Q, and ŷ = C x⁻. Then the row corrects that:", 12),
     ),
     presets=(
         Preset(
             "The gain settles",
-            "Press Step. At first the filter knows little, and jumps to each observation. Within "
-            "ten rows the ellipses and the gain stop changing.",
+            "Press Step. At first the filter knows little, and jumps toward each observation. "
+            "By row ten, the ellipses and the gain have stopped changing.",
             {"source": "target"},
         ),
         Preset(
@@ -122,7 +123,7 @@ class TrackingLab(Lab):
     >>> lab = TrackingLab(source="target")
     >>> lab.step(4)
     >>> lab.result.seen
-    5
+    7
     """
 
     _blueprint = BLUEPRINT

@@ -21,8 +21,8 @@ from workbench.labs.tracking.views import Views
 MODELS = {"true": "The true one", "own": "Your own", "learned": "Learned online"}
 # The controls that describe a learner, under the names of its attributes.
 _LEARNER = ("n_x", "k_lim", "forgetting")
-# A new learner reads this many rows before the first frame, to have a scale and a few lags.
-_FIRST_ROWS = 10
+# The rows read before the first frame. A new learner needs more, for a scale and a few lags.
+_FILTER_OPENS, _LEARNER_OPENS = 3, 10
 
 
 class TrackingRun(FeedRun):
@@ -45,9 +45,8 @@ class TrackingRun(FeedRun):
         start = self._resumed(model, y) if isinstance(model, lds.OnlineLDS) else 0
         self._follower = Follower(model, y, None if self._learning else u, start)
         fresh = isinstance(model, lds.OnlineLDS) and not model.seen
-        list(self._follower.read(_FIRST_ROWS if fresh else 1))
-        self._first = self._follower.t
-        self._views = Views(self._follower, feed, signal)
+        list(self._follower.read(_LEARNER_OPENS if fresh else _FILTER_OPENS))
+        self._views = Views(self._follower, feed, signal, settings["source"] == "target")
         for key in "channel", "other":
             inputs.options[key] = feed.names if feed.n_y > 1 + (key == "other") else []
 
@@ -141,7 +140,7 @@ class TrackingRun(FeedRun):
     def act(self, action: str) -> Job:
         follower = self._follower
         if action == "back":
-            return follower.back() if follower.t > self._first else ()
+            return follower.back()
         return follower.read(len(follower.y) if action == "end" else int(action))
 
     def status(self) -> str:

@@ -37,7 +37,7 @@ def controls() -> tuple[Control, ...]:
         *shared.values(),
         Number("part", "Series followed", "The data hold several. This one is read.", 1, "Data",
                sources=("own",), low=1, high=10_000, log=True),
-        Number("noise", "Sensor noise", "The standard deviation of an observation's error.", 1.0,
+        Number("noise", "Sensor noise", "Its standard deviation.", 1.0,
                "Data", "σ", ("target",), low=0.1, high=10, step=0.1, log=True),
         Number("agility", "Agility", "The size of the random push that the target gets each row.",
                0.2, "Generator", sources=("target",), low=0.01, high=2, step=0.01, log=True),

@@ -19,14 +19,16 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.online import refit
 from workbench.lds.online.records import OnlineRows
-from workbench.lds.online.row_kernel import PATIENCE, read_rows
+from workbench.lds.online.row_kernel import PATIENCE, STRAINED, read_rows
 from workbench.lds.online.window import Window
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import labelled
 from workbench.lds.validation import channel_order, column_names
 
-# The most rows between two EM iterations, and the iterations between two fresh starts.
-_LONGEST_BLOCK, _RESTART_EVERY = 40, 16
+# The most rows between two EM iterations: after a change, and in a calm stream.
+_SHORT_BLOCK, _LONGEST_BLOCK = 40, 250
+# The iterations between two fresh starts.
+_RESTART_EVERY = 12
 # The filter of a new model is run over this many of the latest rows, to find its state.
 _RECENT = 100
 # The rows before a block that its missing cells are drawn to agree with.
@@ -85,7 +87,8 @@ class OnlineLDS(Summarised):
         # not yet in the window; the array has room for the rest of their block.
         self._recent = np.full((_RECENT + _LONGEST_BLOCK, n_y), np.nan)
         self._seen = self._waiting = self._iterations = 0
-        self._patience = PATIENCE
+        # The patience with outliers and the strain, and the row at which that last grew too high.
+        self._watch, self._changed = np.array([PATIENCE, 0.0]), 0
         # Each column's first value. Until it has another, it has no scale.
         self._first = np.full(n_y, np.nan)
         self._name(None)
@@ -238,25 +241,34 @@ class OnlineLDS(Summarised):
         surprise, prediction, spread = np.empty(len(y)), np.empty(y.shape), np.empty(y.shape)
         kept, done = np.empty(y.shape), 0
         while done < len(y):
-            w, block, at = self._window, self._block(), _RECENT + self._waiting
+            w, (shortest, block), at = self._window, self._blocks(), _RECENT + self._waiting
             part = slice(done, min(done + block - self._waiting, len(y)))
             rows = self._recent[at : at + part.stop - done]
             rows[:] = y[part]
-            self._patience = read_rows(
-                *self._p[:4], w.centre, w.scale, w.peak, self._x, self._P, self._patience,
-                rows, surprise[part], prediction[part], spread[part],
+            count = read_rows(
+                *self._p[:4], w.centre, w.scale, w.peak, self._x, self._P, self._watch,
+                shortest - self._waiting, rows, surprise[part], prediction[part], spread[part],
             )  # fmt: skip
-            kept[part], done = rows, part.stop
-            self._seen += len(rows)
-            self._waiting += len(rows)
-            if self._waiting == block:
+            kept[done : done + count] = rows[:count]
+            done += count
+            self._seen += count
+            self._waiting += count
+            if strained := self._watch[1] > STRAINED and self._waiting >= shortest:
+                self._changed, self._watch[1] = self._seen, 0.0
+            if strained or self._waiting == block:
                 with np.errstate(all="ignore"):
                     self._learn()
         return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
 
-    def _block(self) -> int:
-        """The rows between two iterations: a tenth of those remembered."""
-        return int(min(max(self._window.weight / 10, 1), _LONGEST_BLOCK))
+    def _blocks(self) -> tuple[int, int]:
+        """The fewest and the most rows before the next iteration.
+
+        After a change, they are a tenth of those remembered. The longer the stream has been calm
+        since, the less there is to learn, and the longer the learner may wait.
+        """
+        remembered, calm = self._window.weight, self._seen - self._waiting - self._changed
+        shortest = int(min(max(remembered / 10, 1), _SHORT_BLOCK))
+        return shortest, max(shortest, int(min(calm / 8, remembered / 2, _LONGEST_BLOCK)))
 
     def _learn(self) -> None:
         """Move the waiting rows into the window, improve the model, and find its state."""
@@ -303,26 +315,25 @@ class OnlineLDS(Summarised):
     def _arrays(self) -> dict[str, Floats]:
         w, p = self._window, self._p
         kept = {"x": self._x, "P": self._P, "recent": self._recent, "first": self._first}
-        units = {"centre": w.centre, "scale": w.scale, "peak": w.peak}
+        units = {"centre": w.centre, "scale": w.scale, "peak": w.peak, "watch": self._watch}
         return dict(zip("ACQR", p, strict=False), products=w.products, ends=w.ends, **kept, **units)
 
     def _state(self) -> dict[str, Any]:
         """Copies of the arrays from which `_restore` goes on exactly."""
-        counts = self._seen, self._waiting, self._iterations, self._window.rows
+        counts = self._seen, self._waiting, self._iterations, self._changed, self._window.rows
         state = self._arrays() | {
             "sizes": [self.n_y, self.n_x, self.k_lim, *counts],
             "seed": str(self._seed),
-            "real": [self._forgetting, self._patience],
+            "forgetting": self._forgetting,
         }
         return {name: np.array(values) for name, values in state.items()}
 
     @classmethod
     def _restore(cls, columns: Any, state: Mapping[str, Any]) -> Self:
         n_y, n_x, k_lim, *counts = (whole_number("a size", n, 0) for n in state["sizes"].tolist())
-        forgetting, patience = map(float, state["real"])
+        forgetting = float(state["forgetting"])
         self = cls(n_y, n_x=n_x, forgetting=forgetting, k_lim=k_lim, seed=int(str(state["seed"])))
-        self._seen, self._waiting, self._iterations, self._window.rows = counts
-        self._patience = patience
+        self._seen, self._waiting, self._iterations, self._changed, self._window.rows = counts
         self._name(columns)
         for name, array in self._arrays().items():
             saved = for_kernel(state[name])
@@ -330,7 +341,7 @@ class OnlineLDS(Summarised):
             if saved.shape != array.shape or faults.any():
                 raise ValueError(f"its array {name!r} is damaged")
             array[:] = saved
-        if self._waiting >= self._block() or (self._window.scale <= 0).any():
+        if self._waiting >= self._blocks()[1] or (self._window.scale <= 0).any():
             raise ValueError("its counts of rows or its scales are damaged")
         return self
 

@@ -13,6 +13,10 @@ from workbench.lds.inference.kalman_kernels import forward
 OUTLIER = 10.0
 PATIENCE = 3.0
 RECOVERY = 50.0
+# The strain adds up each row's mean squared error, in standard deviations, less SLACK, and stays
+# above 0 (Page's CUSUM). Past STRAINED, the system has probably changed.
+SLACK = 2.0
+STRAINED = 25.0
 
 
 @kernel
@@ -26,14 +30,16 @@ def read_rows(
     varied: Floats,
     x: Floats,
     P: Floats,
-    patience: float,
+    watch: Floats,
+    least: int,
     rows: Floats,
     surprise: Floats,
     prediction: Floats,
     spread: Floats,
-) -> float:
-    """Filter ``rows``, advancing ``x`` and ``P`` in place, and return the patience that is left.
+) -> int:
+    """Filter ``rows``, advancing ``x`` and ``P`` in place, and return how many were read.
 
+    ``watch`` holds the patience and the strain. Under strain it stops once ``least`` are read.
     An outlier counts in its row's surprise, and then becomes NaN in ``rows``. A column is judged
     only once ``varied`` is above 0 for it.
     """
@@ -43,7 +49,7 @@ def read_rows(
     F, G, B = np.empty((1, n, n)), np.empty((1, m, n)), np.empty((1, m, n))
     slot, freeze = np.empty(1, np.int64), len(rows) < 0  # A literal would compile `forward` again.
     for t in range(len(rows)):
-        units, outlying = 0.0, False
+        units, outlying, misfit, cells = 0.0, False, 0.0, 0
         for i in range(m):
             expected, variance = 0.0, R[i, i]
             for j in range(n):
@@ -56,8 +62,12 @@ def read_rows(
             spread[t, i] = scale[i] * deviation if varied[i] > 0 else math.inf
             y[0, i] = (rows[t, i] - centre[i]) / scale[i] if judged else math.nan
             units += math.log(scale[i]) if judged else 0.0
-            if patience >= 1.0 and abs(y[0, i] - expected) > OUTLIER * deviation:
+            if watch[0] >= 1.0 and abs(y[0, i] - expected) > OUTLIER * deviation:
                 rows[t, i], outlying = math.nan, True
+            elif judged:
+                misfit, cells = misfit + ((y[0, i] - expected) / deviation) ** 2, cells + 1
+            elif not math.isnan(rows[t, i]) and rows[t, i] != centre[i]:
+                watch[1] = 2 * STRAINED  # A column has begun to vary.
         for attempt in range(1 + outlying):
             trial = outlying and attempt == 0
             state, cov = (x.copy(), P.copy()) if trial else (x, P)
@@ -70,5 +80,10 @@ def read_rows(
             for i in range(m):
                 if math.isnan(rows[t, i]):
                     y[0, i] = math.nan
-        patience = patience - 1.0 if outlying else min(patience + 1.0 / RECOVERY, PATIENCE)
-    return patience
+        watch[0] = watch[0] - 1.0 if outlying else min(watch[0] + 1.0 / RECOVERY, PATIENCE)
+        if cells:
+            strain = watch[1] + misfit / cells - SLACK
+            watch[1] = max(strain, 0.0) if strain < 2 * STRAINED else 2 * STRAINED
+        if watch[1] > STRAINED and t + 1 >= least:
+            return t + 1
+    return len(rows)
