@@ -30,7 +30,7 @@ def as_upload(frame):
 
 
 def test_the_ellipse_holds_95_percent_of_the_predicted_row():
-    session, y = step(opened("tracking"), 4), TARGET.sample(5)
+    session, y = step(opened("tracking"), 2), TARGET.sample(5)
     forecast = TARGET.forecast(y[:4], 1)
     outline = np.column_stack(plotted(session, "plane", "prediction's ellipse")) - forecast.mean
     distances = np.sum(outline @ np.linalg.inv(forecast.cov[0]) * outline, axis=1)
@@ -39,7 +39,7 @@ def test_the_ellipse_holds_95_percent_of_the_predicted_row():
 
 
 def test_the_printed_update_adds_up_and_gives_the_filters_state():
-    printed = re.findall(r"<span>(−?\d+\.\d+)<", step(opened("tracking"), 6).contents()["update"])
+    printed = re.findall(r"<span>(−?\d+\.\d+)<", step(opened("tracking"), 4).contents()["update"])
     numbers = np.array([float(each.replace("−", "-")) for each in printed])
     x, prior, K, y, expected, _ = np.split(numbers, [4, 8, 16, 18, 20])
     assert_allclose(x, prior + K.reshape(4, 2) @ (y - expected), atol=0.01)
@@ -57,16 +57,17 @@ def test_the_gain_settles_to_the_riccati_equations():
 
 
 def test_the_smoother_is_the_batch_one_and_is_nearest_to_the_truth():
-    session = read(opened("tracking", smoother=True), 229)
-    expected = TARGET.fitted(TARGET.sample(230))[-60:, 0]
-    assert_allclose(plotted(session, "along", "smoother")[1], expected)
+    session = read(opened("tracking", smoother=True), 227)
+    expected = (TARGET.fitted(TARGET.sample(230)) - TARGET.sample(230))[-60:, 0]
+    smoothed, observed = (plotted(session, "along", name)[1] for name in ("smoother", "observed"))
+    assert_allclose(smoothed - observed, expected)
     hint = session.run.captions()["along"]["hint"]
     sensor, filtered, smoothed = map(float, re.findall(r"\d+\.\d+", hint))
     assert 1.2 > sensor > filtered > smoothed
 
 
 @pytest.mark.parametrize("model", ["true", "learned"])
-@pytest.mark.parametrize("rows", [1, 39, 49, 140])
+@pytest.mark.parametrize("rows", [1, 39, 47, 140])
 def test_going_back_shows_exactly_what_was_shown_before(model, rows):
     session = read(opened("tracking", source="switching", model=model, dropouts=True), rows)
     before = to_json(session.contents()), session.run.status()
@@ -79,7 +80,7 @@ def test_going_back_shows_exactly_what_was_shown_before(model, rows):
 def test_the_switch_is_marked_and_the_poles_follow_it():
     session = opened("tracking", source="switching", model="learned", forgetting=0.99, T=1600)
     first, *_ = read(session, "end").run.tables()["Alarms"]["row"]
-    assert 800 <= first <= 805
+    assert 801 <= first <= 806
     learned, true = (plotted(session, "poles", name) for name in ("learned", "true"))
     assert_allclose(np.sort(learned[0]), np.sort(true[0]), atol=0.1)
     assert (true[0] < 0).all()
@@ -127,7 +128,7 @@ def test_a_model_can_be_given_with_data_in_python():
     y = TARGET.sample(20)
     lab = labs.TrackingLab(data=y, model=lds.LDS(TARGET.A, TARGET.C, TARGET.Q, TARGET.R))
     lab.step(3)
-    assert lab.result.seen == 4
+    assert lab.result.seen == 6
 
 
 @pytest.mark.parametrize(

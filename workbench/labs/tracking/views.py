@@ -23,15 +23,24 @@ from workbench.plots.panels import tracking_panels as plots
 from workbench.plots.theme import Figure
 
 # The rows on show along time, and in the plane.
-WINDOW, _TRAIL = 60, 14
+WINDOW, _TRAIL, _SHORT_TRAIL = 60, 10, 2
 
 
 class Views:
-    """``signal`` is the rows without their noise, if that is known."""
+    """``signal`` is the rows without their noise, if that is known.
 
-    def __init__(self, follower: Follower, feed: SeriesFeed, signal: Floats | None) -> None:
+    The target soon wanders far beyond its errors, so along time it is drawn less the truth.
+    """
+
+    def __init__(self, follower: Follower, feed: SeriesFeed, signal: Floats | None, is_target: bool) -> None:
         self._follower, self._signal, self._truth = follower, signal, feed.truth
         self._index, self._keys = feed.frames[0].index, feed.names
+        if self._index.name is None and self._index.equals(pd.RangeIndex(len(self._index))):
+            self._index = self._index + 1  # The page counts rows from 1.
+        self._is_target = is_target
+        # A long trail of rows that jump about would be a scribble.
+        head = pd.DataFrame(follower.y[:2000])
+        self._smooth = (head.diff().var() < 0.1 * head.var()).to_numpy()
         self._names = [f"channel {name}" if name.isdigit() else name for name in feed.names]
         self._learning = isinstance(follower.reader, lds.OnlineLDS)
 
@@ -75,14 +84,18 @@ class Views:
             (np.asarray(step.estimate)[shown], (C @ step.cov @ C.T)[block]),
         )
         if len(shown) == 2:
-            plane = plots.plane(window.of(shown, _TRAIL), *beliefs, names)
+            trail = _TRAIL if self._smooth[shown].all() else _SHORT_TRAIL
+            plane = plots.plane(window.of(shown, trail), *beliefs, names)
         else:
             plane = plots.densities(window.of(shown, 1), *beliefs, names[0])
-        along = plots.along_time(window.of([j], WINDOW), f.t - len(window.observed))
+        latest, name = window.of([j], WINDOW), names[0]
+        if self._is_target:
+            latest, name = latest.less_the_truth(), f"{name}, less the truth"
+        along = plots.along_time(latest, f.t - len(window.observed))
         switch = sources.switch(settings)
         drawn: dict[str, Content] = {
             "plane": plane,
-            "along": timeline.dated(along, self._index, names[0]),
+            "along": timeline.dated(along, self._index, name),
             "gain": timeline.named(self._gain(settings, model, j), names[0]),
             "surprise": surprise_panels.running_surprise(
                 f.alarms(), "rows", earlier=f.start, changes=[switch] if switch else []
@@ -105,10 +118,10 @@ class Views:
         history = f.gain[f.start : f.t, :, j]
         if self._learning:
             limit = None if steady is None else np.diag(model.C @ steady)[[j]]
-            return plots.gain(history, limit, ["C K"], f.start, "share of the error")
-        named = settings["source"] == "target" and settings["model"] != "own"
+            return plots.gain(history, limit, ["C K"], f.start, learned=True)
+        named = self._is_target and settings["model"] != "own"
         labels = sources.TARGET_STATES if named else [f"state {i + 1}" for i in range(model.n_x)]
-        return plots.gain(history, None if steady is None else steady[:, j], labels, f.start, "K")
+        return plots.gain(history, None if steady is None else steady[:, j], labels, f.start)
 
     def captions(self, settings: Settings) -> dict[str, dict[str, Any]]:
         shown = self._channels(settings)
@@ -120,30 +133,36 @@ class Views:
             errors = self._window(settings).errors()
             told = ", ".join(f"{name} {error:.3g}" for name, error in errors.items())
             captions["along"] = {"hint": f"RMS error in these rows: {told}."} if told else {}
+            if self._is_target:
+                captions["along"]["title"] = "How far off it was"
         if self._learning:
             hint = "How far the estimate moves toward an observation, from 0 to 1."
-            captions |= {"gain": {"hint": hint, "span": 12}, "surprise": {"span": 5}}
+            captions |= {"gain": {"hint": hint, "span": 4}, "surprise": {"span": 5, "height": 150}}
+            captions["update"] = {"span": 8}
         return captions
 
     def sentence(self, settings: Settings) -> str:
         f, j = self._follower, self._channels(settings)[0]
         t, name = f.t - 1, f"“{self._names[j]}”"
-        opening = f"Row {f.t:,}{', the last' * (f.t == len(f.y))}"
+        when = f" ({timeline.texts(self._index[[t]])[0]})" * (self._index.dtype.kind not in "iu")
+        opening = f"Row {f.t:,}{when}{', the last' * (f.t == len(f.y))}"
         seen, expected, spread = f.y[t, j], f.prediction[t, j], f.spread[t, j]
         if np.isnan(expected):
             return f"{opening}: {name} has not varied yet, so the learner has no scale for it."
         # Two digits of the spread, however far the values are from zero.
-        digits = (
-            int(np.clip(np.log10(max(abs(expected), spread, 1e-300) / (spread or 1)), 0, 9)) + 3
-        )
-        told = f"{opening}: {name} was predicted at {expected:z.{digits}g} ± {1.96 * spread:.2g}"
+        size = np.log10(max(abs(expected), spread, 1e-300))
+        digits = int(np.clip(max(size - np.log10(spread or 1) + 3, size + 1), 3, 15))
+        values = seen, expected, f.estimate[t, j]
+        observed, predicted, estimate = (f"{v:z,.{digits}g}".replace("-", "−") for v in values)
+        reach = float(f"{1.96 * spread:.2g}")
+        told = f"{opening}: {name} was predicted at {predicted} ± {reach:,g}"
         if np.isnan(seen):
             return f"{told}, but is missing. While it is, its prediction grows less certain."
-        told += f" and observed at {seen:z.{digits}g}."
+        told += f" and observed at {observed}."
         if f.outlier:
             told += " The learner set this row's wild values aside."
         else:
-            told += f" The estimate is {f.estimate[t, j]:z.{digits}g}."
+            told += f" The estimate is {estimate}."
         return told + " The running surprise stands out." * bool(f.alarms().marked[-1])
 
     def tables(self) -> dict[str, pd.DataFrame]:

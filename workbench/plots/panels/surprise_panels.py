@@ -54,7 +54,7 @@ def _span(running: Floats, limit: Floats) -> tuple[float, float]:
     if not np.isfinite(running).any():
         return 0.0, 1.0
     low, top = float(np.nanmin(running)), float(np.nanmax(running))
-    if np.isfinite(limit).any():
-        top = max(top, float(np.nanmax(limit)))
+    if (judged := np.isfinite(limit)).any():
+        top = float(max(running[judged].max(), limit[judged].max()))
         top = min(top, low + 6 * (float(np.nanmedian(limit)) - low))
     return low, max(top, low + 0.5)

@@ -48,6 +48,10 @@ class Stretch(NamedTuple):
     def of(self, channels: list[int], rows: int) -> "Stretch":
         return self._make(None if each is None else each[-rows:, channels] for each in self)
 
+    def less_the_truth(self) -> "Stretch":
+        moved = self._make(None if each is None else each - self.true for each in self)
+        return moved._replace(spread=self.spread)
+
     def errors(self) -> dict[str, float]:
         """Each one's root mean square distance from the truth."""
         named = {"sensor": self.observed, "filter": self.filtered, "smoother": self.smoothed}
@@ -134,11 +138,11 @@ def along_time(rows: Stretch, first: int) -> Figure:
 
 
 def gain(
-    history: Floats, steady: Floats | None, labels: Sequence[str], earlier: int, title: str
+    history: Floats, steady: Floats | None, labels: Sequence[str], earlier: int, learned: bool = False
 ) -> Figure:
     """Each column of ``history`` that is ever used, and the level that it settles to.
 
-    A long run gets a logarithmic axis, which keeps its first rows in view.
+    A fixed model's long run gets a logarithmic axis, which keeps its first rows in view.
     """
     count, traces = len(history), []
     start, end = earlier + 1, earlier + max(count, 12)
@@ -150,18 +154,18 @@ def gain(
         if steady is not None:
             level = line([start, end], [steady[i]] * 2, "steady state", GREY, "dash", 1.2)
             traces.insert(0, level | {"showlegend": len(traces) == 1})
-    long = count > 100 and not earlier
+    long = count > 100 and not learned
     x = theme.log_axis("rows read", [start, end]) if long else axis("rows read")
     if not long:
         x["range"] = [start - 0.3, end + 0.3]
-    return figure(traces, x, axis(title, rangemode="tozero"))
+    return figure(traces, x, axis("C K" if learned else "K", rangemode="tozero"))
 
 
 def lags(kept: Floats, true: Floats | None) -> Figure:
     k = np.arange(len(kept))
     traces = [line(k, kept, "kept", BLUE, width=1.5, meta=COMPARED)]
     if true is not None:
-        traces.insert(0, line(k, true, "true", GREY, "dash", 1.2))
+        traces.insert(0, line(k, true, "true", GREY, width=3, opacity=0.5))
     return figure(traces, axis("lag k"), axis("covariance", zeroline=True, zerolinecolor=GREY))
 
 
