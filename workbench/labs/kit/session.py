@@ -93,7 +93,8 @@ class Session:
         if not isinstance(model, self.blueprint.models):
             raise ValueError(
                 f"{upload.name} holds a saved {type(model).__name__}, which this lab cannot use. "
-                "Open an LDS in the Series lab, and a model of symbols in the Sequences lab."
+                "Open an LDS in the Series lab, an OnlineLDS in the Tracking lab, and a model of "
+                "symbols in the Sequences lab."
             )
         self.inputs.model, self.inputs.model_file = model, upload.name
         source = self.settings["source"]

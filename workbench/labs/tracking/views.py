@@ -32,7 +32,9 @@ class Views:
     The target soon wanders far beyond its errors, so along time it is drawn less the truth.
     """
 
-    def __init__(self, follower: Follower, feed: SeriesFeed, signal: Floats | None, is_target: bool) -> None:
+    def __init__(
+        self, follower: Follower, feed: SeriesFeed, signal: Floats | None, is_target: bool
+    ) -> None:
         self._follower, self._signal, self._truth = follower, signal, feed.truth
         self._index, self._keys = feed.frames[0].index, feed.names
         if self._index.name is None and self._index.equals(pd.RangeIndex(len(self._index))):

@@ -25,10 +25,11 @@ from workbench.lds.parameters import Parameters
 from workbench.lds.results import labelled
 from workbench.lds.validation import channel_order, column_names
 
-# The most rows between two EM iterations: after a change, and in a calm stream.
-_SHORT_BLOCK, _LONGEST_BLOCK = 40, 250
-# The iterations between two fresh starts.
-_RESTART_EVERY = 12
+# The most rows between two updates of the model: after a change, and in a calm stream. An update
+# takes one EM iteration for each _SHORT_BLOCK of its rows.
+_SHORT_BLOCK, _LONGEST_BLOCK = 40, 200
+# The updates between two fresh starts.
+_RESTART_EVERY = 16
 # The filter of a new model is run over this many of the latest rows, to find its state.
 _RECENT = 100
 # The rows before a block that its missing cells are drawn to agree with.
@@ -40,7 +41,7 @@ class OnlineLDS(Summarised):
     """Learn an LDS one row at a time, and follow a system that changes.
 
     ASOS reads a series only through its lagged products, and those can be forgotten as online EC
-    forgets its counts. Every few rows, one ASOS-EM iteration improves the model from them. This
+    forgets its counts. Every few rows, ASOS-EM improves the model from them. This
     is our extension: it is in neither paper.
 
     Parameters
@@ -86,7 +87,7 @@ class OnlineLDS(Summarised):
         # The latest rows as they came, but without outliers. The last ``_waiting`` of them are
         # not yet in the window; the array has room for the rest of their block.
         self._recent = np.full((_RECENT + _LONGEST_BLOCK, n_y), np.nan)
-        self._seen = self._waiting = self._iterations = 0
+        self._seen = self._waiting = self._updates = 0
         # The patience with outliers and the strain, and the row at which that last grew too high.
         self._watch, self._changed = np.array([PATIENCE, 0.0]), 0
         # Each column's first value. Until it has another, it has no scale.
@@ -261,7 +262,7 @@ class OnlineLDS(Summarised):
         return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
 
     def _blocks(self) -> tuple[int, int]:
-        """The fewest and the most rows before the next iteration.
+        """The fewest and the most rows before the next update.
 
         After a change, they are a tenth of those remembered. The longer the stream has been calm
         since, the less there is to learn, and the longer the learner may wait.
@@ -283,10 +284,11 @@ class OnlineLDS(Summarised):
             y = (block - w.centre) / w.scale
             w.add(self._completed(y) if missing.any() else y)
             w.standardise()
-            self._iterations += 1
+            self._updates += 1
             if w.rows >= 5:
-                restart = self._iterations % _RESTART_EVERY == 0
-                self._p = refit.Evidence(w, self.n_x).improved(self._p, restart)
+                restart = self._updates % _RESTART_EVERY == 0
+                iterations = max(count // _SHORT_BLOCK, 1)
+                self._p = refit.Evidence(w, self.n_x).improved(self._p, iterations, restart)
         recent = (self._recent[:_RECENT] - w.centre) / np.where(w.peak > 0, w.scale, np.nan)
         *_, last = filter_blocks(self._p, recent)
         self._x, self._P = last.after.mean, last.after.cov
@@ -320,7 +322,7 @@ class OnlineLDS(Summarised):
 
     def _state(self) -> dict[str, Any]:
         """Copies of the arrays from which `_restore` goes on exactly."""
-        counts = self._seen, self._waiting, self._iterations, self._changed, self._window.rows
+        counts = self._seen, self._waiting, self._updates, self._changed, self._window.rows
         state = self._arrays() | {
             "sizes": [self.n_y, self.n_x, self.k_lim, *counts],
             "seed": str(self._seed),
@@ -333,7 +335,7 @@ class OnlineLDS(Summarised):
         n_y, n_x, k_lim, *counts = (whole_number("a size", n, 0) for n in state["sizes"].tolist())
         forgetting = float(state["forgetting"])
         self = cls(n_y, n_x=n_x, forgetting=forgetting, k_lim=k_lim, seed=int(str(state["seed"])))
-        self._seen, self._waiting, self._iterations, self._changed, self._window.rows = counts
+        self._seen, self._waiting, self._updates, self._changed, self._window.rows = counts
         self._name(columns)
         for name, array in self._arrays().items():
             saved = for_kernel(state[name])

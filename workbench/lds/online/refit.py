@@ -21,6 +21,8 @@ FLOOR = 1e-9
 _LEARNED = frozenset("ACQR")
 # The nats by which a fresh start must beat the present model.
 _MARGIN = 2.0
+# Lags at which the filter's memory has fallen below this change nothing, and are skipped.
+_NEGLIGIBLE = 1e-6
 
 
 def system(A: Floats, C: Floats, Q: Floats, R: Floats) -> Parameters:
@@ -59,9 +61,11 @@ class Evidence:
         series: list[Rows] = [self._series]
         self._data = asos.gather(series, self._yy)._replace(rows=self._rows)
 
-    def improved(self, p: Parameters, restart: bool) -> Parameters:
-        """One EM iteration from ``p``, or with ``restart`` from a fresh start that fits better."""
-        new, stats = self._iteration(p)
+    def improved(self, p: Parameters, iterations: int, restart: bool) -> Parameters:
+        """EM from ``p``, or with ``restart`` from a fresh start if that fits better."""
+        new = p
+        for _ in range(iterations):
+            new, stats = self._iteration(new)
         if restart and (fresh := self._identified(len(p.A))):
             for _ in range(2):
                 fresh, theirs = self._iteration(fresh)
@@ -73,7 +77,9 @@ class Evidence:
         # The weights grow by 1/√β a row, and so does the weighted series' state.
         grown = p._replace(A=p.A / self._root)
         try:
-            stats = asos.statistics(grown, steady_state(grown), self._data, self._lags)
+            steady = steady_state(grown)
+            lags = min(self._lags, max(steady.lags_for(_NEGLIGIBLE), 2))
+            stats = asos.statistics(grown, steady, self._data, lags)
             new = maximise(stats, grown, learn=_LEARNED, diagonal=frozenset(), floor=FLOOR)[0]
         except (Breakdown, Indefinite):
             # The filter remembers more rows than there are lags. More noise shortens its memory.

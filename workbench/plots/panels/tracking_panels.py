@@ -138,7 +138,11 @@ def along_time(rows: Stretch, first: int) -> Figure:
 
 
 def gain(
-    history: Floats, steady: Floats | None, labels: Sequence[str], earlier: int, learned: bool = False
+    history: Floats,
+    steady: Floats | None,
+    labels: Sequence[str],
+    earlier: int,
+    learned: bool = False,
 ) -> Figure:
     """Each column of ``history`` that is ever used, and the level that it settles to.
 
