@@ -4,11 +4,12 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row
+from benchmarks.harness import Row, seconds
 from benchmarks.lds_peer import PeerEM, outside_series
 from workbench import lds
 from workbench._common.limits import MEGABYTE
@@ -22,7 +23,7 @@ def _in_sample(name: str, n_x: int, must: float) -> Row:
     last = result.history.iloc[-1]
     detail = (
         f"{last['iteration']:.0f} iterations in {last['seconds']:.3g} s, "
-        f"ending with {result.settings['method']}, k_lim {result.settings['k_lim']}"
+        f"{result.stop_reason}, ending with {result.settings['method']}, k_lim {result.settings['k_lim']}"
     )
     score = result.model.log_likelihood(y) / len(y)
     return Row(f"Default fit, {name}, N_x = {n_x}", score, must, NATS, detail=detail)
@@ -74,6 +75,14 @@ def _coverage() -> Iterator[Row]:
     yield Row("Coverage of fitted 95% intervals, at most", percent, 97, "%", at_most=True)
 
 
+def _wide_start() -> Row:
+    """The start's work is a few factorisations of an N_y × N_y matrix, so 8× is its due."""
+    series = (lds.oscillators(4, n_y).sample(2000) for n_y in (300, 600))
+    narrow, wide = (seconds(partial(lds.fit, y, n_x=4, max_iter=0), 3) for y in series)
+    detail = f"{wide:.2g} s against {narrow:.2g} s, at 2,000 rows"
+    return Row("The start for 600 channels, over 300", wide / narrow, 8, "×", True, detail)
+
+
 def _memory_map() -> Row:
     source, piece = lds.oscillators(4, 1), 5_000_000
     with tempfile.TemporaryDirectory() as folder:
@@ -93,11 +102,13 @@ def _memory_map() -> Row:
 
 
 def rows() -> Iterator[Row]:
-    yield _in_sample("evaporator", 15, -0.425)
-    yield _in_sample("motion", 20, 5.94)
-    yield _in_sample("sound", 20, 0.018)
+    yield _in_sample("evaporator", 8, -0.4320)
+    yield _in_sample("evaporator", 15, -0.4115)
+    yield _in_sample("motion", 20, 6.2208)
+    yield _in_sample("sound", 20, 0.0315)
     yield _held_out("evaporator", 15)
     yield _held_out("motion", 20)
     yield _orders()
     yield from _coverage()
+    yield _wide_start()
     yield _memory_map()

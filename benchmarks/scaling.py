@@ -62,13 +62,15 @@ def rows() -> Iterator[Row]:
         "read_series": _read,
     }
     for name, make in jobs.items():
-        pair = make(100_000), make(1_000_000)
+        # Past 90 MB the smoother filters rows a second time, to bound its memory. A row costs more
+        # there than below, so both of its sizes lie beyond that step.
+        usual_rows, span = (10**6, "10⁶ to 10⁷") if make is _smooth else (10**5, "10⁵ to 10⁶")
+        pair = make(usual_rows), make(10 * usual_rows)
         for what, unit, measure in (
             ("time", "s", seconds),
             ("memory", "MB", _peak_megabytes),
         ):
             usual, large = map(measure, pair)
             detail = f"{usual:.3g} {unit}, then {large:.3g} {unit}"
-            yield Row(
-                f"{name}, 10⁵ to 10⁶ rows: {what}", large / usual, 12, at_most=True, detail=detail
-            )
+            work = f"{name}, {span} rows: {what}"
+            yield Row(work, large / usual, 12, at_most=True, detail=detail)
