@@ -48,6 +48,18 @@ def test_few_data_give_a_simple_model_that_beats_guessing_and_a_warning():
     assert result.model.log_likelihoods(words).min() > 7 * np.log(1 / 7)
 
 
+@pytest.mark.parametrize("ends", [False, True])
+@pytest.mark.parametrize("words", ["abcdefg gfedcba aabbccd", "jukebox lampoon driving"])
+def test_frequencies_that_could_be_chance_never_count_against_a_training_string(words, ends):
+    strings = list(map(list, words.split()))
+    with pytest.warns(RuntimeWarning, match="few"):
+        model = oom.fit(strings, ends=ends).model
+    guessing = -(7 + ends) * np.log(len(model.alphabet) + ends)
+    assert model.log_likelihoods(strings).min() > guessing - 1e-9
+    with pytest.raises(ValueError, match=r"list\(s\) gives its letters"):
+        model.log_likelihoods([words.split()])
+
+
 def test_auto_says_when_a_chain_is_clearly_better_and_best_takes_it():
     # Each symbol is the sum of two earlier ones, which takes an OOM 3⁶ dimensions.
     rng, x = np.random.default_rng(0), [0, 1, 2, 1, 1, 0]

@@ -195,8 +195,10 @@ def _codes(labels: Sequence[Any], alphabet: Alphabet) -> Ints:
     for label in _distinct(labels):
         if label not in known:
             if not is_missing(label):
+                word = isinstance(label, str) and len(label) > 1 and set(label) <= known.keys()
                 raise ValueError(
                     f"The symbol {brief(_plain(label))} is not in the alphabet {brief(alphabet)}. "
+                    f"{'A string in a list is one symbol; list(s) gives its letters. ' * word}"
                     "Declare every symbol with alphabet= when you fit, or mark it missing (None)."
                 )
             known[label] = MISSING

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 from scipy.cluster.vq import kmeans, vq
+from scipy.special import chdtrc
 
 from workbench._common.arrays import Floats, Ints
 from workbench.oom.core.forward_backward import expect_between_gaps
@@ -33,6 +34,8 @@ _PRIOR = 0.1
 _SHARED = 3.0
 """More, for a state and symbol that occur together, spread as the state's other moves are."""
 _BEAM = 1e-4
+_BY_CHANCE = 0.01
+"""Frequencies could be chance if a χ² test of equal ones gives a p-value above this."""
 
 
 class Refinement(Learner):
@@ -46,8 +49,12 @@ class Refinement(Learner):
         return Estimate(model, {"guide": settings})
 
     def relearn(self, chosen: Candidate) -> Estimate:
-        transition = chosen.model.operators.transpose(0, 2, 1)
-        return Estimate(_settled(self.task.data, chosen.model.w0, transition))
+        data = self.task.data
+        model = _settled(data, chosen.model.w0, chosen.model.operators.transpose(0, 2, 1))
+        if model.m == 1 and _guessing_is_safer(data, model.operators.ravel()):
+            uniform = np.full((data.size, 1, 1), 1 / data.size)
+            model = OOM(uniform, [1.0], alphabet=data.alphabet, ends=data.ends)
+        return Estimate(model)
 
     def singular_values(self, m: int) -> Floats:
         assert self.recipe.guide is not None
@@ -93,6 +100,15 @@ def _settled(data: Coded, start: Floats, transition: Floats) -> OOM:
         start = starts + min(len(start), data.start_doubt) * moves.sum(axis=(0, 2)) / moves.sum()
     operators = transition.transpose(0, 2, 1)
     return OOM(operators, start / start.sum(), alphabet=data.alphabet, ends=data.ends)
+
+
+def _guessing_is_safer(data: Coded, chances: Floats) -> bool:
+    """Whether the symbols' frequencies could be chance, and yet count against a sequence."""
+    counts = np.bincount(data.codes[data.codes != MISSING], minlength=data.size)
+    if not chdtrc(data.size - 1, data.size * counts.var() / counts.mean()) > _BY_CHANCE:
+        return False
+    gains = np.append(np.log(chances * data.size), 0.0)[data.codes]
+    return bool((np.diff(np.append(0, gains.cumsum())[data.bounds]) < 0).any())
 
 
 def _parameters(starts: Floats, moves: Floats) -> tuple[Floats, Floats]:

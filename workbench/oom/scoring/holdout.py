@@ -11,7 +11,7 @@ from workbench.oom.symbols import MISSING, Coded
 
 _SHARE = 0.2
 _MOST = 30_000
-_FEWEST_SYMBOLS = 10
+_FEWEST_SYMBOLS, _FEW = 10, 100
 _FLOORS = np.array([1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2])
 _FLOOR_MASS = 0.1
 """An automatic floor, taken once for each symbol, adds up to this at most."""
@@ -25,7 +25,8 @@ def check_learnable(data: Coded) -> None:
             "least. A string inside a list is one symbol; use list(s) to split it into letters."
         )
     distinct = np.count_nonzero(np.bincount(data.codes[data.codes != MISSING]))
-    if distinct > 0.8 * n:
+    # A few short strings may repeat hardly a letter. They get the warning on few data instead.
+    if distinct > 0.8 * n and (len(data.bounds) == 2 or n >= _FEW):
         raise ValueError(
             f"Nearly every label is distinct ({distinct:,} among {n:,} symbols), so nothing "
             "repeats to learn from. Merge the rare ones into one label, bin numeric values, or, "
@@ -35,7 +36,7 @@ def check_learnable(data: Coded) -> None:
 
 def are_few(data: Coded) -> bool:
     """Whether the held-out part is too short to choose well among models."""
-    return data.observed < min(max(100, 10 * data.size), 1000)
+    return data.observed < min(max(_FEW, 10 * data.size), 1000)
 
 
 def split(data: Coded, seed: int) -> tuple[Coded, Coded]:

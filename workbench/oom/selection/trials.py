@@ -125,10 +125,12 @@ class Trials:
 
         That alone lets a spare dimension win by chance however long the data are, so a second
         term grows with them. It is logarithmic in m, and so hardly holds a large model back.
+        With few data a handful of held-out symbols decide, so size costs twice as much.
         """
+        nats, m = 2.0 if holdout.are_few(self.data) else 1.0, candidate.m
         if isinstance(candidate.model, MarkovChain):
-            return float(candidate.model.order)
-        return candidate.m + math.log(candidate.m) * math.log1p(self.task.held_out.observed / 1000)
+            return nats * candidate.model.order
+        return nats * m + math.log(m) * math.log1p(self.task.held_out.observed / 1000)
 
     def _candidate(self, recipe: Recipe, m: int) -> tuple[Candidate, float]:
         checkpoint()
