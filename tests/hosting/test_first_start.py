@@ -33,6 +33,13 @@ def test_without_the_compiler_fits_give_the_same_numbers():
     assert numbers(FITS, NUMBA_DISABLE_JIT="1") == pytest.approx(numbers(FITS), rel=1e-6)
 
 
+def test_while_another_process_compiles_fits_give_the_same_numbers(tmp_path):
+    compile_kernels()
+    first_start = {"NUMBA_CACHE_DIR": str(tmp_path), "WORKBENCH_COMPILING": str(tmp_path)}
+    assert numbers(FITS, **first_start) == pytest.approx(numbers(FITS), rel=1e-6)
+    assert not list(tmp_path.rglob("asos.*.nbi"))
+
+
 def test_with_no_writable_cache_the_package_imports_and_compiles(tmp_path):
     # Root can write anywhere. So numba may use one folder only, and that cannot be made.
     (tmp_path / "file").touch()

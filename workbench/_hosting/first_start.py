@@ -66,7 +66,7 @@ def compiling_in_background() -> Iterator[Compilation]:
         compilation.flag.touch()
         # -P: a folder named workbench in the current one must not stand in for the package.
         command = [sys.executable, "-P", "-m", __name__, folder]
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
 
         def watch() -> None:
             process.wait()
@@ -131,8 +131,10 @@ def _fingerprint() -> bytes:
 
 def _main(folder: str | None = None) -> None:
     if folder is not None:
-        # On Windows, Ctrl-C reaches this process too. The server will end it.
+        # Ctrl-C reaches this process too. The server will end it.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if sys.platform != "win32":
+            os.nice(10)  # The lab that is opening comes first.
         _compile(Compilation(Path(folder)))
     elif not is_compiled():
         _announce()

@@ -19,6 +19,8 @@ from workbench._hosting.first_start import is_compiled
 
 # A new spare waits this long, so as not to slow the page that took the last one.
 _REFILL_SECONDS = 4.0
+# On a first start the cores are scarce, and the page takes longer.
+_FIRST_REFILL_SECONDS = 15.0
 _PATIENCE_SECONDS = 300
 
 _IMPORT = "import workbench.labs.preheating as _preheating; _steps = _preheating.steps({compiled})"
@@ -58,7 +60,7 @@ class SpareKernels(AsyncMappingKernelManager):
                     return spare.kernel_id
             return await super().start_kernel(**options)
         finally:
-            self.refill(_REFILL_SECONDS)
+            self.refill(self._pause(after_visit=True))
 
     def refill(self, delay: float = 0.0) -> None:
         if self._refilling is None or self._refilling.done():
@@ -72,7 +74,12 @@ class SpareKernels(AsyncMappingKernelManager):
             spare.heating = asyncio.create_task(self._heat(spare))
             self._waiting.append(spare)
             await spare.heating
-            delay = _REFILL_SECONDS if spare.taken else 0.0
+            delay = self._pause(after_visit=spare.taken)
+
+    def _pause(self, after_visit: bool) -> float:
+        if os.path.exists(self.compiling_flag):
+            return _FIRST_REFILL_SECONDS
+        return _REFILL_SECONDS if after_visit else 0.0
 
     async def _heat(self, spare: _Spare) -> None:
         """In short steps, so that a visitor who comes early waits for one of them at most."""

@@ -7,7 +7,13 @@ from importlib import import_module
 
 def steps(compiled: bool) -> Iterator[None]:
     """Import the labs and, if the kernels are ``compiled``, load them. Yields after each part."""
-    import_module("workbench.labs.home")
+    # Modules are never garbage, and looking through them again and again slows the imports.
+    gc.disable()
+    try:
+        import_module("workbench.labs.home")
+    finally:
+        gc.freeze()
+        gc.enable()
     yield
     from workbench.labs import catalogue
     from workbench.labs.kit.assets import plotly_gzipped

@@ -1,5 +1,6 @@
 """Run every numerical kernel once, so that numba compiles and caches it."""
 
+import gc
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,6 +50,7 @@ def warm_up(
 
     ``report`` is told how many kernels have been compiled, and which labs are ready.
     """
+    gc.freeze()  # Compiling makes much garbage, and none of it is among the modules.
     order = _Order(wishes, report)
     with event.install_listener("numba:compile", order):
         while (key := order.begin_next()) is not None:
