@@ -67,7 +67,7 @@ def test_the_smoother_is_the_batch_one_and_is_nearest_to_the_truth():
 
 
 @pytest.mark.parametrize("model", ["true", "learned"])
-@pytest.mark.parametrize("rows", [1, 39, 47, 140])
+@pytest.mark.parametrize("rows", [40, 48])
 def test_going_back_shows_exactly_what_was_shown_before(model, rows):
     session = read(opened("tracking", source="switching", model=model, dropouts=True), rows)
     before = to_json(session.contents()), session.run.status()

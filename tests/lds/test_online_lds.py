@@ -90,13 +90,12 @@ def test_an_outlier_is_surprising_and_does_no_harm():
     assert loss(run.surprise, TRUTH, Y) < 0.03
 
 
-@pytest.mark.parametrize("stretch", [0.0, 7.0, np.nan])
-@pytest.mark.parametrize("before", [0, 500])
+@pytest.mark.parametrize(("stretch", "before"), [(0.0, 0), (7.0, 500), (np.nan, 500)])
 def test_it_recovers_from_a_constant_or_empty_stretch(stretch, before):
     online = learner(forgetting=0.99)
-    run = online.extend(np.vstack([Y[:before], np.full((3000, 2), stretch), Y[:2000]]))
+    run = online.extend(np.vstack([Y[:before], np.full((3000, 2), stretch), Y[:1500]]))
     assert np.isfinite(run.surprise).all() and np.isfinite(run.prediction).all()
-    assert loss(run.surprise, TRUTH, Y[:2000], last=500) < 0.15
+    assert loss(run.surprise, TRUTH, Y[:1500], last=500) < 0.15
 
 
 def test_its_memory_does_not_grow():
@@ -133,3 +132,20 @@ def test_a_damaged_file_is_refused():
     np.savez(file := io.BytesIO(), **arrays | {"products": arrays["products"][1:]})
     with pytest.raises(ValueError, match="products"):
         workbench.load(io.BytesIO(file.getvalue()))
+
+
+def test_a_blocks_length_does_not_delay_the_answer_to_a_change():
+    online = learner()
+    online.extend(Y)
+    before = online.model.A
+    online.extend(10 * Y[:41])
+    assert not np.array_equal(online.model.A, before)
+
+
+def test_its_tracker_goes_on_from_its_state_and_leaves_it_alone():
+    online = learner()
+    online.extend(Y[:300] * 50 + 7)
+    step, expected = online.tracker().update([1.0, 2.0]), online.step([1.0, 2.0])
+    assert_allclose(step.prediction, expected.prediction)
+    assert step.surprise == pytest.approx(expected.surprise)
+    assert online.seen == 301

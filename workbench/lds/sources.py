@@ -1,6 +1,7 @@
 """Stable systems to draw series from."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag, solve_discrete_lyapunov
@@ -105,7 +106,7 @@ def moving_target(*, noise: float = 1.0, agility: float = 0.2) -> LDS:
         if not (isinstance(value, Real) and 0 < float(value) < 1e100):
             raise ValueError(f"{name} must be a number above 0, not {value!r}.")
     # One axis: a push that is spread over the row moves the position by half as much.
-    one = [[1, 1], [0, 0.98]], [[1, 0]], [[1 / 3, 1 / 2], [1 / 2, 1]], [[4, 0], [0, 1]]
+    one: Any = [[1, 1], [0, 0.98]], [[1, 0]], [[1 / 3, 1 / 2], [1 / 2, 1]], [[4, 0], [0, 1]]
     A, C, Q, cov0 = (np.kron(each, np.eye(2)) for each in one)
     R, start = noise**2 * np.eye(2), [0, 0, 1.5, 0.5]
     return LDS(A, C, agility**2 * Q, R, mean0=start, cov0=cov0, columns=("east", "north"))

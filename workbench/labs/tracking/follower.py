@@ -34,7 +34,7 @@ class Follower:
         self, model: lds.LDS | lds.OnlineLDS, y: Floats, u: Floats | None, start: int = 0
     ) -> None:
         self._fixed = model if isinstance(model, lds.LDS) else None
-        self.reader = model.tracker() if self._fixed else deepcopy(model)
+        self.reader = model.tracker() if isinstance(model, lds.LDS) else deepcopy(model)
         self.y, self.u, self.start, self.t = y, u, start, start
         self.last: TrackerStep | None = None
         self.outlier = False
@@ -51,7 +51,10 @@ class Follower:
 
     @property
     def model(self) -> lds.LDS:
-        return self.reader.model if isinstance(self.reader, lds.OnlineLDS) else self._fixed  # type: ignore[return-value]
+        if isinstance(self.reader, lds.OnlineLDS):
+            return self.reader.model
+        assert self._fixed is not None
+        return self._fixed
 
     def read(self, count: int) -> Iterator[None]:
         goal, began = min(self.t + count, len(self.y)), time.monotonic()

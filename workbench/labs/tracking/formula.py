@@ -6,6 +6,16 @@ from workbench.labs.kit.markup import matrix, paragraph
 from workbench.lds.inference.tracker import TrackerStep
 
 
+def hint(step: TrackerStep) -> str:
+    """The formulas of the prediction, with the terms that this model has."""
+    drive, through = " + B u" * bool(step._p.B.size), " + D u" * bool(step._p.D.any())
+    offset = " + offset" * bool(step._known.any())
+    return (
+        f"Predict x⁻ = A x{drive}, its covariance P⁻ = A P Aᵀ + Q, and ŷ = C x⁻{through}{offset}. "
+        "Then correct:"
+    )
+
+
 def update(step: TrackerStep) -> str:
     """The mean's update, and then the gain's formula. Missing cells are left out of both."""
     innovation = np.asarray(step.innovation)
@@ -22,7 +32,7 @@ def update(step: TrackerStep) -> str:
     )  # fmt: skip
     gain = _line(
         K, "=", _matrix(P @ step._p.C[seen].T, "P⁻Cᵀ"),
-        _matrix(step.prediction_cov[np.ix_(seen, seen)], "S = CP⁻Cᵀ + R"), "<sup>−1</sup>",
+        _matrix(np.linalg.pinv(step.prediction_cov[np.ix_(seen, seen)]), "(CP⁻Cᵀ + R)⁻¹"),
     )  # fmt: skip
     return f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{mean}{gain}</div>'
 

@@ -39,7 +39,7 @@ BLUEPRINT = Blueprint(
         Toggle("smoother", "Show the smoother", "It also uses the rows that came later.", False,
                "Filter", view=True),
         Column("channel", "Channel", "The channel that the figures show.", "", "along", view=True),
-        Column("other", "Up", "The channel on the plane's vertical axis.", "", "plane", view=True),
+        Column("other", "Second channel", "The plane's vertical axis.", "", "plane", view=True),
         seed("Run"),
         Number("speed", "Speed", "Rows a frame, while playing.", 1, "Run", view=True, low=1,
                high=100, log=True),
@@ -53,8 +53,7 @@ BLUEPRINT = Blueprint(
         Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 6, 130),
         Panel("gain", "The gain K", "How far an error in this channel moves each state. It does "
               "not depend on the values seen, and it settles: SS-EM rests on that.", 6, 130),
-        Panel("update", "This row's update", "First the model predicts: x⁻ = A x, with the "
-              "covariance P⁻ = A P Aᵀ + Q, and ŷ = C x⁻. Then the row corrects that:", 12),
+        Panel("update", "This row's update", "", 12),
     ),
     presets=(
         Preset(

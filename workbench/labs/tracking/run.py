@@ -47,8 +47,9 @@ class TrackingRun(FeedRun):
         fresh = isinstance(model, lds.OnlineLDS) and not model.seen
         list(self._follower.read(_LEARNER_OPENS if fresh else _FILTER_OPENS))
         self._views = Views(self._follower, feed, signal, settings["source"] == "target")
-        for key in "channel", "other":
-            inputs.options[key] = feed.names if feed.n_y > 1 + (key == "other") else []
+        inputs.options["channel"] = feed.names if feed.n_y > 1 else []
+        upward = {"": "Another channel"} | {name: name for name in feed.names}
+        inputs.options["other"] = upward if feed.n_y > 2 else {}
 
     def _open(self, settings: Settings, inputs: Inputs) -> SeriesFeed:
         if inputs.model is not None and not self._file:
@@ -94,6 +95,7 @@ class TrackingRun(FeedRun):
             self._making.append("result = model")
             self.unused.add("trust")
             return model
+        assert isinstance(model, lds.LDS)
         if (factor := settings["trust"]) != 1:
             model = sources.altered(model, R=factor**2 * model.R)
             keys = ["mean0", "cov0", "offset", "columns"] + ["B", "D"] * bool(model.n_u)
@@ -102,7 +104,6 @@ class TrackingRun(FeedRun):
                 f"model = lds.LDS(model.A, model.C, model.Q, {factor}**2 * model.R, {kept})"
             )
         self._making.append("result = model.tracker()")
-        assert isinstance(model, lds.LDS)
         return model
 
     def _resumed(self, learner: lds.OnlineLDS, y: np.ndarray) -> int:

@@ -17,13 +17,14 @@ from workbench.labs.kit.exports import tidy
 from workbench.labs.tracking import formula, sources
 from workbench.labs.tracking.follower import Follower
 from workbench.lds.estep.steady import Breakdown, steady_state
-from workbench.plots import timeline
 from workbench.plots.panels import series_panels, surprise_panels
 from workbench.plots.panels import tracking_panels as plots
 from workbench.plots.theme import Figure
+from workbench.plots.timeline import dated, heading, named, texts
+from workbench.plots.timeline import step as time_step
 
 # The rows on show along time, and in the plane.
-WINDOW, _TRAIL, _SHORT_TRAIL = 60, 10, 2
+WINDOW, _TRAIL, _SHORT_TRAIL = 60, 7, 2
 
 
 class Views:
@@ -72,8 +73,9 @@ class Views:
 
     def _present_truth(self, settings: Settings) -> lds.LDS | None:
         switch = sources.switch(settings)
-        changed = self._truth and switch and self._follower.t > switch
-        return sources.mirrored(self._truth) if changed else self._truth  # type: ignore[arg-type]
+        if self._truth and switch and self._follower.t > switch:
+            return sources.mirrored(self._truth)
+        return self._truth
 
     def draw(self, settings: Settings) -> Mapping[str, Content]:
         f, shown, window = self._follower, self._channels(settings), self._window(settings)
@@ -97,8 +99,8 @@ class Views:
         switch = sources.switch(settings)
         drawn: dict[str, Content] = {
             "plane": plane,
-            "along": timeline.dated(along, self._index, name),
-            "gain": timeline.named(self._gain(settings, model, j), names[0]),
+            "along": dated(along, self._index, name),
+            "gain": named(self._gain(settings, model, j), names[0]),
             "surprise": surprise_panels.running_surprise(
                 f.alarms(), "rows", earlier=f.start, changes=[switch] if switch else []
             ),
@@ -111,7 +113,7 @@ class Views:
             lags = plots.lags(
                 learner.lagged_covariances[:, j, j], None if true is None else true * fading
             )
-            drawn["lags"] = timeline.named(lags, names[0])
+            drawn["lags"] = named(lags, names[0])
             drawn["poles"] = plots.poles(model.A, None if truth is None else truth.A, f.poles())
         return drawn
 
@@ -121,13 +123,16 @@ class Views:
         if self._learning:
             limit = None if steady is None else np.diag(model.C @ steady)[[j]]
             return plots.gain(history, limit, ["C K"], f.start, learned=True)
-        named = self._is_target and settings["model"] != "own"
-        labels = sources.TARGET_STATES if named else [f"state {i + 1}" for i in range(model.n_x)]
+        known = self._is_target and settings["model"] != "own"
+        labels = sources.TARGET_STATES if known else [f"state {i + 1}" for i in range(model.n_x)]
         return plots.gain(history, None if steady is None else steady[:, j], labels, f.start)
 
     def captions(self, settings: Settings) -> dict[str, dict[str, Any]]:
         shown = self._channels(settings)
-        captions: dict[str, dict[str, Any]] = {}
+        assert self._follower.last is not None
+        captions: dict[str, dict[str, Any]] = {
+            "update": {"hint": formula.hint(self._follower.last)}
+        }
         if len(shown) == 1:
             hint = "The observation pulls the prediction toward it, and narrows it."
             captions["plane"] = {"hint": hint}
@@ -140,13 +145,13 @@ class Views:
         if self._learning:
             hint = "How far the estimate moves toward an observation, from 0 to 1."
             captions |= {"gain": {"hint": hint, "span": 4}, "surprise": {"span": 5, "height": 150}}
-            captions["update"] = {"span": 8}
+            captions["update"]["span"] = 8
         return captions
 
     def sentence(self, settings: Settings) -> str:
         f, j = self._follower, self._channels(settings)[0]
         t, name = f.t - 1, f"“{self._names[j]}”"
-        when = f" ({timeline.texts(self._index[[t]])[0]})" * (self._index.dtype.kind not in "iu")
+        when = f" ({texts(self._index[[t]])[0]})" * (self._index.dtype.kind not in "iu")
         opening = f"Row {f.t:,}{when}{', the last' * (f.t == len(f.y))}"
         seen, expected, spread = f.y[t, j], f.prediction[t, j], f.spread[t, j]
         if np.isnan(expected):
@@ -182,8 +187,7 @@ class Views:
         for j, name in enumerate(self._names):
             by_row |= {f"{name}: {key}": values[:, j] for key, values in columns.items()}
         table = pd.DataFrame(by_row)
-        heading = timeline.heading(self._index)
-        table.insert(0, heading, self._index[rows], allow_duplicates=True)
+        table.insert(0, heading(self._index), self._index[rows], allow_duplicates=True)
         tables = {"Rows": table, "Alarms": table.iloc[judged.starts, :4]}
         assert f.last is not None
         states = range(1, model.n_x + 1)
@@ -191,7 +195,7 @@ class Views:
         if isinstance(f.reader, lds.OnlineLDS):
             axes = {"lag": range(f.reader.k_lim + 1), "later": self._names, "earlier": self._names}
             tables["Lagged covariances"] = tidy("covariance", f.reader.lagged_covariances, **axes)
-            tables["Modes"] = series_panels.modes_table(model, *timeline.step(self._index))
+            tables["Modes"] = series_panels.modes_table(model, *time_step(self._index))
         return tables
 
 

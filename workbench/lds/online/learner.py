@@ -1,6 +1,7 @@
 """The online LDS learner."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -10,7 +11,9 @@ import pandas as pd
 
 from workbench._common import limits
 from workbench._common.arrays import Floats, for_kernel
+from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
+from workbench._common.interrupts import interrupt_afterwards
 from workbench._common.summary import Summarised
 from workbench.lds.inference import estimates, sampling
 from workbench.lds.inference.kalman import filter_blocks
@@ -74,7 +77,7 @@ class OnlineLDS(Summarised):
         n_y = whole_number("n_y", n_y, 1, limits.LDS_DIMENSION)
         n_x = whole_number("n_x", n_x, 1, limits.LDS_DIMENSION)
         k_lim = whole_number("k_lim", k_lim, 2, limits.K_LIM)
-        if not (isinstance(forgetting, Real) and 0.5 <= float(forgetting) <= 1):
+        if not (isinstance(forgetting, float | Real) and 0.5 <= float(forgetting) <= 1):
             raise ValueError(
                 f"forgetting must be a number from 0.5 to 1, such as 0.998, not {forgetting!r}."
             )
@@ -198,6 +201,8 @@ class OnlineLDS(Summarised):
     def extend(self, rows: Any) -> OnlineRows:
         """Learn from many rows, exactly as `step` would from each of them, but faster.
 
+        After Ctrl-C, the learner has read exactly ``seen`` rows, and can go on from there.
+
         Parameters
         ----------
         rows : (T,) or (T, N_y) array, list of rows, Series or DataFrame
@@ -212,21 +217,21 @@ class OnlineLDS(Summarised):
         order, index = channel_order(self.n_y, self._columns, series), series.indexes[0]
         y = np.empty(series.arrays[0].shape)
         y[:, order] = series.arrays[0]
-        surprise, *tables, outlier = self._read(y)
+        surprise, prediction, spread, outlier = self._read(y)
         if self._columns is None and series.columns is not None:
             self._adopt(series.columns)
-        tables = [labelled(each[:, order], index, series.columns) for each in tables]
+        tables = [labelled(each[:, order], index, series.columns) for each in (prediction, spread)]
         if index is None:
-            return OnlineRows(surprise, *tables, outlier)
+            return OnlineRows(surprise, tables[0], tables[1], outlier)
         flags = pd.Series(outlier, index, name="outlier")
-        return OnlineRows(pd.Series(surprise, index, name="surprise"), *tables, flags)
+        return OnlineRows(pd.Series(surprise, index, name="surprise"), tables[0], tables[1], flags)
 
     def _adopt(self, names: tuple[Any, ...]) -> None:
         if all(isinstance(name, str) for name in names):
             self._name(names)
 
     def _as_series(self, rows: Any) -> SeriesSet:
-        if hasattr(rows, "__len__") and getattr(rows, "ndim", 1) and not len(rows):
+        if hasattr(rows, "__len__") and getattr(rows, "ndim", None) != 0 and not len(rows):
             return SeriesSet([np.empty((0, self.n_y))], None, [None], False, False)
         if isinstance(rows, list | tuple) and all(np.ndim(row) == 1 for row in rows):
             named = isinstance(rows[0], pd.Series)
@@ -240,26 +245,29 @@ class OnlineLDS(Summarised):
         if (np.abs(y) > _LARGEST_CELL).any():
             raise ValueError("A value is above 1e100 in size. Write NaN for a missing value.")
         surprise, prediction, spread = np.empty(len(y)), np.empty(y.shape), np.empty(y.shape)
-        kept, done = np.empty(y.shape), 0
+        kept, done = y.copy(), 0
         while done < len(y):
-            w, (shortest, block), at = self._window, self._blocks(), _RECENT + self._waiting
-            part = slice(done, min(done + block - self._waiting, len(y)))
-            rows = self._recent[at : at + part.stop - done]
-            rows[:] = y[part]
-            count = read_rows(
-                *self._p[:4], w.centre, w.scale, w.peak, self._x, self._P, self._watch,
-                shortest - self._waiting, rows, surprise[part], prediction[part], spread[part],
-            )  # fmt: skip
-            kept[done : done + count] = rows[:count]
-            done += count
-            self._seen += count
-            self._waiting += count
-            if strained := self._watch[1] > STRAINED and self._waiting >= shortest:
-                self._changed, self._watch[1] = self._seen, 0.0
-            if strained or self._waiting == block:
-                with np.errstate(all="ignore"):
-                    self._learn()
+            checkpoint()
+            with interrupt_afterwards() if len(y) > 1 else nullcontext():
+                done += self._read_block(*(a[done:] for a in (kept, surprise, prediction, spread)))
         return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
+
+    def _read_block(self, y: Floats, surprise: Floats, prediction: Floats, spread: Floats) -> int:
+        """Read rows up to the next update, and return how many. Outliers become NaN in ``y``."""
+        p, w, (shortest, longest) = self._p, self._window, self._blocks()
+        count = read_rows(
+            p.A, p.C, p.Q, p.R, w.centre, w.scale, w.peak, self._x, self._P, self._watch,
+            shortest - self._waiting, y[: longest - self._waiting], surprise, prediction, spread,
+        )  # fmt: skip
+        self._recent[_RECENT + self._waiting :][:count] = y[:count]
+        self._seen += count
+        self._waiting += count
+        if strained := self._watch[1] > STRAINED and self._waiting >= shortest:
+            self._changed, self._watch[1] = self._seen, 0.0
+        if strained or self._waiting == longest:
+            with np.errstate(all="ignore"):
+                self._learn()
+        return count
 
     def _blocks(self) -> tuple[int, int]:
         """The fewest and the most rows before the next update.

@@ -1,13 +1,13 @@
 """Figures of a Kalman filter in mid-stream. A prediction is orange, and an estimate blue."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats
-from workbench.plots import theme, timeline
+from workbench.plots import theme
 from workbench.plots.panels.series_panels import eigenvalues
 from workbench.plots.theme import (
     BLUE,
@@ -24,6 +24,7 @@ from workbench.plots.theme import (
     line,
 )
 from workbench.plots.thinning import peaks
+from workbench.plots.timeline import wrapped
 
 # A mean and its covariance.
 Belief = tuple[Floats, Floats]
@@ -31,7 +32,7 @@ Belief = tuple[Floats, Floats]
 # The standard deviations that hold 95%, along a line and in a plane.
 _LINE, _PLANE = 1.96, 2.448
 _TURN = np.linspace(0, 2 * np.pi, 49)
-_QUIET = {"showlegend": False, "hoverinfo": "skip"}
+_QUIET: dict[str, Any] = {"showlegend": False, "hoverinfo": "skip"}
 _STATES = (BLUE, PINK, theme.VIOLET, theme.SKY, theme.OLIVE, theme.BROWN)
 
 
@@ -46,10 +47,11 @@ class Stretch(NamedTuple):
     true: Floats | None
 
     def of(self, channels: list[int], rows: int) -> "Stretch":
-        return self._make(None if each is None else each[-rows:, channels] for each in self)
+        return Stretch._make(None if each is None else each[-rows:, channels] for each in self)
 
     def less_the_truth(self) -> "Stretch":
-        moved = self._make(None if each is None else each - self.true for each in self)
+        assert self.true is not None
+        moved = Stretch._make(None if each is None else each - self.true for each in self)
         return moved._replace(spread=self.spread)
 
     def errors(self) -> dict[str, float]:
@@ -58,7 +60,7 @@ class Stretch(NamedTuple):
         return {
             name: float(np.sqrt(np.nanmean((values - self.true) ** 2)))
             for name, values in named.items()
-            if values is not None and np.isfinite(values).any()
+            if self.true is not None and values is not None and np.isfinite(values).any()
         }
 
 
@@ -66,35 +68,42 @@ def _ellipse(belief: Belief, tone: str, label: str) -> Trace:
     values, vectors = np.linalg.eigh(belief[1])
     radii = _PLANE * vectors * np.sqrt(np.maximum(values, 0))
     x, y = belief[0][:, None] + radii @ [np.cos(_TURN), np.sin(_TURN)]
-    fill = {"fill": "toself", "fillcolor": theme.faded(tone, 0.15)}
+    fill: Trace = {"fill": "toself", "fillcolor": theme.faded(tone, 0.15)}
     return line(x, y, f"{label}'s ellipse", tone, width=1.2, **fill, **_QUIET)
+
+
+def _path(points: Floats, label: str, tone: str, **look: Any) -> Trace:
+    return line(points[:, 0], points[:, 1], label, tone, **look)
+
+
+def _spots(points: Floats, label: str, tone: str, size: float = 9, **look: Any) -> Trace:
+    x, y = np.atleast_2d(points).T
+    return dots(x, y, label, tone, size=size, **look)
 
 
 def plane(rows: Stretch, predicted: Belief, updated: Belief, names: Sequence[str]) -> Figure:
     """The last row's prediction, observation and update, at the end of the trail of ``rows``."""
-    now = rows.observed[-1:]
+    now, moved = rows.observed[-1], np.vstack([rows.filtered[-2:-1], predicted[0]])
     traces = [
         _ellipse(predicted, ORANGE, "prediction"),
         _ellipse(updated, BLUE, "estimate"),
-        dots(*rows.observed[:-1].T, "earlier observations", GREY, size=4, opacity=0.6, **_QUIET),
-        line(*rows.filtered.T, "filter", BLUE, width=1.5, **_QUIET),
-        line(
-            *np.vstack([rows.filtered[-2:-1], predicted[0]]).T, "predict", ORANGE, "dot", **_QUIET
-        ),
-        line(*np.vstack([predicted[0], now]).T, "error", GREY, "dot", 1, **_QUIET),
-        dots(*predicted[0][:, None], "prediction", ORANGE, size=9),
-        dots(*now.T, "observation", theme.RED, "diamond", 9),
-        dots(*updated[0][:, None], "estimate", BLUE, size=9),
+        _spots(rows.observed[:-1], "earlier observations", GREY, 4, **_QUIET),
+        _path(rows.filtered, "filter", BLUE, width=1.5, **_QUIET),
+        _path(moved, "predict", ORANGE, dash="dot", **_QUIET),
+        _path(np.vstack([predicted[0], now]), "error", GREY, dash="dot", width=1, **_QUIET),
+        _spots(predicted[0], "prediction", ORANGE),
+        _spots(now, "observation", theme.RED, symbol="diamond"),
+        _spots(updated[0], "estimate", BLUE),
     ]
     if rows.smoothed is not None:
-        traces.insert(4, line(*rows.smoothed.T, "smoother", GREEN, width=2))
+        traces.insert(4, _path(rows.smoothed, "smoother", GREEN))
     if rows.true is not None:
-        traces.insert(2, line(*rows.true.T, "truth", GREY, width=1.2, showlegend=False))
-        traces.append(dots(*rows.true[-1:].T, "truth", GREY, "circle-open", 9))
+        traces.insert(2, _path(rows.true, "true path", GREY, width=1.2, **_QUIET))
+        traces.append(_spots(rows.true[-1], "truth", GREY, symbol="circle-open"))
     # Channels of like spread get one scale, so that a circle looks like one.
     widths = np.sqrt(np.abs(predicted[1].diagonal()))
     square = {"scaleanchor": "x"} if widths.max() <= 1.5 * widths.min() else {}
-    x, y = axis(theme.literal(names[0])), axis(timeline.wrapped(names[1]), **square)
+    x, y = axis(theme.literal(names[0])), axis(wrapped(names[1]), **square)
     return figure(traces, x, y)
 
 
@@ -151,7 +160,7 @@ def gain(
     count, traces = len(history), []
     start, end = earlier + 1, earlier + max(count, 12)
     sizes = np.abs(history).max(axis=0)
-    for i in np.flatnonzero(sizes >= 1e-9 * sizes.max()):
+    for i in np.flatnonzero(sizes >= 1e-9 * sizes.max()).tolist():
         t = np.union1d(np.arange(min(count, 100)), peaks(history[:, i], 300))
         curve = line(t + start, history[t, i], labels[i], _STATES[i], width=1.6, meta=COMPARED)
         traces.append(curve | {"mode": "lines+markers" if count < 25 else "lines"})
