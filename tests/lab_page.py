@@ -60,6 +60,10 @@ class LabPage:
             box.press("Enter")
         self.settle()
 
+    def value(self, key):
+        """What a control shows."""
+        return self.page.locator(f'[data-key="{key}"] :is(select, .wb-number)').input_value()
+
     def upload(self, path):
         self.page.locator(".wb input[type=file]").set_input_files(path)
         expect(self.page.locator(".wb-main")).to_contain_text(path.name, timeout=PATIENCE)

@@ -34,7 +34,7 @@ def work_the_player(lab, key):
     frames = lab.frames()
     lab.page.wait_for_function(
         """(goal) => document.querySelector(".wb").dataset.frames >= goal
-          || document.querySelector(".wb-primary").disabled""",
+          || document.querySelector(".wb-primary").matches("[aria-disabled=true]")""",
         arg=frames + 6,
     )
     lab.page.evaluate("""() => {

@@ -9,14 +9,14 @@ from ipywidgets import DOMWidget
 
 from workbench.labs import catalogue
 from workbench.labs.kit import links
-from workbench.labs.kit.assets import static
+from workbench.labs.kit.assets import HOME_SCRIPTS, static
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
 from workbench.labs.kit.session import Session
 
 
 class _Home(anywidget.AnyWidget):
-    _esm = static("dom.js", "links.js", "home.js")
+    _esm = static(*HOME_SCRIPTS)
     _css = static("base.css", "home.css")
     home = traitlets.Dict().tag(sync=True)
 

@@ -4,14 +4,29 @@ import gzip
 from functools import cache
 from importlib.resources import files
 
-# The scripts that draw a panel.
-PLOTTING = ("fitting.js", "legend.js", "plot.js")
+# Each page's scripts. They are joined in this order, and share one scope.
+HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
+LAB_SCRIPTS = (
+    *("dom.js", "links.js", "connection.js", "controls.js", "files.js"),
+    *("fitting.js", "legend.js", "plot.js", "share.js", "lab.js"),
+)
 
 
 def static(*names: str) -> str:
     """The named files from ``static/``, joined: the page takes one script and one style sheet."""
     folder = files("workbench.labs.kit") / "static"
     return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)
+
+
+def rerun_note() -> str:
+    """HTML that is saved with a lab's cell, and speaks for the lab when its kernel is gone.
+
+    Jupyter strips the style and script from a notebook that it does not trust. Then the text shows.
+    """
+    return (
+        '<p class="wb-rerun">This lab is not running. Run its cell again.</p>'
+        f"<style>.wb-rerun {{ display: none; }}</style><script>{static('rerun.js')}</script>"
+    )
 
 
 def plotly_js() -> bytes:

@@ -20,6 +20,9 @@ from workbench.labs.kit.markup import paragraph
 from workbench.labs.kit.session import Session
 from workbench.plots.theme import Trace
 
+# "Share chart…" would upload the user's data to plotly's cloud.
+_PLOT_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
+
 
 def model_file(model: Any) -> bytes:
     if model is None:
@@ -93,7 +96,7 @@ def page_file(session: Session) -> bytes:
 <script>{plotly_js().decode()}</script>
 <script>
 for (const [key, figure] of Object.entries({data}))
-  Plotly.newPlot(key, figure.data, figure.layout, {{responsive: true, displaylogo: false}});
+  Plotly.newPlot(key, figure.data, figure.layout, {to_json(_PLOT_CONFIG)});
 </script></body></html>""".encode()
 
 

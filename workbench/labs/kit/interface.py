@@ -4,9 +4,11 @@ from collections.abc import Callable
 from inspect import cleandoc
 from typing import Any, ClassVar, Self
 
+from IPython.display import display
 from ipywidgets import DOMWidget
 
 from workbench._common.checks import whole_number
+from workbench.labs.kit.assets import rerun_note
 from workbench.labs.kit.blueprint import Blueprint
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
@@ -179,6 +181,11 @@ class Lab:
         """
         with self._page.player.lock:
             return self._session.run.code()
+
+    def _ipython_display_(self) -> None:
+        bundle, metadata = self._repr_mimebundle_()
+        display(bundle, metadata=metadata, raw=True)
+        display({"text/html": rerun_note()}, raw=True)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = self.widget._repr_mimebundle_(**options)

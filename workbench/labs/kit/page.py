@@ -4,23 +4,28 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import anywidget
 import traitlets
 
 from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import exports, links
-from workbench.labs.kit.assets import PLOTTING, plotly_gzipped, static
+from workbench.labs.kit.assets import LAB_SCRIPTS, plotly_gzipped, static
 from workbench.labs.kit.frames import Frames
 from workbench.labs.kit.inputs import Receiver
 from workbench.labs.kit.observers import Observers
 from workbench.labs.kit.player import Player
 from workbench.labs.kit.session import Session
 
+# A page that is loaded again makes its labs in the same order, so this tells them apart.
+_places = count()
+
 
 class _Widget(anywidget.AnyWidget):
-    _esm = static("dom.js", "links.js", "controls.js", "files.js", *PLOTTING, "share.js", "lab.js")
+    _esm = static(*LAB_SCRIPTS)
     _css = static("base.css", "lab.css", "panels.css")
     blueprint = traitlets.Dict().tag(sync=True)
 
@@ -43,8 +48,12 @@ class Page:
         self.player = Player(self._draw, self._report)
         session.on_restart = self.player.cancel
         blueprint = session.blueprint
+        model_id = uuid4().hex
         self.widget = _Widget(
+            model_id=model_id,
             blueprint={
+                "id": model_id,
+                "place": next(_places),
                 "title": blueprint.title,
                 "sentence": blueprint.sentence,
                 "lesson": blueprint.lesson,

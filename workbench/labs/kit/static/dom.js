@@ -11,8 +11,14 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-function button(label, onclick, attributes = {}) {
+function button(label, action, attributes = {}) {
+  const onclick = (event) => event.currentTarget.getAttribute("aria-disabled") !== "true" && action();
   return el("button.wb-button", { type: "button", onclick, ...attributes }, label);
+}
+
+// Not `disabled`, which would take the keyboard's focus from Play when a run ends.
+function setEnabled(node, enabled) {
+  if (node.getAttribute("aria-disabled") !== String(!enabled)) node.setAttribute("aria-disabled", !enabled);
 }
 
 function setText(node, text) {

@@ -55,10 +55,10 @@ function buildPlayer(blueprint, send) {
   const update = (frame) => {
     showBusy(frame.busy);
     setText(pin, (pinned = frame.pinned) ? "Unpin" : "Pin run");
-    play.disabled = step.disabled = !frame.current || (frame.finished && !frame.busy);
-    for (const each of [pin, ...actions]) each.disabled = !frame.current;
+    for (const each of [play, step]) setEnabled(each, frame.current && (frame.busy || !frame.finished));
+    for (const each of [pin, ...actions]) setEnabled(each, frame.current);
   };
-  return { buttons: [play, step, ...actions, reset, pin], update };
+  return { buttons: [play, step, ...actions, reset, pin], update, showBusy };
 }
 
 function buildHeader(blueprint, sharing) {
@@ -80,7 +80,15 @@ function render({ model, el: host }) {
   let sent = 0;
   let paused = 0;
   let alive = true;
+  let lost = false;
+  let lastFrame = null;
+  // What the controls show, which the kernel may not have heard of.
+  let settings = {};
+  const kept = keptSettings(blueprint);
+  let restored = kept.take();
   const send = (message, buffers) => {
+    if (lost) return;
+    settings = { ...settings, ...message.changes };
     root.classList.add("wb-waiting");
     model.send({ ...message, view, number: ++sent }, undefined, buffers);
     if (message.type === "pause") paused = sent;
@@ -104,8 +112,9 @@ function render({ model, el: host }) {
   // Which cards belong to the open tab is known only from the first frame.
   for (const panel of Object.values(panels)) panel.node.hidden = tabs.length > 0;
   const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), status);
-  root.append(buildHeader(blueprint, sharing), sharing.drawer,
-    el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, ...tabs, grid)));
+  const lostNotice = buildLostNotice(blueprint, model);
+  const body = el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, ...tabs, grid));
+  root.append(buildHeader(blueprint, sharing), lostNotice.node, sharing.drawer, body);
   host.append(root);
 
   const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
@@ -113,12 +122,30 @@ function render({ model, el: host }) {
   const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
   let frames = 0;
 
+  function restore(frame) {
+    const changed = Object.entries(restored).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(frame.settings[key]));
+    restored = null;
+    if (changed.length) send({ type: "set", changes: Object.fromEntries(changed) });
+  }
+
+  function showLost(now) {
+    lost = body.inert = now;
+    lostNotice.show(lost, lastFrame);
+    if (!lost) return send({ type: "hello" });
+    player.showBusy(false);
+    root.classList.remove("wb-waiting");
+    if (blueprint.app) lostNotice.node.scrollIntoView({ block: "nearest" });
+  }
+
   async function showFrame(frame) {
+    lastFrame = frame;
+    if (restored) restore(frame);
     for (const [key, content] of Object.entries(frame.panels)) panels[key].take(content);
     for (const [key, panel] of Object.entries(frame.captions)) panels[key].caption(panel);
     // A frame from before the user's latest action must not undo that action on the page.
     const upToDate = () => frame.handled[view] === sent;
     if (upToDate()) {
+      settings = frame.settings;
       for (const part of [...Object.values(controls), side, player, sharing]) part.update(frame);
     }
     status.setAttribute("aria-live", frame.busy ? "off" : "polite");
@@ -149,11 +176,19 @@ function render({ model, el: host }) {
   }
 
   model.on("msg:custom", receive);
-  send({ type: "hello" });
-  requestPlotly(model, () => alive);
+  root.classList.add("wb-waiting");
+  hearDespiteLateStart(model, blueprint.id).then(() => {
+    send({ type: "hello" });
+    requestPlotly(model, () => alive && !lost);
+  });
+  const unwatch = watchKernel(model, () => root.classList.contains("wb-waiting") || lastFrame?.busy, showLost);
+  const keep = () => kept.keep(settings);
+  window.addEventListener(RELOADING, keep);
 
   return () => {
     alive = false;
+    unwatch();
+    window.removeEventListener(RELOADING, keep);
     model.off("msg:custom", receive);
     for (const panel of Object.values(panels)) panel.close();
   };

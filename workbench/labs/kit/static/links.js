@@ -1,5 +1,5 @@
-// Where the app and the lessons are, seen from this page. Nothing is taken from the page's own
-// query, which may hold the server's token.
+// Where the app and the lessons are, seen from this page. Only the theme is taken from the page's
+// own query, which may hold the server's token.
 
 const LOCAL_APP = "http://127.0.0.1:8866/voila/render/";
 
@@ -7,12 +7,19 @@ function pageConfig() {
   return JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
 }
 
+// `path`, with the theme that this page's URL asks for, if it asks for one.
+function withTheme(path) {
+  const theme = new URLSearchParams(location.search).get("theme")?.match(/dark|light/i)?.[0].toLowerCase();
+  return theme ? `${path}${path.includes("?") ? "&" : "?"}theme=${theme}` : path;
+}
+
 function inVoila() {
   return pageConfig().frontend === "voila";
 }
 
 // The URL of a notebook, served by Voila. `where` comes from links.whereabouts.
-function notebookUrl(where, name) {
+function notebookUrl(where, path) {
+  const name = withTheme(path);
   if (!where.besideApp) return LOCAL_APP + name;
   if (inVoila()) return new URL(name, location.origin + location.pathname).href;
   const folder = location.pathname.match(/\/tree\/(.*\/)?[^/]*$/)?.[1] ?? "";
@@ -24,6 +31,6 @@ function notebookUrl(where, name) {
 function shareUrl(where, query) {
   if (where.hub && !where.binder) return notebookUrl(where, `app.ipynb?${query}`).replace(...where.hub);
   if (!where.binder) return notebookUrl(where, `app.ipynb?${query}`);
-  const path = `voila/render/notebooks/app.ipynb?${query}`;
+  const path = withTheme(`voila/render/notebooks/app.ipynb?${query}`);
   return `${where.binder}?urlpath=${encodeURIComponent(path)}`;
 }

@@ -25,6 +25,7 @@ async function receivePlotly(gzipped) {
 const PLOT_CONFIG = {
   displaylogo: false,
   displayModeBar: false,
+  showSendToCloud: false,
   showTips: false,
   typesetMath: false,
   doubleClick: "reset",

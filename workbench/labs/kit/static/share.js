@@ -71,7 +71,7 @@ function buildSharing(blueprint, send) {
   const follow = onChange(() => {
     showLink();
     copied.textContent = "";
-    if (blueprint.app && inVoila()) history.replaceState(null, "", `?${query(blueprint.hidden)}`);
+    if (blueprint.app && inVoila()) history.replaceState(null, "", withTheme(`?${query(blueprint.hidden)}`));
   });
 
   return {
