@@ -7,7 +7,6 @@ from typing import Any
 from traitlets.config import Config
 from voila.handler import VoilaHandler
 
-from workbench._hosting import APP
 from workbench._hosting.spares import SpareKernels
 
 _TEMPLATES = str(Path(__file__).with_name("templates"))
@@ -36,18 +35,12 @@ def extension_config() -> Config:
     return config
 
 
-def _adjust(
-    page: dict[str, Any], settings: dict[str, Any], notebook_path: str | None = None, **_: Any
-) -> dict[str, Any]:
+def _adjust(page: dict[str, Any], settings: dict[str, Any], **_: Any) -> dict[str, Any]:
     # As an extension, Voila would fetch MathJax from a CDN, though it has one of its own.
     page = page | {"fullMathjaxUrl": None, "mathjaxConfig": None}
     # By this the labs know that they are a page of their own, and not a cell in JupyterLab.
     page["frontend"] = "voila"
     page["compiling"] = os.path.exists(getattr(settings["kernel_manager"], "compiling_flag", ""))
-    # The labs bring their own plotly. Only the lessons need the extension's 5 MB.
-    if Path(notebook_path or "").name == APP:
-        extensions = page["federated_extensions"]
-        page["federated_extensions"] = [e for e in extensions if e["name"] != "jupyterlab-plotly"]
     return page
 
 

@@ -66,7 +66,7 @@ class Page:
                 "uploadLimit": UPLOAD_BYTES if blueprint.models else 0,
                 "app": link is not None,
                 **links.whereabouts(),
-            }
+            },
         )
         self.widget.on_msg(self._receive)
         if not session.current:

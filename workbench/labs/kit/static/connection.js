@@ -11,8 +11,9 @@ const RELOADING = "workbench-reloading";
 // "silent" if it does not answer.
 async function probeKernel({ id, serverSettings: { baseUrl, token } }) {
   const url = `${baseUrl.replace(/\/?$/, "/")}api/kernels/${id}?no_track_activity=1`;
+  const headers = token ? { Authorization: `token ${token}` } : { "X-XSRFToken": document.cookie.match(/\b_xsrf=([^;]*)/)?.[1] ?? "" };
   try {
-    const reply = await fetch(url, { cache: "no-store", headers: token ? { Authorization: `token ${token}` } : {} });
+    const reply = await fetch(url, { cache: "no-store", headers });
     if (reply.status === 404) return (await reply.text()).includes(id) ? "ended" : "silent";
     if (reply.status === 403) return "refused";
     return reply.ok && (await reply.json()).id === id ? "alive" : "silent";
@@ -21,11 +22,11 @@ async function probeKernel({ id, serverSettings: { baseUrl, token } }) {
   }
 }
 
-// Calls `report` with true when the kernel is lost, and with false if it is found again.
+// Calls `report` with true when the kernel is lost, and with false when it is connected again.
 function watchKernel(model, isWaiting, report) {
   const kernel = model.widget_manager?.kernel;
   if (!kernel?.serverSettings) return () => {}; // Another front end, such as VS Code's.
-  let [lost, ended, probing, probedAt] = [false, false, false, performance.now()];
+  let [lost, ended, dropped, probing, probedAt] = [false, false, false, false, performance.now()];
   const tell = (now) => now !== lost && report((lost = now));
   const onStatus = (_, status) => {
     if (["restarting", "autorestarting", "dead"].includes(status)) tell((ended = true));
@@ -34,6 +35,8 @@ function watchKernel(model, isWaiting, report) {
   const timer = setInterval(async () => {
     if (kernel.isDisposed) tell((ended = true));
     const connected = kernel.connectionStatus === "connected";
+    if (connected && dropped && !lost) report(false); // Frames may have gone missing.
+    dropped = !connected;
     const due = lost || !connected || isWaiting() ? PROBE_MS.waiting : PROBE_MS.idle;
     if (ended || probing || document.hidden || performance.now() - probedAt < due) return;
     probing = true;

@@ -178,8 +178,8 @@ function render({ model, el: host }) {
   model.on("msg:custom", receive);
   root.classList.add("wb-waiting");
   hearDespiteLateStart(model, blueprint.id).then(() => {
-    send({ type: "hello" });
     requestPlotly(model, () => alive && !lost);
+    send({ type: "hello" });
   });
   const unwatch = watchKernel(model, () => root.classList.contains("wb-waiting") || lastFrame?.busy, showLost);
   const keep = () => kept.keep(settings);
