@@ -1,9 +1,11 @@
 """How soon each lab first plots, and how fast it answers, in Chromium under Voila."""
 
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -13,7 +15,8 @@ import nbformat
 from benchmarks.harness import Row
 from tests.chromium import launched, offline_page
 from tests.lab_page import LabPage
-from tests.servers import WORKBENCH, Server, running, wait_for
+from tests.servers import AS_FOR_USERS, WORKBENCH, Server, running, wait_for
+from workbench._hosting.access import SPARE_KERNELS
 from workbench.labs.catalogue import LABS
 
 _OPTIONS = ["--no-browser", "--port", "0"]
@@ -21,8 +24,12 @@ _SERVE_FOLDER = (
     "import pathlib; from workbench import cli; from workbench._hosting import server; "
     "server.NOTEBOOKS = pathlib.Path.cwd(); cli.main()"
 )
+_STEPS = 15
 # Playing must outlast the measurement. Everything else is at its default.
-_LONG = {"orthogonal-search": "&alpha=0.1&beta=10&d1=3&d2=-3.5", "series": "&init=random&n_x=10"}
+_LONG: dict[str, dict[str, Any]] = {
+    "orthogonal-search": {"alpha": 0.1, "beta": 10, "d1": 3, "d2": -3.5},
+    "series": {"n_x": 10, "init": "random"},
+}
 
 # Clicks a button. Gives the milliseconds until the lab has drawn its answer and is at rest.
 _PRESS = """async (name) => {
@@ -42,75 +49,98 @@ _PLAY = """async () => {
   const [began, first] = [performance.now(), root.dataset.frames];
   play.click();
   do await new Promise((done) => setTimeout(done, 20));
-  while (performance.now() - began < 2000 && !play.disabled);
+  while (performance.now() - began < 2000 && play.ariaDisabled !== "true");
   return (1000 * (root.dataset.frames - first)) / (performance.now() - began);
 }"""
 
 
-def _load(browser: Any, server: Server, query: str, ready: str) -> tuple[float, float]:
-    """A new visitor's median seconds until ``ready`` shows, and the megabytes received."""
-
-    def visit(page: Any) -> float:
-        wait_for(lambda: not server.kernels())
-        began = time.perf_counter()
-        page.goto(server.url + query, wait_until="commit")
-        page.wait_for_selector(ready, timeout=180_000)
-        return time.perf_counter() - began
-
-    # Counting bytes slows the page, so it is done on the visit that warms the caches.
+@contextmanager
+def _visit(
+    browser: Any, url: str, ready: str, at_rest: Callable[[], object], weigh: bool = False
+) -> Iterator[tuple[Any, float]]:
+    """A new visitor's tab, and the seconds until ``ready`` shows, or the megabytes received."""
     with offline_page(browser) as page:
         sizes: list[int] = []
-        page.on("requestfinished", lambda r: sizes.append(r.sizes()["responseBodySize"]))
-        page.on("websocket", lambda w: w.on("framereceived", lambda f: sizes.append(len(f))))
-        visit(page)
-        page.wait_for_timeout(1000)
-        megabytes = sum(sizes) / 1e6
-    times = []
-    for _ in range(3):
-        with offline_page(browser) as page:
-            times.append(visit(page))
-    return median(times), megabytes
+        if weigh:  # It slows the page, so it has a visit of its own.
+            page.on("requestfinished", lambda r: sizes.append(r.sizes()["responseBodySize"]))
+            page.on("websocket", lambda w: w.on("framereceived", lambda f: sizes.append(len(f))))
+        at_rest()
+        began = time.perf_counter()
+        page.goto(url, wait_until="commit")
+        page.wait_for_function(ready, polling=10, timeout=180_000)
+        seconds = time.perf_counter() - began
+        yield page, sum(sizes) / 1e6 if weigh else seconds
 
 
-def _empty_page(browser: Any) -> tuple[float, float]:
+def _plain_page(browser: Any) -> tuple[float, float]:
+    """The median seconds and the megabytes of a page that prints one word, with no spare kernel."""
+    ready = "document.querySelector('.jp-OutputArea-output')?.innerText.includes('ready')"
     with tempfile.TemporaryDirectory() as folder:
         cell = nbformat.v4.new_code_cell("print('ready')")
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), Path(folder, "app.ipynb"))
         with running([sys.executable, "-c", _SERVE_FOLDER, *_OPTIONS], cwd=folder) as server:
-            return _load(browser, server, "", ".jp-OutputArea-output >> text=ready")
+
+            def at_rest() -> None:
+                wait_for(lambda: not server.kernels())
+
+            found = []
+            for weigh in True, False, False, False:
+                with _visit(browser, server.url, ready, at_rest, weigh) as (_, figure):
+                    found.append(figure)
+    return median(found[1:]), found[0]
 
 
-def _response(browser: Any, url: str, key: str) -> Iterator[Row]:
-    with offline_page(browser) as page:
-        LabPage(page, url)
-        steps = [page.evaluate(_PRESS, "Step") for _ in range(7)]
-    detail = f"the slowest of seven took {max(steps):.0f} ms"
-    yield Row(f"{key}: Step to redraw", median(steps), 200, "ms", at_most=True, detail=detail)
-    with offline_page(browser) as page:
-        lab = LabPage(page, url + _LONG.get(key, ""))
-        rates, pauses = [], []
-        for _ in range(3):
+def _steps(lab: LabPage, key: str) -> Iterator[Row]:
+    steps = []
+    for _ in range(_STEPS):
+        if lab.button("Step").is_disabled():
             lab.press("Reset")
-            # The search lab holds its first moves for half a second each, to be seen.
-            for _ in range(7 if key == "orthogonal-search" else 0):
-                lab.press("Step")
-            rates.append(page.evaluate(_PLAY))
-            lab.press("Reset")
-            lab.press("Play")
-            page.wait_for_timeout(400)
-            pauses.append(page.evaluate(_PRESS, "Pause"))
+        steps.append(lab.page.evaluate(_PRESS, "Step"))
+    yield Row(f"{key}: Step until drawn, median", median(steps), 100, "ms", at_most=True)
+    yield Row(f"{key}: Step until drawn, slowest", max(steps), 300, "ms", at_most=True)
+
+
+def _playing(lab: LabPage, key: str) -> Iterator[Row]:
+    for name, value in _LONG.get(key, {}).items():
+        lab.page.locator(f'[data-key="{name}"]').evaluate(
+            "(c) => (c.closest('details').open = true)"
+        )
+        lab.set(name, value)
+    rates, pauses = [], []
+    for _ in range(3):
+        lab.press("Reset")
+        # The search lab holds its first moves for half a second each, to be seen.
+        for _ in range(7 if key == "orthogonal-search" else 0):
+            lab.press("Step")
+        rates.append(lab.page.evaluate(_PLAY))
+        lab.press("Reset")
+        lab.press("Play")
+        lab.page.wait_for_timeout(400)
+        pauses.append(lab.page.evaluate(_PRESS, "Pause"))
     yield Row(f"{key}: Pause to rest", median(pauses), 300, "ms", at_most=True)
-    yield Row(f"{key}: playing", median(rates), 10, "frames/s")
+    yield Row(f"{key}: playing", median(rates), 20, "frames/s")
 
 
-def rows() -> Iterator[Row]:
-    with launched() as browser, running([*WORKBENCH, *_OPTIONS]) as server:
-        empty, base = _empty_page(browser)
-        for key in LABS:
-            url = f"{server.url}?lab={key}"
-            seconds, size = _load(browser, server, f"?lab={key}", ".wb[data-frames]")
-            detail = f"{seconds:.1f} s against {empty:.1f} s"
-            yield Row(f"{key}: first plot", seconds / empty, 3, at_most=True, detail=detail)
-            detail = f"beyond the empty page's {base:.1f} MB"
-            yield Row(f"{key}: download", size - base, 3, "MB", at_most=True, detail=detail)
-            yield from _response(browser, url, key)
+def _lab(browser: Any, server: Server, key: str, plain: tuple[float, float]) -> Iterator[Row]:
+    url, ready = f"{server.url}?lab={key}", "document.querySelector('.wb[data-frames]')"
+    with _visit(browser, url, ready, lambda: None, weigh=True) as (_, size):
+        detail = f"{size:.1f} MB against the plain page's {plain[1]:.1f} MB"
+        yield Row(f"{key}: download", size - plain[1], 3, "MB", at_most=True, detail=detail)
+    times = []
+    for measure in None, _steps, _playing:
+        with _visit(browser, url, ready, server.wait_for_spares) as (page, seconds):
+            times.append(seconds)
+            if measure:
+                server.wait_for_spares(SPARE_KERNELS + 1)
+                yield from measure(LabPage(page), key)
+    detail = f"{median(times):.2f} s against {plain[0]:.2f} s"
+    yield Row(f"{key}: first plot", median(times) / plain[0], 1, at_most=True, detail=detail)
+
+
+def rows(labs: Iterable[str] = LABS) -> Iterator[Row]:
+    subprocess.run([sys.executable, "-m", "workbench._hosting.first_start"], check=True)
+    with launched() as browser:
+        plain = _plain_page(browser)
+        with running([*WORKBENCH, *_OPTIONS], env=AS_FOR_USERS) as server:
+            for key in labs:
+                yield from _lab(browser, server, key, plain)

@@ -14,6 +14,12 @@ from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
 from workbench.labs.kit.session import Session
 
+_ROWS = {
+    "Symbols": ("online-ec", "orthogonal-search", "sequences"),
+    "Series": ("tracking", "em-race", "series"),
+    "Both": ("explore",),
+}
+
 
 class _Home(anywidget.AnyWidget):
     _esm = static(*HOME_SCRIPTS)
@@ -43,22 +49,22 @@ def app(query: str | None = None) -> DOMWidget:
     return Page(Session(blueprint, link.settings, Inputs()), link).widget
 
 
+def _tile(key: str) -> dict[str, str]:
+    lab = catalogue.blueprint(key)
+    picture = static(f"{key}.svg")
+    return {"key": key, "title": lab.title, "sentence": lab.sentence, "picture": picture}
+
+
 def _first_page(alert: str) -> DOMWidget:
-    blueprints = map(catalogue.blueprint, catalogue.LABS)
     home = {
         "title": "OOM and LDS workbench",
         "lead": "Two ways to learn a model of a time series: observable operator models for "
-        "symbols, and linear dynamical systems for numbers. Watch the algorithms work step by "
-        "step in the first three labs, then bring your own data to the last two.",
+        "symbols, and linear dynamical systems for numbers. Watch an algorithm work step by "
+        "step, or bring your own data to Sequences or Series.",
         "alert": alert,
-        "labs": [
-            {
-                "key": each.key,
-                "title": each.title,
-                "sentence": each.sentence,
-                "picture": static(f"{each.key}.svg"),
-            }
-            for each in blueprints
+        "rows": [
+            {"title": title, "labs": [_tile(key) for key in keys if key in catalogue.LABS]}
+            for title, keys in _ROWS.items()
         ],
         "lessons": list(catalogue.LESSONS.items()),
         "papers": list(catalogue.PAPERS.items()),

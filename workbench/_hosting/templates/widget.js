@@ -9,7 +9,8 @@ function sayNotOpened() {
   document.querySelector(".opening")?.replaceChildren("The workbench did not open: its kernel failed, or the connection has ended. ", reload);
 }
 
-async function showWidget(id) {
+// The page calls this when the notebook has run.
+window.showWidget = async (id) => {
   if (!id) return sayNotOpened();
   const handlers = new Set();
   const state = await new Promise((resolve) => {
@@ -33,4 +34,4 @@ async function showWidget(id) {
   const host = document.getElementById("app");
   host.replaceChildren();
   script.default.render({ model, el: host });
-}
+};

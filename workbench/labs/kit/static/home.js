@@ -7,14 +7,16 @@ function render({ model, el: host }) {
   const card = ({ key, title, sentence, picture }) => {
     const art = el("div.wb-art", { "aria-hidden": "true" });
     art.innerHTML = picture;
-    return link("a.wb-tile", `app.ipynb?lab=${key}`, art, el("h3", {}, title), el("p", {}, sentence));
+    return link("a.wb-tile", `app.ipynb?lab=${key}`, art, el("div", {}, el("h3", {}, title), el("p", {}, sentence)));
   };
+  const [symbols, series, both] = home.rows.map(({ title, labs }) =>
+    el("section.wb-tile-row", {}, el("h2", {}, title), ...labs.map(card)));
   const list = (tag, items) =>
     el(`${tag}.wb-lessons`, {}, ...items.map(([name, title]) => el("li", {}, link("a", name, title))));
   const root = rootElement(true);
   root.append(el("div.wb-front", {},
     el("h1", {}, home.title), el("p.wb-lead", {}, home.lead), el("p.wb-alert", { role: "alert" }, home.alert),
-    el("h2", {}, "Labs"), el("div.wb-tiles", {}, ...home.labs.map(card)),
+    el("div.wb-tiles", {}, symbols, series, both),
     el("div.wb-reading", {},
       el("div", {}, el("h2", {}, "Lessons"), list("ol", home.lessons)),
       el("div", {}, el("h2", {}, "The papers' experiments"), list("ul", home.papers)))));

@@ -41,7 +41,10 @@ function buildSideBar(blueprint, controls, send) {
 function buildPlayer(blueprint, send) {
   let busy = false;
   let pinned = false;
-  const showBusy = (value) => setText(play, (busy = value) ? "Pause" : "Play");
+  const showBusy = (value) => {
+    busy = value;
+    setText(play, busy ? "Pause" : "Play");
+  };
   const play = button("Play", () => {
     send({ type: busy ? "pause" : "play" });
     showBusy(!busy);
@@ -54,7 +57,8 @@ function buildPlayer(blueprint, send) {
   const reset = button("Reset", () => send({ type: "reset" }));
   const update = (frame) => {
     showBusy(frame.busy);
-    setText(pin, (pinned = frame.pinned) ? "Unpin" : "Pin run");
+    pinned = frame.pinned;
+    setText(pin, pinned ? "Unpin" : "Pin run");
     for (const each of [play, step]) setEnabled(each, frame.current && (frame.busy || !frame.finished));
     for (const each of [pin, ...actions]) setEnabled(each, frame.current);
   };

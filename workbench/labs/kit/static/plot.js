@@ -116,7 +116,7 @@ function buildPanel(panel, controls, send, where) {
     setText(title, panel.title);
     setText(hint, panel.hint);
     plot.setAttribute("aria-label", panel.title);
-    if (node.dataset.span != panel.span) node.dataset.span = panel.span;
+    if (node.dataset.span !== String(panel.span)) node.dataset.span = panel.span;
   }
 
   async function draw(Plotly) {
