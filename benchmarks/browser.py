@@ -95,6 +95,7 @@ def _steps(lab: LabPage, key: str) -> Iterator[Row]:
     for _ in range(_STEPS):
         if lab.button("Step").is_disabled():
             lab.press("Reset")
+        lab.settle()
         steps.append(lab.page.evaluate(_PRESS, "Step"))
     yield Row(f"{key}: Step until drawn, median", median(steps), 100, "ms", at_most=True)
     yield Row(f"{key}: Step until drawn, slowest", max(steps), 300, "ms", at_most=True)

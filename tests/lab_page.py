@@ -26,7 +26,7 @@ class LabPage:
 
     def settle(self):
         """Wait until the page has drawn its answer to the last action."""
-        self.page.wait_for_selector(".wb[data-frames]:not(.wb-waiting)", timeout=PATIENCE)
+        self.page.wait_for_selector(".wb[data-frames]:not(.wb-waiting, .wb-finishing)", timeout=PATIENCE)
 
     def rest(self):
         """Wait until the job under way has ended."""

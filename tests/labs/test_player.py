@@ -22,8 +22,8 @@ def test_a_job_ends_by_itself_when_no_page_acknowledges_its_frames(monkeypatch):
     frames = []
     player = Player(lambda: frames.append(player.busy), pytest.fail)
     player.submit(lambda: player.start(itertools.repeat(None)))
-    wait_for(lambda: len(frames) == 2)
-    assert frames == [True, False]
+    wait_for(lambda: len(frames) == 3)
+    assert frames == [True, True, False]
 
 
 def test_an_error_in_a_job_reaches_the_page_and_the_next_command_still_runs():

@@ -27,7 +27,7 @@ HINTS = {
     "cost": "Only ASOS's line should be flat.",
 }
 
-_SLICE = 0.03
+_SLICE = 0.02
 # A step that ends within this is drawn once, whole.
 _FIRST_SLICE = 0.15
 # Up to this many rows times (N_x + N_y)², a race opens with its first step already taken.

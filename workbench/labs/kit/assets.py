@@ -8,7 +8,7 @@ from importlib.resources import files
 HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
 LAB_SCRIPTS = (
     *("dom.js", "links.js", "connection.js", "controls.js", "files.js"),
-    *("fitting.js", "legend.js", "plot.js", "share.js", "lab.js"),
+    *("fitting.js", "legend.js", "scales.js", "sketch.js", "plot.js", "share.js", "lab.js"),
 )
 
 

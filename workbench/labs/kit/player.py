@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import sys
 import threading
 import time
 from collections import deque
@@ -12,16 +13,20 @@ from workbench.labs.kit import background
 
 # A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
 PATIENCE = 15.0
-_SHORTEST_FRAME = 0.04
-_POLL = 0.005
+_SHORTEST_FRAME = 0.025
+# With two frames on their way, the time that an acknowledgement takes does not set the pace.
+_MOST_UNSEEN = 2
+# The kernel's own threads pass each message on, and wait this long for a job to let go of the GIL.
+_SWITCH_INTERVAL = 0.0005
+_POLL = 0.003
 _IDLE = 2.0
 
 
 class Player:
     """Runs commands in order, and between them slices of one job at a time.
 
-    While a job runs, a frame is drawn only when the page has acknowledged the last one, so
-    at most one waits and Pause takes effect at once. The thread ends when there is no work.
+    While a job runs, a frame is drawn only while the page keeps acknowledging them, so
+    at most two wait and Pause takes effect at once. The thread ends when there is no work.
     """
 
     def __init__(self, draw: Callable[[], None], report: Callable[[str], None]) -> None:
@@ -35,7 +40,7 @@ class Player:
         self._queued = False
         self._hold: float | None = None
         self._stale = False
-        self._acknowledged = True
+        self._unseen = 0
         self._drawn_at = 0.0
         self._outdated = threading.Event()
         self._latest_restart: object = None
@@ -83,9 +88,14 @@ class Player:
             background.outdated.set(self._outdated)
 
     def acknowledge(self) -> None:
-        self._acknowledged = True
+        self._unseen = max(0, self._unseen - 1)
+
+    @property
+    def _acknowledged(self) -> bool:
+        return self._unseen < _MOST_UNSEEN
 
     def _work(self) -> None:
+        sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
         while True:
             wait = 0.0 if self._may_advance() else _POLL if self.busy else _IDLE
             try:
@@ -115,7 +125,7 @@ class Player:
             self._guard(self._advance)
         due = self._acknowledged and self._age() >= _SHORTEST_FRAME
         if self._stale and self._commands.empty() and (command or due or not self.busy):
-            self._stale, self._acknowledged = False, False
+            self._stale, self._unseen = False, min(self._unseen + 1, _MOST_UNSEEN)
             self._drawn_at = time.monotonic()
             self._guard(self._draw)
 

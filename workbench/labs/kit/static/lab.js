@@ -126,6 +126,15 @@ function render({ model, el: host }) {
   const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
   let frames = 0;
 
+  // When no frame has come for a moment, plotly replaces the sketches, one panel at a time.
+  let finishing;
+  function finishSoon(Plotly, busy, delay = busy ? 1000 : 150) {
+    clearTimeout(finishing);
+    const next = Object.values(panels).find((panel) => panel.isSketched());
+    root.classList.toggle("wb-finishing", Boolean(next) && !busy);
+    if (next) finishing = setTimeout(() => (next.draw(Plotly), finishSoon(Plotly, busy, 0)), delay);
+  }
+
   function restore(frame) {
     const changed = Object.entries(restored).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(frame.settings[key]));
     restored = null;
@@ -164,9 +173,10 @@ function render({ model, el: host }) {
     model.send({ type: "taken" });
     if (frame.handled[view] < paused) return; // The answer to Pause follows, and draws it all.
     try {
-      await Promise.all(Object.values(panels).map((panel) => panel.draw(Plotly)));
+      await Promise.all(Object.values(panels).map((panel) => panel.sketch(Plotly)));
     } finally {
       root.dataset.frames = ++frames;
+      finishSoon(Plotly, frame.busy);
       if (upToDate()) root.classList.remove("wb-waiting");
     }
   }
@@ -192,6 +202,7 @@ function render({ model, el: host }) {
   return () => {
     alive = false;
     unwatch();
+    clearTimeout(finishing);
     window.removeEventListener(RELOADING, keep);
     model.off("msg:custom", receive);
     for (const panel of Object.values(panels)) panel.close();

@@ -64,7 +64,8 @@ function onPlotTap(plot, report) {
 function buildPanel(panel, controls, send, where) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
   const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
-  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, ...axisTitles);
+  const canvas = el("canvas", { width: 0, height: 0, "aria-hidden": "true" });
+  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles);
   const html = el("div.wb-html");
   const legend = el("div.wb-legend");
   const showLegend = onChange((entries) => legend.replaceChildren(...entries.map(legendItem)));
@@ -92,6 +93,9 @@ function buildPanel(panel, controls, send, where) {
 
   let parts = null;
   let stale = false;
+  // The figure that plotly drew last, while a sketch may be laid over it.
+  let drawn = null;
+  let ink = "";
   let zoomed = false;
   let revision = 0;
   let aimed = false;
@@ -119,17 +123,37 @@ function buildPanel(panel, controls, send, where) {
     if (node.dataset.span !== String(panel.span)) node.dataset.span = panel.span;
   }
 
-  async function draw(Plotly) {
-    if (!stale) return;
+  function readFigure() {
+    const [layout, ...data] = parts.map((part) => JSON.parse(part));
+    const { fitted, titles } = fitLayout(layout, width, panel.height);
+    showLegend(legendEntries(layout, data));
+    axisTitles.forEach((each, i) => setText(each, titles[i]));
+    return { layout: fitted, data };
+  }
+
+  const isSketched = () => "sketch" in holder.dataset;
+
+  // The quick way, if this figure allows it. Under the pointer, hover text and clicks need plotly.
+  async function sketch(Plotly) {
+    if (!stale || !parts || !drawn || zoomed || holder.matches(":hover")) return draw(Plotly, stale);
+    const moving = sketchFigure(canvas, plot, drawn, readFigure(), ink)?.join("");
+    if (moving === undefined) return draw(Plotly);
     stale = false;
+    if (holder.dataset.sketch !== moving) holder.dataset.sketch = moving;
+  }
+
+  async function draw(Plotly, needed = stale || isSketched()) {
+    if (!needed) return;
+    stale = false;
+    drawn = null;
+    delete holder.dataset.sketch;
     if (!parts) return Plotly.purge(plot);
     if (!width || parts.includes(undefined)) return;
-    const [layout, ...data] = parts.map((part) => JSON.parse(part));
-    if (layout.scene) layout.font.color = getComputedStyle(node).color;
-    showLegend(legendEntries(layout, data));
-    const { fitted, titles } = fitLayout(layout, width, panel.height);
+    const { layout: fitted, data } = readFigure();
+    drawn = structuredClone({ layout: fitted, data }); // plotly writes in what it is given.
+    ink = getComputedStyle(hint).color;
+    if (fitted.scene) fitted.font.color = ink;
     if (fitted.height !== height) holder.style.height = `${(height = fitted.height)}px`;
-    axisTitles.forEach((each, i) => setText(each, titles[i]));
     // plotly keeps a view while uirevision stays the same, even one that it chose by itself.
     fitted.uirevision = zoomed ? revision : ++revision;
     const fresh = !plot.on;
@@ -151,6 +175,7 @@ function buildPanel(panel, controls, send, where) {
     draw(await library.promise);
   });
   observer.observe(holder);
+  holder.addEventListener("pointerenter", () => isSketched() && draw(library.Plotly));
 
   function close() {
     observer.disconnect();
@@ -163,5 +188,5 @@ function buildPanel(panel, controls, send, where) {
     aimed = false;
   }
 
-  return { node, take, caption, draw, close, settingsChanged };
+  return { node, take, caption, sketch, draw, isSketched, close, settingsChanged };
 }
