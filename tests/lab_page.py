@@ -26,7 +26,9 @@ class LabPage:
 
     def settle(self):
         """Wait until the page has drawn its answer to the last action."""
-        self.page.wait_for_selector(".wb[data-frames]:not(.wb-waiting, .wb-finishing)", timeout=PATIENCE)
+        self.page.wait_for_selector(
+            ".wb[data-frames]:not(.wb-waiting, .wb-finishing)", timeout=PATIENCE
+        )
 
     def rest(self):
         """Wait until the job under way has ended."""
@@ -98,6 +100,12 @@ def visit(page, url):
     return lab
 
 
+def wait_for_kernel(page):
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+    )
+
+
 def in_jupyterlab(page, server, name, *cells):
     """Run a new notebook of these cells, and return the first lab that it shows."""
     empty = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
@@ -109,9 +117,7 @@ def in_jupyterlab(page, server, name, *cells):
     }
     (server.folder / f"{name}.ipynb").write_text(json.dumps(notebook))
     page.goto(f"{server.url}lab/workspaces/{name}/tree/{name}.ipynb?token={server.token}")
-    page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-    )
+    wait_for_kernel(page)
     page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells'); }")
     lab = LabPage(page)
     lab.settle()

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.lab_page import LabPage, in_jupyterlab
+from workbench.labs import catalogue
 
 # Each lab's class, the settings that keep it quick, and the panels that move while it runs.
 LABS = {
@@ -156,7 +157,11 @@ def test_the_first_page_leads_to_every_lab_and_lesson(page, voila):
     page.goto(f"{voila}app.ipynb?lab=nowhere")
     expect(page.locator(".wb-alert")).to_contain_text("no lab named “nowhere”", timeout=60_000)
     links = page.locator(".wb a").evaluate_all("(links) => links.map((link) => link.href)")
-    assert links[:5] == [f"{voila}app.ipynb?lab={key}" for key in LABS] and len(links) == 14
+    pages = [f"app.ipynb?lab={key}" for key in catalogue.LABS], catalogue.LESSONS, catalogue.PAPERS
+    assert sorted(links) == sorted(voila + name for names in pages for name in names)
+    *six, explore = (tile.bounding_box() for tile in page.locator(".wb-tile").all())
+    assert [len({round(box[side]) for box in six}) for side in "xy"] == [3, 2]
+    assert explore["y"] == six[0]["y"] and explore["height"] > 2 * six[0]["height"]
     page.get_by_role("link", name="Online EC").click()
     LabPage(page).settle()
     expect(page.locator("a.wb-lesson")).to_have_attribute("href", f"{voila}4-learning-online.ipynb")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.lab_page import LabPage, in_jupyterlab
+from tests.lab_page import LabPage, in_jupyterlab, wait_for_kernel
 
 # Ends the page's kernel behind its back, as culling does.
 _CULL = """async () => {
@@ -55,6 +55,7 @@ def test_in_jupyterlab_a_late_lab_recovers_and_a_dead_one_says_to_run_its_cell(p
 
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
+    wait_for_kernel(page)
     expect(page.get_by_text("This widget is not running. Run its cell again")).to_be_visible()
     assert "model not found" not in page.locator(".jp-Notebook").inner_text()
     page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells'); }")
