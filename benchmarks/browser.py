@@ -42,15 +42,16 @@ _PRESS = """async (name) => {
   return performance.now() - began;
 }"""
 
-# Plays for two seconds, or to the end. Gives the frames a second.
+# Plays for two seconds, or to the end. Gives the frames a second, and those that change a panel.
 _PLAY = """async () => {
   const root = document.querySelector(".wb");
   const play = root.querySelector(".wb-primary");
-  const [began, first] = [performance.now(), root.dataset.frames];
+  const [began, first] = [performance.now(), { ...root.dataset }];
   play.click();
   do await new Promise((done) => setTimeout(done, 20));
   while (performance.now() - began < 2000 && play.ariaDisabled !== "true");
-  return (1000 * (root.dataset.frames - first)) / (performance.now() - began);
+  const seconds = (performance.now() - began) / 1000;
+  return ["frames", "pictures"].map((count) => (root.dataset[count] - first[count]) / seconds);
 }"""
 
 
@@ -119,7 +120,9 @@ def _playing(lab: LabPage, key: str) -> Iterator[Row]:
         lab.page.wait_for_timeout(400)
         pauses.append(lab.page.evaluate(_PRESS, "Pause"))
     yield Row(f"{key}: Pause to rest", median(pauses), 300, "ms", at_most=True)
-    yield Row(f"{key}: playing", median(rates), 20, "frames/s")
+    frames, pictures = map(median, zip(*rates, strict=True))
+    detail = f"{pictures:.0f} of them change a figure"
+    yield Row(f"{key}: playing", frames, 20, "frames/s", detail=detail)
 
 
 def _lab(browser: Any, server: Server, key: str, plain: tuple[float, float]) -> Iterator[Row]:

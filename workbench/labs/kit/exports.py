@@ -95,8 +95,10 @@ def page_file(session: Session) -> bytes:
 <div class="wb-main"><div class="wb-grid">{"".join(cards)}</div></div>
 <script>{plotly_js().decode()}</script>
 <script>
-for (const [key, figure] of Object.entries({data}))
+for (const [key, figure] of Object.entries({data})) {{
+  figure.layout.font.color = getComputedStyle(document.body).color;
   Plotly.newPlot(key, figure.data, figure.layout, {to_json(_PLOT_CONFIG)});
+}}
 </script></body></html>""".encode()
 
 

@@ -18,6 +18,8 @@ _SHORTEST_FRAME = 0.025
 _MOST_UNSEEN = 2
 # The kernel's own threads pass each message on, and wait this long for a job to let go of the GIL.
 _SWITCH_INTERVAL = 0.0005
+# A Step that ends within this time is drawn once, at its end.
+_SHORT_STEP = 0.12
 _POLL = 0.003
 _IDLE = 2.0
 
@@ -42,6 +44,7 @@ class Player:
         self._stale = False
         self._unseen = 0
         self._drawn_at = 0.0
+        self._quiet_until = 0.0
         self._outdated = threading.Event()
         self._latest_restart: object = None
 
@@ -74,6 +77,7 @@ class Player:
         self._queued = queued
         self._jobs.append(iter(job))
         if len(self._jobs) == 1:
+            self._quiet_until = time.monotonic() + _SHORT_STEP * queued
             self._advance()
 
     def stop(self) -> None:
@@ -123,6 +127,8 @@ class Player:
             self._stale = True
         elif self._may_advance():
             self._guard(self._advance)
+        if self.busy and time.monotonic() < self._quiet_until:
+            return
         due = self._acknowledged and self._age() >= _SHORTEST_FRAME
         if self._stale and self._commands.empty() and (command or due or not self.busy):
             self._stale, self._unseen = False, min(self._unseen + 1, _MOST_UNSEEN)

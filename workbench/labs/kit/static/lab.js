@@ -124,7 +124,8 @@ function render({ model, el: host }) {
   const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
   const showPreview = onChange((html) => (preview.innerHTML = html));
   const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
-  let frames = 0;
+  // Counted for the tests and the benchmark: all frames, and those that changed a panel.
+  let [frames, pictures] = [0, 0];
 
   // When no frame has come for a moment, plotly replaces the sketches, one panel at a time.
   let finishing;
@@ -176,6 +177,7 @@ function render({ model, el: host }) {
       await Promise.all(Object.values(panels).map((panel) => panel.sketch(Plotly)));
     } finally {
       root.dataset.frames = ++frames;
+      if (Object.keys(frame.panels).length) root.dataset.pictures = ++pictures;
       finishSoon(Plotly, frame.busy);
       if (upToDate()) root.classList.remove("wb-waiting");
     }

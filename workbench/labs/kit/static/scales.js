@@ -22,8 +22,8 @@ function rangeOf(axis, letter, traces, length) {
     if (trace.type === "bar" && !along && axis.type !== "log") [low, high] = [Math.min(low, 0), Math.max(high, 0)];
     for (const value of trace[letter]) {
       if (!Number.isFinite(value)) continue;
-      if (value - half <= low) [low, before] = [value - half, pad];
-      if (value + half >= high) [high, after] = [value + half, pad];
+      if (value - half < low || (value - half === low && pad > before)) [low, before] = [value - half, pad];
+      if (value + half > high || (value + half === high && pad > after)) [high, after] = [value + half, pad];
     }
   }
   if (!(low <= high)) return null;

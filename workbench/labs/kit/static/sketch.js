@@ -124,7 +124,7 @@ function measureFigure({ layout, data }, plot) {
 }
 
 // Sketches `figure` over `plot`, on which plotly has drawn `drawn`. Returns the letters of the axes
-// that it drew as well, or null if this figure must be left to plotly.
+// on which plotly's numbers are outdated, or null if this figure must be left to plotly.
 function sketchFigure(canvas, plot, drawn, figure, ink) {
   const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
   const frame = ({ layout }) => ({ ...layout, xaxis: layout.xaxis?.type, yaxis: layout.yaxis?.type });
@@ -132,8 +132,8 @@ function sketchFigure(canvas, plot, drawn, figure, ink) {
   const { layout, data } = figure;
   if (layout.scene || layout.barmode || !same(frame(drawn), frame(figure)) || !same(others(drawn), others(figure))) return null;
   if (!data.every((trace) => !SKETCHED.includes(trace.type) || canSketch(trace))) return null;
-  // A colour bar is plotly's, so its scale must still be nearly true.
-  if (data.some(({ showscale, zmax }, i) => showscale && !(Math.abs(zmax / drawn.data[i]?.zmax - 1) < 0.05))) return null;
+  // A colour bar is plotly's. Its numbers are hidden once they are no longer nearly true.
+  drawn.rescaled ||= data.some(({ showscale, zmax }, i) => showscale && !(Math.abs(zmax / drawn.data[i]?.zmax - 1) < 0.02));
 
   const { traces, ranges } = measureFigure(figure, plot);
   drawn.ranges ??= measureFigure(drawn, plot).ranges;
@@ -167,5 +167,5 @@ function sketchFigure(canvas, plot, drawn, figure, ink) {
     pen.globalAlpha = trace.opacity ?? 1;
     strokeScatter(pen, trace, trace.x.map(scales.x.toPixel), trace.y.map(scales.y.toPixel));
   }
-  return moving;
+  return drawn.rescaled ? [...moving, "z"] : moving;
 }
