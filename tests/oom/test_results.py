@@ -120,8 +120,8 @@ def test_ctrl_c_is_heard_while_a_long_pass_runs():
 
 def test_a_sample_that_is_too_large_is_refused(monkeypatch):
     for source in oom.probability_clock(), oom.logistic_map(), oom.switching_hmm():
-        with pytest.raises(ValueError, match="32,000,000 symbols at most"):
+        with pytest.raises(ValueError, match="would take about 400 GB of memory"):
             source.sample(10**10)
-    monkeypatch.setattr(limits, "VALUES", 1000)
+    monkeypatch.setattr(limits, "RESULT_BYTES", 40_000)
     with pytest.raises(ValueError, match="500 strings hold over 1,000 symbols"):
         oom.HMM([[1]], [[0.9, 0.1]], [1], ends=True).sample(500)

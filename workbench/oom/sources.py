@@ -9,11 +9,11 @@ import numpy as np
 
 from workbench._common import limits
 from workbench._common.arrays import Floats, Ints
-from workbench._common.checks import whole_number
+from workbench._common.checks import affordable_count, whole_number
 from workbench._common.jit import kernel
 from workbench._common.summary import Summarised
 from workbench.oom.core.algebra import fixed_point
-from workbench.oom.core.process import Process, Trace, sample_size, whole
+from workbench.oom.core.process import SAMPLED_BYTES, Process, Trace, whole
 from workbench.oom.hmm import HMM
 from workbench.oom.model import OOM
 from workbench.oom.symbols import Alphabet, as_alphabet
@@ -123,7 +123,8 @@ class LogisticMap(Summarised):
             ``n`` symbols.
         """
         rng = np.random.default_rng(whole_number("seed", seed, 0))
-        orbit = np.sin(np.pi / 2 * rng.random(sample_size(n))) ** 2
+        n = affordable_count("n", n, 0, SAMPLED_BYTES)
+        orbit = np.sin(np.pi / 2 * rng.random(n)) ** 2
         _iterate_logistic(orbit)
         return np.minimum(10 * orbit, 9).astype(np.int64).tolist()
 

@@ -12,6 +12,7 @@ from workbench.oom.online.records import Event, OnlineStep
 from workbench.plots.shortening import shortened
 from workbench.plots.theme import visible
 
+_SHORT = 5
 _CBC = (
     "This update took κ₁ past κ, so CbC chose a new P and Q. Every operator was then solved "
     "afresh from the same counts (2.7). P sets the basis, so the entries can jump while the "
@@ -35,7 +36,9 @@ def tape(stream: Sequence[Any], t: int, event: Event | None) -> str:
         parts.append(("wb-past", "past", event.past))
         parts.append(("wb-future", "future", event.future))
         parts.append(("wb-newest", "newest", event.next_future[-1:]))
-    parts.append(("wb-unread", "to come", stream[t : t + 4]))
+    # Long symbols to come would push the window off a narrow page.
+    if all(len(str(symbol)) <= _SHORT for symbol in stream[start : t + 4] if symbol is not None):
+        parts.append(("wb-unread", "to come", stream[t : t + 4]))
     symbols = list({symbol for *_, part in parts for symbol in part})
     whole = {symbol: "·" if symbol is None else visible(symbol) for symbol in symbols}
     cells = {

@@ -9,12 +9,14 @@ import numpy as np
 
 from workbench._common import limits
 from workbench._common.arrays import Floats, Ints
-from workbench._common.checks import whole_number
+from workbench._common.checks import affordable_count, whole_number
 from workbench._common.summary import Summarised
 from workbench.oom.core.tracker import SymbolTracker
 from workbench.oom.symbols import END, MISSING, Alphabet, Coded, decode, encode, encode_one
 
 _LONGEST_STRING = 1_000_000
+SAMPLED_BYTES = 40
+"""About the memory that one symbol takes while it is sampled."""
 
 
 @dataclass(frozen=True)
@@ -35,17 +37,6 @@ def accuracy(log_likelihood: float, symbols: int, size: int) -> float:
         return 1.0
     x = 1 + log_likelihood / (symbols * np.log(size))
     return float(x if x >= 0 else np.tanh(x / 8))
-
-
-def sample_size(n: object) -> int:
-    """``n``, if a sample may be that long."""
-    size = whole_number("n", n, 0)
-    if size > limits.VALUES:
-        raise ValueError(
-            f"n = {size:,} is too large: one sample may have {limits.VALUES:,} symbols at most. "
-            "Draw several shorter ones, with different seeds."
-        )
-    return size
 
 
 def log_of(chances: Floats) -> Floats:
@@ -278,7 +269,7 @@ class Process(Summarised):
         >>> sorted(set(clock.sample(100)))
         [1, 2]
         """
-        n, seed = sample_size(n), whole_number("seed", seed, 0)
+        n, seed = affordable_count("n", n, 0, SAMPLED_BYTES), whole_number("seed", seed, 0)
         if not self.ends:
             return decode(self._draw(n, seed), self.alphabet)
         length = n
@@ -295,12 +286,12 @@ class Process(Summarised):
                     f"A sampled string had not ended after {_LONGEST_STRING:,} symbols. "
                     "The model gives the end too little probability."
                 )
-            if length == limits.VALUES:
+            if length == (most := limits.RESULT_BYTES // SAMPLED_BYTES):
                 raise ValueError(
-                    f"{n:,} strings hold over {limits.VALUES:,} symbols, the most that one sample "
-                    f"may have. Draw {len(stops):,} or fewer at a time, with different seeds."
+                    f"{n:,} strings hold over {most:,} symbols, which is more than memory allows. "
+                    f"Ask for at most {len(stops):,}."
                 )
-            length = min(2 * length, limits.VALUES)
+            length = min(2 * length, most)
 
     def _log_likelihood(self, data: Coded) -> float:
         return float(log_of(self._run(data.codes, data.bounds).chances).sum())
