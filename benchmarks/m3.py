@@ -35,10 +35,9 @@ def _peer(collection: list[Any]) -> list[Any]:
     return json.loads(done.stdout)
 
 
-def _ours(each: Any, dated: bool) -> list[Any]:
-    y = np.asarray(each.x, float)
-    if dated:
-        y = pd.Series(y, pd.date_range("1950", periods=len(y), freq=_FREQUENCIES[each.type]))
+def _ours(each: Any) -> list[Any]:
+    dates = pd.date_range("1950", periods=len(each.x), freq=_FREQUENCIES[each.type])
+    y = pd.Series(each.x, dates, float)
     start = time.perf_counter()
     ahead = lds.fit(y, progress=False).model.forecast(y, each.h)
     return [*map(np.ravel, (ahead.mean, *ahead.interval(0.95))), time.perf_counter() - start]
@@ -58,18 +57,14 @@ def _scores(collection: list[Any], forecasts: list[Any]) -> tuple[float, float, 
 
 def _group(kind: str) -> Iterator[Row]:
     collection = [each for each in M3 if each.type == kind][::5]
-    _ours(collection[0], True)  # Warms the compiled code.
+    _ours(collection[0])  # Warms the compiled code.
     theirs = _scores(collection, _peer(collection))
-    for dated in True, False:
-        mase, coverage, spent = _scores(collection, [_ours(each, dated) for each in collection])
-        name = f"M3 {kind}, {'with' if dated else 'without'} dates"
-        detail = f"{mase:.3f} against {theirs[0]:.3f}, on {len(collection)} series"
-        yield Row(f"{name}: MASE over AutoETS's", mase / theirs[0], 1.05, "×", True, detail)
-        detail = f"{coverage:.1f}% against {theirs[1]:.1f}%"
-        yield Row(
-            f"{name}: coverage less AutoETS's", coverage - theirs[1], -4, "points", False, detail
-        )
-        yield Row(f"{name}: median time", spent, 1, "s", True, f"AutoETS {theirs[2]:.3g} s")
+    mase, coverage, spent = _scores(collection, list(map(_ours, collection)))
+    detail = f"{mase:.3f} against {theirs[0]:.3f}, on {len(collection)} series"
+    yield Row(f"M3 {kind}: MASE over AutoETS's", mase / theirs[0], 1.05, "×", True, detail)
+    detail, gap = f"{coverage:.1f}% against {theirs[1]:.1f}%", coverage - theirs[1]
+    yield Row(f"M3 {kind}: coverage less AutoETS's", gap, -4, "points", False, detail)
+    yield Row(f"M3 {kind}: median time", spent, 1, "s", True, f"AutoETS {theirs[2]:.3g} s")
 
 
 def _added_time(name: str, y: np.ndarray) -> Row:

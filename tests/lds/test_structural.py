@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.optimize import minimize
 from statsmodels.tsa.statespace.structural import UnobservedComponents
 
 from workbench import lds
@@ -35,9 +36,16 @@ def test_a_local_level_has_statsmodels_variances_and_input_weights(gaps, driven)
         y[[0, 7, 8, 9, 150, 299]] = np.nan
     model = lds.fit(y, inputs=u, structure="structural", period=None).model
     peer = UnobservedComponents(y, "local level", exog=u, use_exact_diffuse=True)
-    theirs = peer.fit([4, 1, *[3, -0.1] * driven], method="nm", maxiter=2000, disp=False).params
+
+    def loss(p):
+        """Their likelihood, and the documented prior on the level's share of the variance."""
+        return -peer.loglike(p) - 0.5 * np.log(p[1] / (p[0] + p[1]))
+
+    theirs = minimize(loss, [4, 1, *[3, -0.1] * driven], method="Nelder-Mead").x
+    scored = np.isfinite(y).sum() - 1
+    widened = theirs[:2] * scored / (scored - 3 - 2 * driven)
     assert model.n_x == 1
-    assert [model.R[0, 0], model.Q[0, 0]] == approx(theirs[:2], rel=0.01)
+    assert [model.R[0, 0], model.Q[0, 0]] == approx(widened, rel=0.005)
     if driven:
         assert model.D[0] == approx(theirs[2:], rel=0.001)
 

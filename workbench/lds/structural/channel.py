@@ -72,9 +72,16 @@ def channel(series: SeriesSet, j: int, most: int) -> Channel:
 
 
 def estimate(
-    data: Channel, form: Form, start: Floats | None = None, held: Sequence[int] = ()
+    data: Channel,
+    form: Form,
+    start: Floats | None = None,
+    held: Sequence[int] = (),
+    cautious: bool = True,
 ) -> Estimate:
-    """Climb from θ = ``start`` by L-BFGS, without moving the places ``held``."""
+    """Climb from θ = ``start`` by L-BFGS, without moving the places ``held``.
+
+    If ``cautious``, the variances allow for a short series: see `Form.log_prior` and `_profile`.
+    """
     theta = _first_guess(data, form) if start is None else start.copy()
     free = [place for place in form.learned if place not in held]
     nudges = np.vstack([np.zeros(len(theta)), _STEP * np.eye(len(theta))[free]])
@@ -85,10 +92,12 @@ def estimate(
         nonlocal least
         theta[free] = values
         thetas = theta + nudges
-        log_likelihoods, scales, weights = _profile(data, form, thetas)
-        losses = np.nan_to_num(-log_likelihoods - form.log_prior(thetas), nan=1e100)
+        log_likelihoods, scales, weights = _profile(data, form, thetas, cautious)
+        losses = np.nan_to_num(-log_likelihoods - cautious * form.log_prior(thetas), nan=1e100)
         if losses[0] < least:
             least = losses[0]
+            while path and path[-1].log_likelihood > log_likelihoods[0]:
+                path.pop()
             path.append(Point(thetas[0], scales[0], weights[0], log_likelihoods[0]))
         return losses[0], (losses[1:] - losses[0]) / _STEP
 
@@ -120,8 +129,13 @@ def _first_guess(data: Channel, form: Form) -> Floats:
     return np.minimum(theta, HIGH)
 
 
-def _profile(data: Channel, form: Form, thetas: Floats) -> tuple[Floats, Floats, Floats]:
-    """At each θ: the log-likelihood at the best scale and weights, that scale and those weights."""
+def _profile(
+    data: Channel, form: Form, thetas: Floats, cautious: bool
+) -> tuple[Floats, Floats, Floats]:
+    """At each θ: the log-likelihood at the best scale and weights, that scale and those weights.
+
+    A ``cautious`` scale is the posterior mean, with a degree of freedom gone for each estimate.
+    """
     width, count = data.z.shape[1], data.count
     products, logs = np.zeros((len(thetas), width, width)), np.empty(len(thetas))
     sweep_all(data.z, data.ends, form.waves, form.models(thetas), products, logs)
@@ -130,5 +144,6 @@ def _profile(data: Channel, form: Form, thetas: Floats) -> tuple[Floats, Floats,
         ridged = products[:, 1:, 1:] * (1 + 1e-12 * np.eye(width - 1)) + 1e-12 * np.eye(width - 1)
         weights = np.linalg.solve(ridged, products[:, 1:, :1])[:, :, 0]
         squares = squares - np.vecdot(weights, products[:, 0, 1:])
-    scales = np.maximum(squares / count, 0.0) + _FLOOR
-    return -0.5 * (logs + count * (np.log(2 * np.pi * scales) + 1)), scales, weights
+    freedom = max(count - cautious * (len(form.learned) + width), count / 2)
+    scales = np.maximum(squares / freedom, 0.0) + _FLOOR
+    return -0.5 * (logs + count * np.log(2 * np.pi * scales) + freedom), scales, weights

@@ -72,6 +72,12 @@ def _suspects(model: LDS, series: SeriesSet, seasons: bool) -> tuple[bool, bool]
     return trend, bool(periods.from_errors(left, periods.from_dates(series), _CLEAR))
 
 
+def _parameters(free: LDS) -> int:
+    """With its start. A mode that grows errs without limit when it is wrong, so it pays extra."""
+    grows = np.abs(np.linalg.eigvals(free.A)).max() > 1
+    return free._free_parameters + free.n_x + 2 * int(grows)
+
+
 def _overtakes(stepper: Stepper, rival: Candidate, tick: Callable[[], object]) -> bool:
     """Whether a short fit of the free model scores better than ``rival``."""
     # Its start is learned, so it can match as many first values as it has states.
@@ -84,7 +90,7 @@ def _overtakes(stepper: Stepper, rival: Candidate, tick: Callable[[], object]) -
                 stepper.step(tick)
                 tick()
             model = stepper.model
-            now = score(model, model._free_parameters + model.n_x, series, heads)
+            now = score(model, _parameters(model), series, heads)
             if now >= target or target - now > 20 * (now - before):
                 return now >= target
             before = now

@@ -11,16 +11,19 @@ from workbench._common.arrays import Floats
 # The places in θ. All but DAMPING and DECAY are the logarithms of variances. DRIFT and SEASON are
 # those of the first row; the others are added in each row.
 NOISE, LEVEL, DRIFT, SLOPE, DAMPING, SEASON, CHANGE, DECAY = range(8)
-START = np.array([-1.0, -1.5, -3.0, -4.0, 0.9, -1.0, -5.0, 1.0])
-LOW = np.array([-16.0, -16.0, -16.0, -24.0, 0.8, -16.0, -24.0, 0.0])
+START = np.array([-1.0, -1.5, -3.0, -4.0, 0.8, -1.0, -5.0, 1.0])
+LOW = np.array([-16.0, -16.0, -16.0, -24.0, 0.5, -16.0, -24.0, 0.0])
 HIGH = np.array([5.0, 5.0, 12.0, 5.0, 0.98, 12.0, 5.0, 4.0])
 
 TRENDS = {
     "": [],
     "a steady slope": [DRIFT],
-    "a damped slope": [SLOPE, DAMPING],
+    "a damped slope": [DRIFT, SLOPE, DAMPING],
     "a changing slope": [DRIFT, SLOPE],
 }
+# In parameters. The likelihood already averages over a steady slope's size, which is charge
+# enough. A slope whose changes never fade errs without limit when it is wrong, so it pays extra.
+_CHARGES = dict(zip(TRENDS, (0.0, 0.1, 2.0, 3.0), strict=True))
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,13 @@ class Form:
 
     @property
     def parameters(self) -> float:
-        """How many parameters the score charges for. Choosing harmonics counts too."""
+        """How many parameters the score charges for.
+
+        A season's are its size and its rate of change. Choosing harmonics counts too.
+        """
         harmonics = np.array(self.harmonics)
         picked = np.count_nonzero(harmonics > np.arange(1, len(harmonics) + 1))
-        return len(self.learned) + int(picked)
+        return 2 + _CHARGES[self.trend] + 2 * bool(self.period) + int(picked)
 
     def models(self, thetas: Floats) -> Floats:
         """For each row of ``thetas``: R, φ, the diagonal of Q and that of cov0, side by side."""
@@ -84,7 +90,12 @@ class Form:
         return models
 
     def log_prior(self, thetas: Floats) -> Floats:
-        return np.zeros(len(thetas))
+        """It keeps the level's share of the variance from 0, where short series often put it.
+
+        The forecast's band would then never widen.
+        """
+        places = [place for place in (NOISE, LEVEL, SLOPE) if place in self.learned]
+        return 0.5 * (thetas[:, LEVEL] - np.logaddexp.reduce(thetas[:, places], axis=1))
 
     def transition(self, damping: float) -> Floats:
         """A, in a frame that turns with the season, so that C is the same in every row."""

@@ -25,16 +25,20 @@ _TO_CHOOSE, _TO_REFINE = 1_200, 20_000
 
 
 def score(model: LDS, parameters: float, series: SeriesSet, heads: SeriesSet) -> float:
-    """BIC, as a log-likelihood less a penalty, of all values given the first of each channel.
+    """BIC, as a log-likelihood less a penalty, of all values given the first few.
 
-    Those first values are ``heads``. They would only measure how vague the model's start is.
+    Those first values are ``heads``. They would only measure the model's start.
     """
     value = model.log_likelihood(series) - model.log_likelihood(heads)
-    return value - _price(series.rows) * parameters if math.isfinite(value) else -math.inf
+    return (
+        value - _penalty(parameters, series.rows, series.n_y) if math.isfinite(value) else -math.inf
+    )
 
 
-def _price(rows: int) -> float:
-    return 0.5 * math.log(rows)
+def _penalty(parameters: float, rows: int, n_y: int = 1) -> float:
+    """BIC's, with the factor by which AICc corrects AIC for a short series."""
+    values = rows * n_y
+    return 0.5 * math.log(rows) * parameters * values / max(values - parameters - 1, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +99,7 @@ def search(
     channels = [channel(series, j, _TO_CHOOSE) for j in range(series.n_y)]
 
     def merit(data: Channel, fitted: Estimate) -> float:
-        return fitted.path[-1].log_likelihood - _price(data.count + 1) * fitted.form.parameters
+        return fitted.path[-1].log_likelihood - _penalty(fitted.form.parameters, data.count + 1)
 
     def best(data: Channel, *season: Any, rivals: Sequence[Estimate] = ()) -> Estimate:
         tried = list(rivals)
@@ -150,7 +154,7 @@ def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
         # A variance that starts at its lower bound could not grow again.
         starts = (np.maximum(theta, theta.max() - 14) for theta in structure.thetas)
         triples = zip(channels, structure.forms, starts, strict=True)
-        estimates = [estimate(*each, held=(DRIFT, SEASON, DECAY)) for each in triples]
+        estimates = [estimate(*each, (DRIFT, SEASON, DECAY), cautious=False) for each in triples]
         found = Candidate(series, first_values(series), channels, estimates)
         new = (found.correlated() if structure.correlated else found).model
     offset = old.offset
