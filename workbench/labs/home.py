@@ -63,8 +63,7 @@ def _first_page(alert: str) -> DOMWidget:
         "step, or bring your own data to Sequences or Series.",
         "alert": alert,
         "rows": [
-            {"title": title, "labs": [_tile(key) for key in keys]}
-            for title, keys in _ROWS.items()
+            {"title": title, "labs": [_tile(key) for key in keys]} for title, keys in _ROWS.items()
         ],
         "lessons": list(catalogue.LESSONS.items()),
         "papers": list(catalogue.PAPERS.items()),
