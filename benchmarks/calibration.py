@@ -12,7 +12,7 @@ import pandas as pd
 
 from tests.oom.automata import automaton, excess_score
 from workbench import experiments, oom
-from workbench.oom.selection import searches as selection
+from workbench.oom.selection import strategies as selection
 
 
 def excess(seed: int, **constants: Any) -> dict[str, float]:

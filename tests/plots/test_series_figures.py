@@ -7,7 +7,7 @@ from pytest import approx
 from scipy import signal
 
 from workbench import lds, plots
-from workbench.plots import timeline
+from workbench.plots import dating
 
 MODEL = lds.LDS(0.5, 1, 1, 1)
 NAME = "Sales of <b>shoes</b> in all northern shops, as a %{y} of last year's"
@@ -76,7 +76,7 @@ def test_the_times_and_the_name_are_on_the_axes_and_in_every_hover_text(
     assert all(shown.replace("%", "&#37;") in trace.hovertemplate for trace in figure.data)
     low, high = MODEL.forecast(y, 3).interval()
     assert drawn["95% band"].customdata[0] == approx([low.iat[0, 0], high.iat[0, 0]])
-    assert timeline.step(index) == step
+    assert dating.step(index) == step
 
 
 def test_the_rows_that_followed_keep_their_own_dates():

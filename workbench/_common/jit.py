@@ -24,11 +24,10 @@ def kernel(function: _F) -> _F:
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)
-    compiled: Any = numba.njit(
-        nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, no_cfunc_wrapper=True
-    )(function)
+    options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no folder to write to, each process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
-    compiled._compile_for_args = meanwhile.Choice(compiled)
+    compiled._compile_for_args = meanwhile.Interim(compiled)
     return cast(_F, compiled)

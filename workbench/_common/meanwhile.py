@@ -62,7 +62,7 @@ def _is_compiling() -> bool:
     return os.path.exists(os.environ.get(COMPILING, ""))
 
 
-class Choice:
+class Interim:
     """Stands in for the method that numba calls when it has no code for a kernel's arguments.
 
     It returns the function that numba then calls with them.

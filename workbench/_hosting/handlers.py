@@ -34,7 +34,7 @@ class LogoutPage(JupyterHandler):
 class CompilingHandler(APIHandler):
     """Tells a page how far the first start has come, and puts the page's lab first."""
 
-    def initialize(self, compilation: Compilation) -> None:  # type: ignore[override]
+    def initialize(self, compilation: Compilation) -> None:
         self._compilation = compilation
 
     @authenticated

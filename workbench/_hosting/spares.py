@@ -11,7 +11,9 @@ from queue import Empty
 from typing import Any
 from uuid import uuid4
 
+from jupyter_core.utils import ensure_async
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from jupyter_server.utils import ApiPath
 from traitlets import Bool, Int, Unicode
 
 from workbench._hosting import APP
@@ -70,7 +72,7 @@ class SpareKernels(AsyncMappingKernelManager):
         """One at a time, to leave the other cores to the visitors."""
         while len(self._waiting) < self.spares:
             await asyncio.sleep(delay)
-            spare = _Spare(await super().start_kernel(path=""))
+            spare = _Spare(await super().start_kernel(path=ApiPath("")))
             spare.heating = asyncio.create_task(self._heat(spare))
             self._waiting.append(spare)
             await spare.heating
@@ -112,7 +114,7 @@ class SpareKernels(AsyncMappingKernelManager):
                     return bool(
                         (await client.get_shell_msg(timeout=1))["content"]["status"] == "ok"
                     )
-                if not await kernel.is_alive():
+                if not await ensure_async(kernel.is_alive()):
                     break
             return False
         finally:
@@ -123,7 +125,7 @@ class SpareKernels(AsyncMappingKernelManager):
             await super().cull_kernel_if_idle(kernel_id)
         self._waiting = [each for each in self._waiting if each.kernel_id in self]
 
-    async def shutdown_all(self, now: bool = False) -> None:
+    async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
         self.spares = 0
         await super().shutdown_all(now)
 

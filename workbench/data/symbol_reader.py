@@ -6,8 +6,8 @@ from typing import Any
 
 from workbench._common.checks import one_of
 from workbench.data.files import File, PathOrFile
-from workbench.data.symbols.columns import Sequences, from_table
-from workbench.data.symbols.formats import format_of, is_plain_text
+from workbench.data.symbols.recognition import format_of, is_plain_text
+from workbench.data.symbols.tabular import Sequences, from_table
 from workbench.data.symbols.texts import from_fasta, from_pautomac, from_text
 from workbench.data.tables.columns import Key, as_list
 from workbench.data.tables.formats import read_table

@@ -7,7 +7,7 @@ from typing import Any
 from workbench._common.checks import one_of
 from workbench.exercises import on_lds, on_ooms  # noqa: F401 - they fill EXERCISES
 from workbench.exercises.exercise import EXERCISES, Exercise
-from workbench.exercises.listings import Listing, Text, fenced
+from workbench.exercises.listings import Listing, Prose, fenced
 from workbench.exercises.marking import Verdict, arguments, mark
 
 __all__ = ["Verdict", "check", "code", "hint", "names", "solution", "task"]
@@ -41,7 +41,7 @@ def task(name: str) -> str:
     folds = {"Hint": chosen.hint, "Solution": fenced(chosen.solution)}
     head = f"**`{name}({', '.join(arguments(chosen))})`** {chosen.task}"
     rest = (f"<details><summary>{k}</summary>\n\n{text}\n\n</details>" for k, text in folds.items())
-    return Text("\n\n".join([head, *rest]))
+    return Prose("\n\n".join([head, *rest]))
 
 
 def hint(name: str) -> str:
@@ -57,7 +57,7 @@ def hint(name: str) -> str:
     str
         Markdown.
     """
-    return Text(_named(name).hint)
+    return Prose(_named(name).hint)
 
 
 def solution(name: str) -> Callable[..., Any]:

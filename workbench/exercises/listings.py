@@ -9,7 +9,7 @@ from textwrap import dedent
 from typing import Any
 
 
-class Text(str):
+class Prose(str):
     """A string that a notebook displays as Markdown."""
 
     def _repr_markdown_(self) -> str:
@@ -62,6 +62,6 @@ class Listing:
         return fenced(self._function)._repr_markdown_()
 
 
-def fenced(*functions: Callable[..., Any]) -> Text:
+def fenced(*functions: Callable[..., Any]) -> Prose:
     """The functions' code, as one block."""
-    return Text("```python\n" + "\n\n\n".join(repr(Listing(f)) for f in functions) + "\n```")
+    return Prose("```python\n" + "\n\n\n".join(repr(Listing(f)) for f in functions) + "\n```")

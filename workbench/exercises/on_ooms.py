@@ -315,7 +315,7 @@ def _updated(
     returns=("tau", "Z"),
     slips={
         "β is not used. It belongs in the gain, and divides the new Z.": (
-            lambda *given: _updated(*given[:-1], beta=1)
+            lambda tau, Z, q_j, p_k, p_i, c, _: _updated(tau, Z, q_j, p_k, p_i, c, 1)
         ),
         "The new Z must be divided by β.": (
             lambda *given: (_updated(*given)[0], given[-1] * _updated(*given)[1])

@@ -75,7 +75,8 @@ def _parts(thing: Any) -> Any:
     reduced: Any = copyreg.dispatch_table.get(type(thing), lambda it: it.__reduce_ex__(4))(thing)
     if isinstance(reduced, str):  # Pickle checks that the name leads back to the object.
         return [pickle.dumps(thing)]
-    make, arguments, state, *items = *reduced, None
+    parts: list[Any] = [*reduced, None]
+    make, arguments, state, *items = parts
     if type(state) is dict:  # A model is the same model after it has cached a property.
         lazy = {n for n in state if isinstance(getattr(type(thing), str(n), 0), cached_property)}
         state = {name: value for name, value in state.items() if name not in lazy}

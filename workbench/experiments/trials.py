@@ -127,7 +127,7 @@ def online_ec_trial(
     learner = oom.OnlineEC(alphabet, m=m, d=d, forgetting=forgetting, gamma=gamma, seed=seed)
     starts = np.arange(0, len(stream), _BLOCK)
     scores, runs = np.full(len(starts), np.nan), 0
-    for i, t in enumerate(starts):
+    for i, t in enumerate(starts.tolist()):
         checkpoint()
         block = stream[t : t + _BLOCK]
         if any(symbol is not None for symbol in block):

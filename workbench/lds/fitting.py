@@ -22,8 +22,8 @@ from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
-from workbench.lds.structural.choice import choose
 from workbench.lds.structural.playback import Playback
+from workbench.lds.structural.verdict import choose
 from workbench.lds.units import COPIED_CELLS, check_shape
 
 

@@ -21,7 +21,7 @@ from workbench.oom.methods import METHODS
 from workbench.oom.model import as_floor
 from workbench.oom.results import SHARED
 from workbench.oom.scoring.holdout import check_learnable
-from workbench.oom.selection import climb, searches
+from workbench.oom.selection import climb, strategies
 from workbench.oom.symbols import Coded, encode
 
 _OPERATOR_ENTRIES = 100_000_000
@@ -36,9 +36,9 @@ def checked_request(
     """Check the arguments that say how to learn."""
     function = method if callable(method) else None
     name = one_of("method", method, METHODS) if function is None else _name(function)
-    search = METHODS[name].search if function is None else searches.words_and_sizes
-    sizes = None if search is searches.orders else _sizes(m)
-    if sizes == "rule" and search is searches.states:
+    search = METHODS[name].search if function is None else strategies.words_and_sizes
+    sizes = None if search is strategies.orders else _sizes(m)
+    if sizes == "rule" and search is strategies.states:
         raise ValueError("m='rule' is for OOMs. Give an HMM a number of states, or 'auto'.")
     if init is not None:
         if name != {HMM: "hmm", TransitionHMM: "te-hmm"}.get(type(init)):
@@ -46,7 +46,7 @@ def checked_request(
         if sizes not in (None, (init.m,)):
             raise ValueError(f"init has {init.m} states, so m cannot be {m!r}. Leave m out.")
         sizes = (init.m,)
-    shortest, lengths = 0 if search is searches.orders else 1, None
+    shortest, lengths = 0 if search is strategies.orders else 1, None
     if d is not None and not _is_auto(d):
         lengths = _whole_numbers("d, unless 'auto',", d, shortest, LONGEST_WORD)
     recipe = Recipe(
@@ -66,7 +66,7 @@ def checked_request(
         function=function,
     )
     if guide is not None:
-        if search is not searches.refinements or not isinstance(guide, Mapping):
+        if search is not strategies.refinements or not isinstance(guide, Mapping):
             raise ValueError("guide is for method='refined', and holds an OOM fit's settings.")
         own = {key: value for key, value in guide.items() if key not in SHARED}
         guide = checked_request(floor, seed, **{"d": d, "words": words} | own)
@@ -118,7 +118,7 @@ def working_bytes(
         dense = 8 * min(min(rows, n_symbols) ** 2, limits.VALUES)
         return working_bytes(n_symbols, alphabet_size, m, d, "ec", words) + dense
     search = METHODS[method].search
-    if search is searches.orders:
+    if search is strategies.orders:
         levels = [n_symbols] if isinstance(d, str) else [alphabet_size**k for k in range(d + 1)]
         contexts = sum(min(n_symbols, level) for level in levels)
         return counting + 8 * 9 * min(chain.ENTRIES, contexts * (alphabet_size + len(levels)))
@@ -127,8 +127,8 @@ def working_bytes(
     fixed = AUTO_WORDS if isinstance(d, str) else alphabet_size**d
     rows = min(n_symbols, MOST_WORDS if words == "any" else fixed)
     factors = 8 * 7 * rows * working_columns(most)
-    if search in (searches.best_oom, searches.best_model, searches.refinements):
-        states = most if search is searches.refinements else min(most, searches.AUTO_REFINED)
+    if search in (strategies.best_oom, strategies.best_model, strategies.refinements):
+        states = most if search is strategies.refinements else min(most, strategies.AUTO_REFINED)
         factors = max(factors, refinement.working_bytes(n_symbols, states))
     return counting + factors + 8 * 6 * alphabet_size * most**2
 

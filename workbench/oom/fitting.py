@@ -12,8 +12,8 @@ from workbench.oom.arguments import checked_data, checked_request
 from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.methods import learner_for
 from workbench.oom.results import Candidate, Fit
+from workbench.oom.selection.attempts import Trials
 from workbench.oom.selection.climb import Request
-from workbench.oom.selection.trials import Trials
 
 
 def fit(

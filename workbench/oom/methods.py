@@ -15,7 +15,7 @@ from workbench.oom.learners.refinement import Refinement
 from workbench.oom.learners.robust import Robust
 from workbench.oom.learners.sharpening import Sharpening
 from workbench.oom.learners.spectral import Spectral
-from workbench.oom.selection import searches
+from workbench.oom.selection import strategies
 from workbench.oom.selection.climb import Search
 
 
@@ -31,25 +31,25 @@ class Method:
     """Its line in a lab's list of methods."""
     learner: Callable[[Task, Recipe], Learner]
     """How it learns one candidate."""
-    search: Search = searches.words_and_sizes
+    search: Search = strategies.words_and_sizes
     """Which candidates it tries."""
 
 
 METHODS = {
     "auto": Method("Automatic", "#785ef0", "Automatic: the best OOM", Spectral,
-                   searches.best_oom),
+                   strategies.best_oom),
     "ec": Method("EC", "#0072b2", "EC: error controlling", ErrorControl),
     "spectral": Method("Spectral", "#009e73", "Spectral, weighted", Spectral,
-                       searches.weightings),
+                       strategies.weightings),
     "refined": Method("Refined", "#9c6b4e", "Refined: spectral, then EM", Refinement,
-                      searches.refinements),
+                      strategies.refinements),
     "es": Method("ES", "#cc79a7", "ES: efficiency sharpening", Sharpening),
     "robust": Method("Robust", "#56b4e9", "Robust algorithm", Robust),
-    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch", BaumWelch, searches.states),
+    "hmm": Method("HMM", "#d55e00", "HMM, by Baum-Welch", BaumWelch, strategies.states),
     "te-hmm": Method("TE-HMM", "#e69f00", "TE-HMM: emits on transitions", TransitionBaumWelch,
-                     searches.states),
-    "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, searches.orders),
-    "best": Method("Best", "#8a8f98", "The best of any class", Spectral, searches.best_model),
+                     strategies.states),
+    "markov": Method("Markov", "#a39b1f", "Markov chain", Chain, strategies.orders),
+    "best": Method("Best", "#8a8f98", "The best of any class", Spectral, strategies.best_model),
 }  # fmt: skip
 
 

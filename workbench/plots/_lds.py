@@ -14,7 +14,7 @@ from workbench._common.checks import whole_number
 from workbench.lds import LDS, Fit
 from workbench.lds.observations import as_series, is_labelled
 from workbench.lds.validation import channel_order, input_order
-from workbench.plots import theme, timeline
+from workbench.plots import dating, theme
 from workbench.plots._page import position, standalone, wrong_kind
 from workbench.plots.panels import series_panels as series
 from workbench.plots.thinning import peaks
@@ -142,7 +142,7 @@ def components(result: Fit, y: Any, *, channel: Hashable = 0, inputs: Any = None
         domain = [max(1 - (i + 1) * share, 0), 1 - i * share - 0.04 * (i > 0)]
         axes[f"yaxis{suffix}"] = theme.axis(name, domain=domain)
     drawn = theme.figure(traces, theme.axis(anchor=f"y{suffix}"), theme.axis(), showlegend=False)
-    drawn = timeline.dated(drawn, one.index, one.name)
+    drawn = dating.dated(drawn, one.index, one.name)
     drawn["layout"] |= axes | {"title": {"text": theme.literal(one.name), "font": {"size": 14}}}
     return standalone(drawn, height=100 + 120 * len(parts)).update_layout(margin_t=40)
 
@@ -230,7 +230,7 @@ class _Channel:
 
     def along(self, drawn: theme.Figure, index: pd.Index) -> go.Figure:
         """A figure drawn by row, with the times in ``index`` and the column's name."""
-        return standalone(timeline.dated(drawn, index, self.name))
+        return standalone(dating.dated(drawn, index, self.name))
 
     def titled(self, drawn: theme.Figure) -> go.Figure:
         """Any other figure, with the column's name at the head of its legend."""

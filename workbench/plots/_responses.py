@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from workbench.lds import LDS
-from workbench.plots import theme, timeline
+from workbench.plots import dating, theme
 from workbench.plots._page import position, standalone, wrong_kind
 from workbench.plots.panels import response_panels as responses
 
@@ -38,7 +38,7 @@ def step_response(model: LDS, steps: int | None = None, *, channel: Hashable = 0
     j, name, inputs = _names(model, channel)
     response = model.step_response(responses.settling_steps(model) if steps is None else steps)
     figure = standalone(responses.steps(response[:, j], inputs))
-    return figure.update_yaxes(title_text=timeline.wrapped(f"change in {name}"))
+    return figure.update_yaxes(title_text=dating.wrapped(f"change in {name}"))
 
 
 def bode(model: LDS, *, channel: Hashable = 0) -> go.Figure:
@@ -65,7 +65,7 @@ def bode(model: LDS, *, channel: Hashable = 0) -> go.Figure:
     drawn["data"] += responses.curves(response.index, phase, inputs, yaxis="y2", showlegend=False)
     layout = drawn["layout"]
     layout["xaxis"]["anchor"], layout["yaxis"]["domain"] = "y2", [0.46, 1]
-    layout["yaxis"]["title"]["text"] = timeline.wrapped(f"gain to {name}")
+    layout["yaxis"]["title"]["text"] = dating.wrapped(f"gain to {name}")
     layout["yaxis2"] = theme.axis("phase, degrees", domain=[0, 0.4])
     return standalone(drawn, height=480)
 

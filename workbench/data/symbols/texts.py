@@ -4,7 +4,7 @@ import io
 import re
 
 from workbench.data.files import File, parsing
-from workbench.data.symbols.columns import (
+from workbench.data.symbols.tabular import (
     FEW_LABELS,
     Sequences,
 )

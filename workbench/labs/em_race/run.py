@@ -18,7 +18,7 @@ from workbench.lds.estep.choice import bytes_per_lag
 from workbench.lds.fitting import working_bytes
 from workbench.lds.race import tradeoffs as diagnostics
 from workbench.lds.race.lanes import Lane
-from workbench.plots import theme, timeline
+from workbench.plots import dating, theme
 from workbench.plots.panels import race_panels as plots
 from workbench.plots.panels.series_panels import PER_ROW, eigenvalues, modes_table
 
@@ -172,7 +172,7 @@ class RaceRun(FeedRun):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         history = self._race.history.drop(columns=["method", "k_lim"])
-        step = timeline.step(self._feed.frames[0].index)
+        step = dating.step(self._feed.frames[0].index)
         modes = {_name(lane): modes_table(lane.model, *step) for lane in self._race.lanes}
         tables = {
             "Race": history.assign(label=history["label"].map(plots.short)).rename(

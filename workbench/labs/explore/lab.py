@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from workbench import lds, oom
+from workbench.labs.explore.design import VARIED, title
 from workbench.labs.explore.learners import LEARNERS, METHODS
-from workbench.labs.explore.plan import VARIED, title
 from workbench.labs.explore.run import ExploreRun
 from workbench.labs.explore.source import FEED_CONTROLS, offered
 from workbench.labs.feeds import reading

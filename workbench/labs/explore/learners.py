@@ -15,7 +15,7 @@ from workbench.plots.panels.map_panels import Measure
 
 
 @dataclass(frozen=True)
-class Learner:
+class Explorable:
     """One row of the table.
 
     ``settings`` are the arguments of ``trial``, and the first two are the usual axes. ``seconds``
@@ -70,7 +70,7 @@ def _online_lds_seconds(cell: Settings, size: int) -> float:
 _ONLY_ASOS = "It is measured only for ASOS, where its equations can be solved."
 
 LEARNERS = {
-    "oom": Learner(
+    "oom": Explorable(
         label="Offline OOM methods",
         of_symbols=True,
         trial=experiments.oom_trial,
@@ -90,7 +90,7 @@ LEARNERS = {
         opens=lambda cell: _only(cell, "m", "d", "length") | {"methods": cell["method"]},
         methods=tuple(name for name in OOM_METHODS if name != "auto"),
     ),
-    "online-ec": Learner(
+    "online-ec": Explorable(
         label="Online EC",
         of_symbols=True,
         trial=experiments.online_ec_trial,
@@ -109,7 +109,7 @@ LEARNERS = {
         lab_title="Online EC",
         opens=lambda cell: _only(cell, "m", "d", "forgetting", "gamma"),
     ),
-    "em": Learner(
+    "em": Explorable(
         label="EM, SS-EM and ASOS",
         of_symbols=False,
         trial=experiments.em_trial,
@@ -131,7 +131,7 @@ LEARNERS = {
         opens=lambda cell: _only(cell, "n_x", "k_lim", "T", "radius") | {"init": "subspace"},
         methods=tuple(reversed(E_STEPS)),
     ),
-    "online-lds": Learner(
+    "online-lds": Explorable(
         label="Online LDS",
         of_symbols=False,
         trial=experiments.online_lds_trial,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from workbench._common.threads import one_blas_thread
 from workbench.experiments.sweeps import Row, attempt, tabulate
-from workbench.labs.explore.plan import VARIED, Plan
+from workbench.labs.explore.design import VARIED, Design
 from workbench.labs.explore.source import FEED_CONTROLS, feed_name
 from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job, Run
@@ -32,7 +32,7 @@ class ExploreRun(Run):
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
-        self._plan = plan = Plan(settings, inputs)
+        self._plan = plan = Design(settings, inputs)
         self.notices += plan.notes
         self._guesses = np.array([plan.seconds(number) for number in plan.order])
         self._paces: list[float] = []

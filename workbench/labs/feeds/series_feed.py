@@ -16,7 +16,7 @@ from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
 from workbench.lds.observations import SeriesSet, UnevenTimesWarning, as_inputs, as_series
-from workbench.plots.timeline import heading, texts
+from workbench.plots.dating import heading, texts
 
 _SOURCES = {
     "oscillators": "Noisy oscillators",

@@ -17,7 +17,7 @@ from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.exports import tidy
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.online_ec import saved, text_panels, words
+from workbench.labs.online_ec import matrix_labels, saved, text_panels
 from workbench.labs.online_ec.scores import Scores
 from workbench.oom.online.learner import working_bytes
 from workbench.oom.online.records import OnlineStep, Word
@@ -240,7 +240,7 @@ class OnlineECRun(Run):
         a = alphabet.index(event.symbol) if event else 0
         shown = range(len(alphabet)) if len(alphabet) <= 4 else [a]
         earlier = self._read_so_far(self._start)
-        times, *accuracies = self._scores.curve(model, t)
+        times, learned, of_source = self._scores.curve(model, t)
         if last is None:
             update = paragraph("Press Step to see an update.")
         elif event is None:
@@ -249,11 +249,11 @@ class OnlineECRun(Run):
             update = text_panels.update(last, a, self._before[a], learner.operators[a])
         return {
             "tape": text_panels.tape(self._stream, t, event),
-            "counts": plots.counts(V, spelt, words.labels(futures, pasts, alphabet), grown),
+            "counts": plots.counts(V, spelt, matrix_labels.labels(futures, pasts, alphabet), grown),
             "operators": plots.operators(learner.operators[shown], [alphabet[i] for i in shown]),
             "prediction": plots.next_symbol(alphabet, *self._next_symbol(model)),
             "kappa": plots.conditioning(earlier, *self._history[self._start : t].T),
-            "accuracy": plots.accuracy(earlier, self._read_so_far(times), *accuracies),
+            "accuracy": plots.accuracy(earlier, self._read_so_far(times), learned, of_source),
             "surprise": running_surprise(
                 self._alarms(), "symbols", theme.colour("ec"), earlier, self._switches()
             ),

@@ -10,7 +10,7 @@ from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import check_memory
 from workbench.labs.sequences.method_search import MethodSearch, for_the_page
 from workbench.oom.arguments import working_bytes
-from workbench.oom.selection.searches import BASELINE_ORDERS, BASELINE_SMOOTHING
+from workbench.oom.selection.strategies import BASELINE_ORDERS, BASELINE_SMOOTHING
 
 _OPENING_CANDIDATES = 3
 

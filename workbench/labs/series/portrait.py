@@ -140,7 +140,9 @@ class Portrait:
 
     @cached_property
     def spectrum_band(self) -> tuple[pd.DataFrame, pd.DataFrame] | None:
-        return self._resampled and self._resampled.spectrum(frequencies=frequencies(self.model))
+        if self._resampled is None:
+            return None
+        return self._resampled.spectrum(frequencies=frequencies(self.model))
 
     def tables(self, channel: int, steps: int) -> dict[str, pd.DataFrame]:
         """The forecasts, the smoothed fit, the modes, and what the inputs do."""

@@ -21,7 +21,7 @@ from workbench.labs.series.subject import Subject
 from workbench.labs.series.views import WINDOW, View
 from workbench.lds.fitting import working_bytes
 from workbench.lds.inference.outliers import remark
-from workbench.plots import theme, timeline
+from workbench.plots import dating, theme
 from workbench.plots.panels import series_panels as plots
 
 # Outliers can hide smaller ones, which show once they are gone.
@@ -115,9 +115,9 @@ class SeriesRun(FeedRun):
 
     def _describe(self, number: int, row: int, j: int) -> str:
         frames = self._feed.unlogged or self._feed.frames
-        frame, (when,) = frames[number], timeline.texts(frames[number].index[[row]])
+        frame, (when,) = frames[number], dating.texts(frames[number].index[[row]])
         which = f" of series {frame.attrs.get('group', number)}" * (len(frames) > 1)
-        where = f"{timeline.heading(frame.index)} {when}{which}"
+        where = f"{dating.heading(frame.index)} {when}{which}"
         return f"{self._outputs[j]!r} is {frame.iat[row, j]:z,.7g} at {where}"
 
     def _show_saved(self) -> None:
@@ -224,7 +224,7 @@ class SeriesRun(FeedRun):
         score = f"log-likelihood {fit.log_likelihood / self._training.rows:z.4f} a row"
         score += ", of the logarithms" * self._logged
         words = [f"{opening} N_x = {fit.model.n_x}, {score}.", self._portrait.verdict()]
-        return " ".join(filter(None, [*words, self._refits and self._refits.status()]))
+        return " ".join(filter(None, [*words, self._refits.status() if self._refits else ""]))
 
     def _drawn(self, view: View, tab: str) -> dict[str, Content]:
         panels = view.draw(tab)

@@ -9,7 +9,7 @@ from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
 from workbench.labs.feeds.series_feed import SeriesFeed, quietly
 from workbench.lds.structural import period_of
-from workbench.plots import timeline
+from workbench.plots import dating
 
 
 class Subject:
@@ -24,7 +24,7 @@ class Subject:
         self.values, self.actual = frame.to_numpy(dtype=float), own.to_numpy(dtype=float)
         self.index, self.known = frame.index, known
         self.names = [str(name) for name in own.columns]
-        self.dt, self.unit = timeline.step(frame.index)
+        self.dt, self.unit = dating.step(frame.index)
         self.is_logged = feed.unlogged is not None
         self._inputs = feed.inputs[number] if feed.inputs else None
         self.input_names = [] if self._inputs is None else list(map(str, self._inputs.columns))
@@ -71,9 +71,9 @@ class Subject:
 
     def tidy(self, times: pd.Index, channels: range, **columns: Floats) -> pd.DataFrame:
         """A row for each time in each channel. ``columns`` have a column for every channel."""
-        heading = timeline.heading(self.index)
+        heading = dating.heading(self.index)
         heading += " (time)" * (heading in (*columns, "column", "part"))
-        labels = times if times.dtype.kind in "iuf" else timeline.texts(times)
+        labels = times if times.dtype.kind in "iuf" else dating.texts(times)
         parts = [
             {heading: labels}
             | {key: values[:, j] for key, values in columns.items()}

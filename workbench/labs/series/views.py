@@ -12,7 +12,7 @@ from workbench.labs.kit.blueprint import Content
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.markup import paragraph, table
 from workbench.labs.series.portrait import Portrait
-from workbench.plots import theme, timeline
+from workbench.plots import dating, theme
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import response_panels as responses
 from workbench.plots.panels import series_panels as plots
@@ -119,7 +119,7 @@ class View:
         )
 
     def _dated(self, drawn: theme.Figure, steps: int = 0) -> theme.Figure:
-        return timeline.dated(drawn, self._subject.times(steps), self._name)
+        return dating.dated(drawn, self._subject.times(steps), self._name)
 
     def _fit(self) -> Content:
         fitted = self._portrait.fitted[:, self.channel]
@@ -134,7 +134,7 @@ class View:
         values = subject.values[:, j] - (portrait.simulated[:, j] if self._model.n_u else 0)
         label, ends = portrait.file or "model", portrait.spectrum_band
         drawn = plots.spectrum(self._model, j, values, label, subject.dt, subject.unit, ends)
-        return timeline.named(drawn, self._modelled)
+        return dating.named(drawn, self._modelled)
 
     def _singular(self) -> Content:
         values = self._portrait.fit.singular_values
@@ -153,8 +153,8 @@ class View:
         is_plain = decimals < 8 and np.abs(curves).max() < 1e12
         form = f"z,.{max(decimals, 0)}f" if is_plain else "z.4g"
         cells = ([format(x, form) for x in curve] for curve in curves)
-        rows = zip(timeline.texts(times), *cells, strict=True)
-        return table([timeline.heading(times), "forecast", "low", "high"], rows)
+        rows = zip(dating.texts(times), *cells, strict=True)
+        return table([dating.heading(times), "forecast", "low", "high"], rows)
 
     def _held_out(self) -> Content:
         portrait, known = self._portrait, self._subject.known
@@ -170,7 +170,7 @@ class View:
         if values is None:
             return None
         drawn = plots.part(name, values, self._subject.values[: len(values), self.channel])
-        return timeline.dated(drawn, self._subject.index, self._modelled)
+        return dating.dated(drawn, self._subject.index, self._modelled)
 
     def _residuals(self) -> Content:
         white = self._portrait.whiteness
@@ -209,13 +209,13 @@ class View:
     def _step(self) -> Content:
         subject, response = self._subject, self._portrait.step_response[:, self.channel]
         drawn = responses.steps(response, subject.input_names, subject.dt, subject.unit)
-        return timeline.named(drawn, self._modelled)
+        return dating.named(drawn, self._modelled)
 
     def _gain(self) -> Content:
         subject = self._subject
         response = responses.transfer(self._model, self.channel)
         drawn = responses.gain(response, subject.input_names, subject.dt, subject.unit)
-        return timeline.named(drawn, self._modelled)
+        return dating.named(drawn, self._modelled)
 
 
 def _rounded(value: float) -> str:

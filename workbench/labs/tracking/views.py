@@ -17,11 +17,11 @@ from workbench.labs.kit.exports import tidy
 from workbench.labs.tracking import formula, sources
 from workbench.labs.tracking.follower import Follower
 from workbench.lds.estep.steady import Breakdown, steady_state
+from workbench.plots.dating import dated, heading, named, texts
+from workbench.plots.dating import step as time_step
 from workbench.plots.panels import series_panels, surprise_panels
 from workbench.plots.panels import tracking_panels as plots
 from workbench.plots.theme import Figure
-from workbench.plots.timeline import dated, heading, named, texts
-from workbench.plots.timeline import step as time_step
 
 # The rows on show along time, and in the plane.
 WINDOW, _TRAIL, _SHORT_TRAIL = 60, 7, 2

@@ -174,7 +174,7 @@ def inverse(matrix: Floats) -> tuple[Floats, float]:
 
 
 @kernel
-def recur(rows: Floats, stride: int, M: Floats) -> None:
+def recur(rows: Floats, stride: Index, M: Floats) -> None:
     """Add M times each row to the row ``stride`` after it, in turn; backwards if stride < 0.
 
     Every recursion over time or over lags is this one. A step spans |stride| rows.

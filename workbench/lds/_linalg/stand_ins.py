@@ -20,7 +20,7 @@ def _add_symmetric(base: Floats, weight: float, M: Floats, out: Floats) -> None:
 
 def _inverse(matrix: Floats) -> tuple[Floats, float]:
     try:
-        return np.linalg.inv(matrix), float(np.linalg.slogdet(matrix)[1])
+        return np.asarray(np.linalg.inv(matrix), np.float64), float(np.linalg.slogdet(matrix)[1])
     except np.linalg.LinAlgError:
         return np.full(matrix.shape, np.nan), np.nan
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.jit import kernel
 from workbench.lds._linalg.cholesky import factor, solve_lower, solve_upper
-from workbench.lds._linalg.matrices import add_symmetric, add_to, beside, columns, minus
+from workbench.lds._linalg.matrices import Index, add_symmetric, add_to, beside, columns, minus
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.parameters import Parameters
 
@@ -46,7 +47,8 @@ def maximise(
     sums = stats.rr, stats.x1r, stats.yr, stats.yy, stats.first_mean, stats.first, stats.last
     counts, floor = (float(stats.rows), float(stats.series)), float(floor)
     switches = _switches(learn, diagonal, (n, n_u - constant, constant))
-    p, states = _regressions(*map(for_kernel, sums), *counts, old, *switches, floor)
+    arguments: tuple[Any, ...] = *map(for_kernel, sums), *counts, old, *switches, floor
+    p, states = _regressions(*arguments)
     for name, state, least in zip(_COVARIANCES, states, (floor, floor, 0.0), strict=True):
         if state == _INDEFINITE:
             raise Indefinite(f"The statistics behind {name} are not positive semi-definite.")
@@ -89,9 +91,10 @@ def _regressions(
     learned: Flags,
     diagonal: Flags,
     floor: float,
-) -> tuple[Parameters, tuple[int, int, int]]:
+) -> tuple[Parameters, tuple[Index, Index, Index]]:
     """x_{t+1} on r_t, y_t on r_t, and x_1 on the constant 1; and how Q, R and cov0 came out."""
     n, zero = len(first), np.intp(0)
+    of_Q: Index
     AB, Q, of_Q = beside(old.A, old.B), old.Q, np.intp(_SOUND)
     if rows > series:
         before, after = minus(rr, last), minus(columns(rr[:n], zero, n), first)

@@ -63,6 +63,11 @@ def _power(S: Floats, exponent: float, least: float) -> Floats:
 class QuasiNewton:
     """Proposes the next point. The caller is the safeguard: it keeps only proposals that gain."""
 
+    _x: Floats
+    _step: Floats
+    _gradient: Floats
+    _steps: int
+
     def __init__(self, units: Units, diagonal: frozenset[str]) -> None:
         self._units, self._diagonal = units, diagonal
         self.forget()

@@ -18,6 +18,7 @@ from workbench._common.generators import drain
 from workbench._common.jit import kernel
 from workbench.lds._linalg.doubling import stein
 from workbench.lds._linalg.matrices import (
+    Index,
     add_to,
     beside,
     columns,
@@ -94,6 +95,7 @@ def _patch(
     """
     (m, n), T, zero, one = p.C.shape, len(z), np.intp(0), np.intp(1)
     A, G, Gt, Sigma, N, D = p.A, ss.loop, ss.loop_t_squares[0], ss.Sigma, ss.N, ss.D
+    b: Index
     y, u, a, b = columns(z, zero, m), columns(z, m, z.shape[1]), T, zero
     for t in range(T):
         for i in range(m):
@@ -115,7 +117,7 @@ def _patch(
     x, P, slot, whitened = predicted[a].copy(), Sigma.copy(), np.empty(k, np.int64), zeros(k, m)
     F, LC, LCP = np.empty((k, n, n)), np.empty((k, m, n)), np.empty((k, m, n))
     total = forward(
-        A, p.C, p.Q, p.R, gap, drive[a:b], k < 0, x, P, np.zeros(2),
+        A, p.C, p.Q, p.R, gap, drive[a:b], bool(k < 0), x, P, np.zeros(2),
         slot, true_s[a:b], zeros(k, m), whitened, zeros(k, m), F, LC, LCP,
     )[1]  # fmt: skip
 

@@ -77,7 +77,7 @@ def _spikes_that_matter(series: SeriesSet, j: int) -> list[tuple[int, int]]:
             typical = 1.48 * np.median(np.abs(steps - np.median(steps)))
             far = np.abs(off) > _FROM_NEIGHBOURS * (typical or _spread(steps))
             cells += [(number, int(row)) for row in rows[far]]
-            of_spikes += 2 * off[far] @ off[far]
-        of_steps += centred @ centred
+            of_spikes += 2 * float(off[far] @ off[far])
+        of_steps += float(centred @ centred)
     rare = len(cells) <= max(_RARE * series.rows, 2)
     return cells if rare and of_spikes > 0.4 * of_steps else []

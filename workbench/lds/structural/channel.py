@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from workbench._common.arrays import Floats, Ints
+from workbench._common.arrays import Floats, Ints, for_kernel
 from workbench.lds.observations import SeriesSet
 from workbench.lds.structural.forms import DRIFT, HIGH, LEVEL, LOW, NOISE, SEASON, START, Form
 from workbench.lds.structural.likelihood import sweep, sweep_all
@@ -20,14 +20,14 @@ _FLOOR = 1e-10
 class Channel(NamedTuple):
     """The latest values of a column, and the inputs beside them, centred and divided by ``units``.
 
-    The series lie one after another in ``z``, and stop at the rows ``ends``. ``count`` values are
-    scored: all but the first of each series.
+    The series lie one after another in ``z``, and stop at the rows ``ends``. ``scored`` counts the
+    values that are scored: all but the first of each series.
     """
 
     z: Floats
     ends: Ints
     units: Floats
-    count: int
+    scored: int
 
 
 class Point(NamedTuple):
@@ -43,7 +43,7 @@ class Point(NamedTuple):
         return self.scale * np.exp(self.theta[[NOISE, LEVEL]]).sum() < 10 * _FLOOR
 
 
-class Estimate(NamedTuple):
+class FittedForm(NamedTuple):
     """A form, and the ever better points that the optimiser found for it."""
 
     form: Form
@@ -77,7 +77,7 @@ def estimate(
     start: Floats | None = None,
     held: Sequence[int] = (),
     cautious: bool = True,
-) -> Estimate:
+) -> FittedForm:
     """Climb from θ = ``start`` by L-BFGS, without moving the places ``held``.
 
     If ``cautious``, the variances allow for a short series: see `Form.log_prior` and `_profile`.
@@ -102,12 +102,12 @@ def estimate(
         return losses[0], (losses[1:] - losses[0]) / _STEP
 
     bounds = list(zip(LOW[free], HIGH[free], strict=True))
-    stop = {"ftol": 1e-4 / data.count, "gtol": 1e-2}
+    stop = {"ftol": 1e-4 / data.scored, "gtol": 1e-2}
     minimize(loss, theta[free], jac=True, method="L-BFGS-B", bounds=bounds, options=stop)
-    return Estimate(form, path)
+    return FittedForm(form, path)
 
 
-def errors(data: Channel, fitted: Estimate) -> Floats:
+def errors(data: Channel, fitted: FittedForm) -> Floats:
     """The standardised one-step errors, with NaN where a row is not scored."""
     point, width = fitted.path[-1], data.z.shape[1]
     each, model = np.full(data.z.shape, np.nan), fitted.form.models(point.theta[None])[0]
@@ -136,13 +136,13 @@ def _profile(
 
     A ``cautious`` scale is the posterior mean, with a degree of freedom gone for each estimate.
     """
-    width, count = data.z.shape[1], data.count
+    width, count = data.z.shape[1], data.scored
     products, logs = np.zeros((len(thetas), width, width)), np.empty(len(thetas))
     sweep_all(data.z, data.ends, form.waves, form.models(thetas), products, logs)
     squares, weights = products[:, 0, 0], products[:, 0, 1:]
     if width > 1:
         ridged = products[:, 1:, 1:] * (1 + 1e-12 * np.eye(width - 1)) + 1e-12 * np.eye(width - 1)
-        weights = np.linalg.solve(ridged, products[:, 1:, :1])[:, :, 0]
+        weights = for_kernel(np.linalg.solve(ridged, products[:, 1:, :1])[:, :, 0])
         squares = squares - np.vecdot(weights, products[:, 0, 1:])
     freedom = max(count - cautious * (len(form.learned) + width), count / 2)
     scales = np.maximum(squares / freedom, 0.0) + _FLOOR

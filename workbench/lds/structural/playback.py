@@ -12,7 +12,7 @@ from workbench.lds.em.options import LEARNABLE, Options, reported
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
-from workbench.lds.structural.search import Candidate
+from workbench.lds.structural.candidates import Contender
 
 _MANY_ROWS = 20_000
 _ENDINGS = {
@@ -25,7 +25,7 @@ _ENDINGS = {
 class Playback:
     """Plays the part of `Loop`. The search has already run the optimiser, so this retraces it."""
 
-    def __init__(self, candidate: Candidate, options: Options, seconds: float) -> None:
+    def __init__(self, candidate: Contender, options: Options, seconds: float) -> None:
         self._candidate, self._options, self._seconds = candidate, options, seconds
         self._history: list[tuple[int, float, float, float]] = []
         self.stop_reason: str | None = None
@@ -36,7 +36,9 @@ class Playback:
         reason = "max_iter" if number == self._options.max_iter else None
         reason = "converged" if number == candidate.iterations else reason
         pairs = zip(candidate.points(number), candidate.channels, strict=True)
-        estimate = sum(p.log_likelihood - data.count * math.log(data.units[0]) for p, data in pairs)
+        estimate = sum(
+            p.log_likelihood - data.scored * math.log(data.units[0]) for p, data in pairs
+        )
         self._seconds += time.perf_counter() - began
         exact = math.nan
         if reason or (number & (number - 1) == 0 and number * candidate.series.rows < _MANY_ROWS):

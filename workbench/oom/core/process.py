@@ -119,7 +119,8 @@ class Process(Summarised):
         coded = encode(sequences, self.alphabet, ends=self.ends)
         lengths = np.diff(coded.bounds)
         logs = log_of(self._run(coded.codes, coded.bounds).chances)
-        return np.bincount(np.repeat(np.arange(len(lengths)), lengths), logs, len(lengths)) + 0.0
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        return np.bincount(owners, logs, len(lengths)).astype(np.float64)
 
     def aic(self, data: Any) -> float:
         """Akaike's information criterion, 2k − 2 ln P(data), for k free parameters.

@@ -10,7 +10,7 @@ from workbench.oom.counts.counting import MOST_WORDS, Counts, NoModel
 from workbench.oom.counts.svd import Spectrum
 from workbench.oom.learners.base import Recipe
 from workbench.oom.results import Candidate
-from workbench.oom.selection.trials import Trials
+from workbench.oom.selection.attempts import Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)

@@ -133,7 +133,8 @@ def heatmap(cells: Cells) -> Figure:
     trace = theme.heatmap(
         columns, rows, cells.merit, literal(cells.measure.name), _SCALE,
         zmin=float(low if low < high else high - 1), zmax=float(high), xgap=2, ygap=2,
-        hovertext=[[_hover(cells, r, c) for c in columns] for r in rows], hoverinfo="text",
+        hovertext=[[_hover(cells, int(r), int(c)) for c in columns] for r in rows],
+        hoverinfo="text",
     )  # fmt: skip
     # plotly's own labels would be too faint on the cells that have no colour.
     dark = cells.merit > low + 0.7 * (high - low)
@@ -164,7 +165,7 @@ def curves(cells: Cells) -> Figure:
         data.append(
             theme.line(
                 columns, mean, literal(label), tone, dash, mode="lines+markers", connectgaps=True,
-                hovertext=[_hover(cells, row, c) for c in columns], hoverinfo="text",
+                hovertext=[_hover(cells, row, int(c)) for c in columns], hoverinfo="text",
                 meta=theme.COMPARED,
             )
         )  # fmt: skip
@@ -174,9 +175,8 @@ def curves(cells: Cells) -> Figure:
         failed = columns[(cells.count[0] == 0) & (cells.tried[0] > 0)]
         floor = np.full(len(failed), known.min() if len(known) else 1.0)
         hover = {"hovertext": [_hover(cells, 0, c) for c in failed], "hoverinfo": "text"}
-        data += [
-            theme.dots(failed, floor, "no value", theme.GREY, "triangle-down", **hover)
-        ] * bool(len(failed))
+        if len(failed):
+            data.append(theme.dots(failed, floor, "no value", theme.GREY, "triangle-down") | hover)
     title = literal(cells.measure.name)
     up = theme.log_axis(title, known) if cells.measure.log else theme.axis(title)
     # A pinned run is drawn only over the same measure and the same values.

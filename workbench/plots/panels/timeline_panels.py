@@ -56,7 +56,7 @@ def figure_of(table: pd.DataFrame, tone: str) -> Figure:
     mean = table["surprise"].groupby(stretch).mean().to_numpy()
     ruled_out, finite = np.isinf(mean), np.where(np.isinf(mean), np.nan, mean)
     hover = {"hovertext": where, "hovertemplate": "%{hovertext}<br>%{y:.3f} nats<extra></extra>"}
-    traces = [line(x, finite, "surprise", tone, width=1.2, showlegend=False, **hover)]
+    traces = [line(x, finite, "surprise", tone, width=1.2, showlegend=False) | hover]
     if ruled_out.any():
         top = np.full(ruled_out.sum(), np.nanmax(finite, initial=1))
         traces.append(dots(x[ruled_out], top, "probability 0", theme.RED, "x-thin"))

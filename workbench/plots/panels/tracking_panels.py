@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats
 from workbench.plots import theme
+from workbench.plots.dating import wrapped
 from workbench.plots.panels.series_panels import eigenvalues
 from workbench.plots.theme import (
     BLUE,
@@ -24,7 +25,6 @@ from workbench.plots.theme import (
     line,
 )
 from workbench.plots.thinning import peaks
-from workbench.plots.timeline import wrapped
 
 # A mean and its covariance.
 Belief = tuple[Floats, Floats]

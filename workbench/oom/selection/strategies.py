@@ -11,8 +11,8 @@ from workbench.oom.learners.base import Recipe
 from workbench.oom.model import OOM
 from workbench.oom.results import Candidate
 from workbench.oom.scoring.holdout import are_few
+from workbench.oom.selection.attempts import Best, Trials
 from workbench.oom.selection.climb import Request, is_costly, largest_size, over_lengths, over_sizes
-from workbench.oom.selection.trials import Best, Trials
 
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _STATES_GAIN = 2e-3

@@ -40,7 +40,7 @@ def title(key: str) -> str:
     return " ".join(filter(None, reversed(VARIED[key])))
 
 
-class Plan:
+class Design:
     """A choice that does not suit the learner gives way to its usual one, which the page shows."""
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:

@@ -17,7 +17,7 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.structural import periods
 from workbench.lds.structural.assembly import Structure, assemble, first_values
-from workbench.lds.structural.channel import Channel, Estimate, Point, channel, errors, estimate
+from workbench.lds.structural.channel import Channel, FittedForm, Point, channel, errors, estimate
 from workbench.lds.structural.forms import DECAY, DRIFT, SEASON, TRENDS, Form
 
 # The most values of a channel on which the forms are compared, and on which the best is refined.
@@ -42,13 +42,13 @@ def _penalty(parameters: float, rows: int, n_y: int = 1) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Contender:
     """A structural model of ``series``, and the optimiser's way to it."""
 
     series: SeriesSet
     heads: SeriesSet
     channels: Sequence[Channel]
-    estimates: Sequence[Estimate]
+    estimates: Sequence[FittedForm]
     correlation: Floats | None = None
 
     @property
@@ -80,7 +80,7 @@ class Candidate:
         count += 0 if self.correlation is None else m * (m - 1) // 2
         return score(self.model, count, self.series, heads)
 
-    def correlated(self) -> "Candidate":
+    def correlated(self) -> "Contender":
         """The same, with its noises correlated as the channels' one-step errors are."""
         problems = self.model._problems(self.series)
         e = np.concatenate([innovations(problem, True) for problem in problems])
@@ -94,14 +94,14 @@ class Candidate:
 
 def search(
     series: SeriesSet, period: int | Literal["auto"] | None, tick: Callable[[], object]
-) -> Candidate:
+) -> Contender:
     """Each channel gets its own form. Those that have a season share its period."""
     channels = [channel(series, j, _TO_CHOOSE) for j in range(series.n_y)]
 
-    def merit(data: Channel, fitted: Estimate) -> float:
-        return fitted.path[-1].log_likelihood - _penalty(fitted.form.parameters, data.count + 1)
+    def merit(data: Channel, fitted: FittedForm) -> float:
+        return fitted.path[-1].log_likelihood - _penalty(fitted.form.parameters, data.scored + 1)
 
-    def best(data: Channel, *season: Any, rivals: Sequence[Estimate] = ()) -> Estimate:
+    def best(data: Channel, *season: Any, rivals: Sequence[FittedForm] = ()) -> FittedForm:
         tried = list(rivals)
         for trend in TRENDS:
             tried.append(estimate(data, Form(trend, *season)))
@@ -127,7 +127,7 @@ def search(
         for j, (form, path) in enumerate(chosen):
             chosen[j] = estimate(channels[j], form, path[-1].theta)
             tick()
-    found = Candidate(series, first_values(series), channels, chosen)
+    found = Contender(series, first_values(series), channels, chosen)
     if series.n_y == 1:
         return found
     return max(found, found.correlated(), key=lambda each: each.score(found.heads))
@@ -155,7 +155,7 @@ def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
         starts = (np.maximum(theta, theta.max() - 14) for theta in structure.thetas)
         triples = zip(channels, structure.forms, starts, strict=True)
         estimates = [estimate(*each, (DRIFT, SEASON, DECAY), cautious=False) for each in triples]
-        found = Candidate(series, first_values(series), channels, estimates)
+        found = Contender(series, first_values(series), channels, estimates)
         new = (found.correlated() if structure.correlated else found).model
     offset = old.offset
     if series.inputs:

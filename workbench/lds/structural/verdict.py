@@ -18,7 +18,7 @@ from workbench.lds.observations import SeriesSet
 from workbench.lds.start.preparation import prepare
 from workbench.lds.structural import periods
 from workbench.lds.structural.assembly import first_values
-from workbench.lds.structural.search import Candidate, score, search
+from workbench.lds.structural.candidates import Contender, score, search
 from workbench.lds.units import standardise
 
 _LONG = 500
@@ -31,7 +31,7 @@ _CLEAR = 5.0
 
 def choose(
     series: SeriesSet, options: Options, tick: Callable[[], object]
-) -> Candidate | tuple[Stepper, Floats | None]:
+) -> Contender | tuple[Stepper, Floats | None]:
     """The best structural model, or else what `prepare` gives for a free one."""
     free, period = replace(options, structure="free", period=None), options.period
     longest = max(map(len, series.arrays))
@@ -78,7 +78,7 @@ def _parameters(free: LDS) -> int:
     return free._free_parameters + free.n_x + 2 * int(grows)
 
 
-def _overtakes(stepper: Stepper, rival: Candidate, tick: Callable[[], object]) -> bool:
+def _overtakes(stepper: Stepper, rival: Contender, tick: Callable[[], object]) -> bool:
     """Whether a short fit of the free model scores better than ``rival``."""
     # Its start is learned, so it can match as many first values as it has states.
     series, before = rival.series, -math.inf
