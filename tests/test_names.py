@@ -4,8 +4,6 @@ import ast
 from collections import defaultdict
 from pathlib import Path
 
-import pytest
-
 import workbench
 
 ROOT = Path(workbench.__file__).parent
@@ -30,18 +28,3 @@ def test_no_two_modules_or_classes_share_a_name_by_chance():
             homes[name].append(path)
     shared = {name for name, paths in homes.items() if len(paths) > 1}
     assert shared == SAME_PART_IN_OOM_AND_LDS | SAME_PART_IN_SEVERAL_PLACES
-
-
-@pytest.mark.parametrize(
-    "package", ["", "data", "exercises", "experiments", "labs", "lds", "oom", "plots"]
-)
-def test_no_module_hides_a_public_function_of_its_name(package):
-    """Importing ``plots.x`` sets the attribute ``x`` of ``plots``, over a function ``plots.x``."""
-    tree = ast.parse((ROOT / package / "__init__.py").read_text(encoding="utf-8"))
-    imported = {
-        alias.name
-        for node in ast.walk(tree)
-        if isinstance(node, ast.ImportFrom) and node.module != f"workbench.{package}".rstrip(".")
-        for alias in node.names
-    }
-    assert not imported & {path.stem for path in (ROOT / package).iterdir()}

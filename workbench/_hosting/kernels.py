@@ -23,6 +23,3 @@ def set_kernel_environment() -> None:
     # The labs' matrices are small, and visitors share the cores.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    # Left to itself, glibc holds on to freed arrays of up to 32 MB, and a kernel keeps growing.
-    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", "2097152")
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", "8388608")

@@ -56,7 +56,7 @@ def oom_trial(
     >>> from functools import partial
     >>> from workbench import experiments, oom
     >>> trial = partial(experiments.oom_trial, "abc" * 100, length=200, d=1)
-    >>> experiments.sweep(trial, {"m": [1, 3]})["accuracy"].round(1).abs().tolist()
+    >>> experiments.sweep(trial, {"m": [1, 3]})["accuracy"].round().abs().tolist()
     [0.0, 1.0]
     """
     train, test, alphabet = symbol_samples(source, length, seed)

@@ -164,7 +164,7 @@ class ExploreLab(Lab):
     --------
     >>> lab = ExploreLab(data="abc" * 200, m_values=[1, 3], y="none", d=1, seeds=1)
     >>> lab.step(2)
-    >>> lab.result.set_index("m")["accuracy"].idxmax().item()
+    >>> int(lab.result.set_index("m")["accuracy"].idxmax())
     3
     """
 

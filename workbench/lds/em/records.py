@@ -103,7 +103,10 @@ class Fit(Summarised):
 class Iteration:
     """The state of a fit after an iteration. Iteration 0 is the start.
 
-    The fields are the columns of `Fit.history`.
+    Attributes
+    ----------
+    iteration, seconds, estimate, log_likelihood
+        This iteration's row of `Fit.history`.
     """
 
     iteration: int

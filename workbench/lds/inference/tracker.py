@@ -83,21 +83,22 @@ def _labelled(labels: pd.Index, order: Any, values: Floats) -> pd.Series:
 class TrackerStep(Summarised):
     """What one row did to the filter. Matrices have the channels in the model's order.
 
+    `Tracker.update` makes these. ``prediction``, ``innovation`` and ``estimate`` are Series if
+    the row was one.
+
+    Parameters
+    ----------
+    p, row, known, label
+        The model's matrices; the row less ``known``; the offset plus D u; and what names a row.
+    prior, posterior, surprise
+        The attributes below, with each state as a mean and a covariance.
+
     Attributes
     ----------
     surprise : float
         −ln of the density of the row's observed cells, given the earlier rows. 0 for an empty row.
-    prediction, innovation : (N_y,) array, or Series if the row was one
-        What the row was expected to be, and the row less that.
-    estimate : (N_y,) array, or Series if the row was one
-        The row without its noise, and with any missing cells filled in: C ``mean``, plus the
-        offset and D u.
-    prediction_cov : (N_y, N_y) array
-        S = C P Cᵀ + R, the covariance of the prediction's error.
     prior_mean, prior_cov : (N_x,) and (N_x, N_x) arrays
         The state given the earlier rows. P is ``prior_cov``.
-    gain : (N_x, N_y) array
-        K = P Cᵀ S⁻¹ over the observed cells. A missing cell's column is 0.
     mean, cov : (N_x,) and (N_x, N_x) arrays
         The state given this row too: ``mean = prior_mean + gain @ innovation``.
     """
@@ -119,22 +120,27 @@ class TrackerStep(Summarised):
 
     @cached_property
     def prediction(self) -> Any:
+        """(N_y,): what the row was expected to be."""
         return self._label(self._p.C @ self.prior_mean + self._known)
 
     @cached_property
     def estimate(self) -> Any:
+        """(N_y,): the row without its noise, and with any missing cells filled in."""
         return self._label(self._p.C @ self.mean + self._known)
 
     @cached_property
     def innovation(self) -> Any:
+        """(N_y,): the row less its prediction."""
         return self._label(self._row - self._p.C @ self.prior_mean)
 
     @cached_property
     def prediction_cov(self) -> Floats:
+        """(N_y, N_y): S = C P Cᵀ + R, the covariance of the prediction's error."""
         return self._p.C @ self.prior_cov @ self._p.C.T + self._p.R
 
     @cached_property
     def gain(self) -> Floats:
+        """(N_x, N_y): K = P Cᵀ S⁻¹ over the observed cells. A missing cell's column is 0."""
         CP = self._p.C @ self.prior_cov
         L, B, Kt = np.zeros_like(self._p.R), np.empty_like(CP), np.empty_like(CP)
         factor(self.prediction_cov, np.isnan(self._row), L)
@@ -150,6 +156,11 @@ class TrackerStep(Summarised):
 
 class Tracker(Summarised):
     """The Kalman filter of an LDS in mid-stream. Make one with `LDS.tracker`.
+
+    Parameters
+    ----------
+    p, offset, columns, input_columns
+        The model's matrices, its offset and its names.
 
     Attributes
     ----------

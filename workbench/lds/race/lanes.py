@@ -34,7 +34,16 @@ class Milestone:
 
 
 class Lane(Summarised):
-    """One method in a `Race`.
+    """One method in a `Race`, which makes its own lanes.
+
+    Parameters
+    ----------
+    stepper : Stepper
+        The fit that this lane runs.
+    score : float
+        The start's exact log-likelihood.
+    name : str
+        The name of a user's own E-step.
 
     Attributes
     ----------
