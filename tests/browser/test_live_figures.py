@@ -115,7 +115,8 @@ def test_the_race_runs_and_measures_on_a_bundled_series(page, voila, source):
 
 
 def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
-    lab = LabPage(page, f"{voila}app.ipynb?lab=em-race&T=5000&n_y=1&radius=0.995&k_lim=2")
+    query = "lab=em-race&T=5000&n_y=1&radius=0.995&k_lim=2&init=random&seed=1"
+    lab = LabPage(page, f"{voila}app.ipynb?{query}")
     plot = page.locator('[data-panel="iteration"] .js-plotly-plot')
 
     def view():
@@ -127,8 +128,9 @@ def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
 
     # The short lag diverges, so the figure sets a range of its own.
     lab.press("Play")
-    page.wait_for_function("(plot) => !plot._fullLayout.yaxis.autorange", arg=plot.element_handle())
+    page.get_by_text("k_lim = 2 is too small").wait_for()
     lab.press("Pause")
+    assert not plot.evaluate("(plot) => plot._fullLayout.yaxis.autorange")
     lab.set("k_lim", 200)
     lab.set("source", "cycling")
     assert shows_all()

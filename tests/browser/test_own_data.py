@@ -75,7 +75,7 @@ def test_pasted_symbols_are_plotted_literally_here_and_in_the_exported_page(page
     ticks = page.locator('[data-panel="prediction"] .xtick')
     expect(ticks).to_have_text(sorted(words), timeout=60_000)
     table = pd.read_csv(lab.download("Next symbol (.csv)", tmp_path))
-    assert sorted(table["symbol"]) == ["$x$", "'=1+1", "<b>x</b>"]
+    assert sorted(table["next symbol"]) == ["$x$", "'=1+1", "<b>x</b>"]
     page.goto(lab.download("Figures (.html)", tmp_path).as_uri())
     expect(page.locator("#prediction .xtick")).to_have_text(sorted(words), timeout=60_000)
 

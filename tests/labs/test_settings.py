@@ -61,7 +61,7 @@ def test_every_preset_opens_with_something_drawn(key, preset):
     session = opened(key)
     session.choose_preset(preset.name)
     assert_sound(session)
-    assert sum(isinstance(each, dict) for each in session.contents().values()) >= 4
+    assert sum(isinstance(each, dict) for each in session.contents(every_tab=True).values()) >= 4
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,8 @@ def rmse(errors):
 @pytest.mark.parametrize("driven", [False, True])
 def test_a_local_level_has_statsmodels_variances_and_input_weights(gaps, driven):
     u = noise(0, 300, 2) * [1, 50] + [0, 1000] if driven else None
-    y = 1e4 + noise(1, 300).cumsum() + 2 * noise(2, 300) + (u @ [3, -0.1] if driven else 0)
+    steps = noise(1, 300) - noise(1, 300).mean()  # A chance drift would pass for a slope.
+    y = 1e4 + steps.cumsum() + 2 * noise(2, 300) + (u @ [3, -0.1] if driven else 0)
     if gaps:
         y[[0, 7, 8, 9, 150, 299]] = np.nan
     model = lds.fit(y, inputs=u, structure="structural", period=None).model
@@ -51,7 +52,7 @@ def test_a_local_level_has_statsmodels_variances_and_input_weights(gaps, driven)
 
 
 def test_the_likelihood_parts_and_forecast_of_a_trend_and_season_are_statsmodels():
-    rows, u = 160, noise(3, 168, 1)
+    rows, u = 600, noise(3, 608, 1)  # Fewer rows cannot tell a changing slope from a damped one.
     bends = 0.05 * noise(4, rows).cumsum().cumsum()
     y = bends + np.resize([4.0, -1, 0, -3], rows) + 2 * u[:rows, 0] + 0.3 * noise(5, rows)
     y[[20, 21, 90]] = np.nan

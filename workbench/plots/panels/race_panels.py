@@ -61,7 +61,8 @@ def progress(
         traces.append(line(ends, [start] * 2, "start", GREY, "dot", 1))
     # A lane that diverges must not squash the others.
     floor = start - 0.05 * (best - start)
-    span = {"range": [floor, best + 0.1 * (best - floor)]} if scores.min() < floor < best else {}
+    top = best if truth is None else max(best, truth[1])
+    span = {"range": [floor, top + 0.1 * (top - floor)]} if scores.min() < floor < best else {}
     return figure(traces, across, axis(PER_ROW, **span))
 
 

@@ -107,7 +107,7 @@ function render({ model, el: host }) {
   const side = buildSideBar(blueprint, controls, send);
   const player = buildPlayer(blueprint, send);
   const sharing = buildSharing(blueprint, send);
-  const status = el("p.wb-status", { role: "status" }, "Starting. The very first start compiles, which takes up to a minute.");
+  const status = el("p.wb-status", { role: "status" }, "Starting. The very first start compiles, which takes some seconds more.");
   const alert = el("p.wb-alert", { role: "alert" });
   const notices = el("div.wb-notices");
   const preview = el("div.wb-preview");
