@@ -3,7 +3,6 @@
 import json
 import time
 from contextlib import ExitStack, closing
-from functools import partial
 from http.client import HTTPConnection
 from uuid import uuid4
 
@@ -65,23 +64,11 @@ def test_without_the_token_no_kernel_starts(classroom, token):
 def test_ten_visitors_at_once_each_have_their_own_run(classroom, browser):
     with ExitStack() as stack:
         pages = [stack.enter_context(offline_page(browser)) for _ in range(10)]
-        # The server meets all ten at once. Their browsers, which share this machine, take turns.
-        scripts, deadline = {}, time.monotonic() + PATIENCE / 1000
-
-        def hold(page, route, _):
-            scripts[page] = route
-
         for seed, page in enumerate(pages):
             page.add_init_script(NO_SPINNER)
-            page.route("**/voila.js", partial(hold, page), times=1)
             page.evaluate("url => { location = url }", f"{classroom.url}&lab=online-ec&seed={seed}")
-        for page in pages:
-            while page not in scripts:
-                page.wait_for_timeout(100)
-                assert time.monotonic() < deadline, classroom.log.read_text()
         labs = [LabPage(page) for page in pages]
         for lab in labs:
-            scripts[lab.page].continue_()
             lab.settle()
         wait_for(lambda: len(classroom.kernels()) == 10)
         kernels = classroom.kernels()

@@ -182,3 +182,21 @@ def test_a_free_model_gains_nothing_by_matching_the_first_values_exactly():
     for seed in range(3):
         y = np.arange(50) + np.random.default_rng(seed).random(50)
         assert "a level and a steady slope" in lds.fit(y).message
+
+
+def test_errors_that_grow_give_the_band_of_the_end_and_steady_ones_do_not():
+    sizes = np.geomspace(1, 5, 400)
+    growing, steady = (lds.fit(50 + np.arange(400) + s * noise(0, 400)) for s in (sizes, 1))
+    assert np.sqrt(growing.model.R[0, 0]) == approx(5, rel=0.15)
+    assert "errors grow" in growing.message
+    assert np.sqrt(steady.model.R[0, 0]) == approx(1, rel=0.1)
+    assert "errors grow" not in steady.message
+    first = -0.5 * np.log(2 * np.pi * growing.model.cov0[0, 0])
+    assert growing.history["estimate"].iloc[-1] == approx(growing.log_likelihood - first, abs=0.05)
+
+
+@pytest.mark.parametrize("rate", [0.9, 1.08])
+def test_a_clear_exponential_is_still_forecast_as_one(rate):
+    y = 20 + 60 * rate ** np.arange(40)
+    seen = y[:30] + 0.1 * noise(0, 30)
+    assert lds.fit(seen).model.forecast(seen, 10).mean[:, 0] == approx(y[30:], rel=0.02)

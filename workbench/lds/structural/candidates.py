@@ -17,7 +17,16 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.structural import periods
 from workbench.lds.structural.assembly import Structure, assemble, first_values
-from workbench.lds.structural.channel import Channel, FittedForm, Point, channel, errors, estimate
+from workbench.lds.structural.channel import (
+    Channel,
+    FittedForm,
+    Point,
+    channel,
+    errors,
+    estimate,
+    growth,
+    widen,
+)
 from workbench.lds.structural.forms import DECAY, DRIFT, SEASON, TRENDS, Form
 
 # The most values of a channel on which the forms are compared, and on which the best is refined.
@@ -50,6 +59,7 @@ class Contender:
     channels: Sequence[Channel]
     estimates: Sequence[FittedForm]
     correlation: Floats | None = None
+    growths: tuple[float, ...] = ()
 
     @property
     def iterations(self) -> int:
@@ -90,6 +100,12 @@ class Contender:
         values, vectors = np.linalg.eigh(e.T @ e / np.sqrt(squares) / np.sqrt(squares.T))
         S = vectors * np.maximum(values, 1e-3 if self.series.has_gaps else 1e-8) @ vectors.T
         return replace(self, correlation=S / np.sqrt(np.outer(np.diag(S), np.diag(S))))
+
+    def widened(self) -> "Contender":
+        """The same, with the variances of the series' end in each channel whose errors grow."""
+        growths = tuple(map(growth, self.channels, self.estimates))
+        estimates = list(map(widen, self.channels, self.estimates, growths))
+        return replace(self, estimates=estimates, growths=growths)
 
 
 def search(

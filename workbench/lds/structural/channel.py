@@ -15,6 +15,8 @@ from workbench.lds.structural.likelihood import sweep, sweep_all
 _STEP = 1e-5
 # The least scale of the variances, for data that are free of noise.
 _FLOOR = 1e-10
+# By how much the logarithm of the errors' variance may grow from the first row to the last.
+_RATES = np.linspace(0, 6, 25)
 
 
 class Channel(NamedTuple):
@@ -115,6 +117,37 @@ def errors(data: Channel, fitted: FittedForm) -> Floats:
     return each[:, 0] - each[:, 1:] @ point.weights
 
 
+def growth(data: Channel, fitted: FittedForm) -> float:
+    """The errors' variance at the end of the series, over its mean. It is 1 unless they grow.
+
+    The variance is taken to grow exponentially, if BIC prefers that to a constant one.
+    """
+    squares = errors(data, fitted) ** 2
+    places = np.concatenate([np.linspace(-1, 0, n) for n in np.diff(data.ends, prepend=0)])
+    scored = ~np.isnan(squares)
+    squares, places, count = squares[scored] + _FLOOR, places[scored], scored.sum()
+    if count < 6 or fitted.path[-1].is_noiseless:
+        return 1.0
+    at_end = np.mean(squares * np.exp(-np.outer(_RATES, places)), axis=1) / squares.mean()
+    gains = -0.5 * count * (np.log(at_end) + _RATES * places.mean())
+    return float(at_end[gains.argmax()]) if gains.max() > 0.5 * math.log(count) else 1.0
+
+
+def widen(data: Channel, fitted: FittedForm, factor: float) -> FittedForm:
+    """The same fit with every variance multiplied by ``factor``. Its predictions do not change."""
+    freedom = _freedom(data, fitted.form, True)
+    loss = 0.5 * (data.scored * math.log(factor) + freedom * (1 / factor - 1))
+    path = [
+        point._replace(scale=point.scale * factor, log_likelihood=point.log_likelihood - loss)
+        for point in fitted.path
+    ]
+    return FittedForm(fitted.form, path)
+
+
+def _freedom(data: Channel, form: Form, cautious: bool) -> float:
+    return max(data.scored - cautious * (len(form.learned) + data.z.shape[1]), data.scored / 2)
+
+
 def _first_guess(data: Channel, form: Form) -> Floats:
     """A drift or a season can be far larger than the noise, so their sizes are measured."""
     theta, y = START.copy(), data.z[:, 0]
@@ -144,6 +177,6 @@ def _profile(
         ridged = products[:, 1:, 1:] * (1 + 1e-12 * np.eye(width - 1)) + 1e-12 * np.eye(width - 1)
         weights = for_kernel(np.linalg.solve(ridged, products[:, 1:, :1])[:, :, 0])
         squares = squares - np.vecdot(weights, products[:, 0, 1:])
-    freedom = max(count - cautious * (len(form.learned) + width), count / 2)
+    freedom = _freedom(data, form, cautious)
     scales = np.maximum(squares / freedom, 0.0) + _FLOOR
     return -0.5 * (logs + count * np.log(2 * np.pi * scales) + freedom), scales, weights

@@ -91,6 +91,12 @@ class Playback:
         text = f"Chose a structural model: {'; '.join(parts)}."
         if self._candidate.correlation is not None:
             text += " The columns' noises are correlated."
+        if growing := [j for j, factor in enumerate(self._candidate.growths) if factor > 1]:
+            whose = f" of {', '.join(map(series.column_name, growing[:4]))}" * (series.n_y > 1)
+            text += (
+                f" The errors{whose} grow along the series, so the variances are those of its end. "
+                "If they grow with the level, the data's logarithm will fit better."
+            )
         if isinstance(period := self._options.period, int) and not any(f.period for f in forms):
             text += f" A season of {period} rows did not improve it."
         return text

@@ -45,7 +45,7 @@ def choose(
     with one_blas_thread:
         if options.structure == "structural":
             standardise(series, options.learn)  # It refuses data that no model can fit.
-            return search(series, period, tick)
+            return search(series, period, tick).widened()
         start = prepare(series, free, tick)
         if longest >= _LONG and not isinstance(period, int):
             trend, season = _suspects(start[0].model, series, period == "auto")
@@ -53,7 +53,7 @@ def choose(
                 return start
             period = period if season else None
         candidate = search(series, period, tick)
-        return start if _overtakes(copy(start[0]), candidate, tick) else candidate
+        return start if _overtakes(copy(start[0]), candidate, tick) else candidate.widened()
 
 
 def _suspects(model: LDS, series: SeriesSet, seasons: bool) -> tuple[bool, bool]:
@@ -72,10 +72,13 @@ def _suspects(model: LDS, series: SeriesSet, seasons: bool) -> tuple[bool, bool]
     return trend, bool(periods.from_errors(left, periods.from_dates(series), _CLEAR))
 
 
-def _parameters(free: LDS) -> int:
-    """With its start. A mode that grows errs without limit when it is wrong, so it pays extra."""
-    grows = np.abs(np.linalg.eigvals(free.A)).max() > 1
-    return free._free_parameters + free.n_x + 2 * int(grows)
+def _parameters(free: LDS, rows: int) -> int:
+    """With its start. A mode that lasts for a third of the series, or grows, pays extra.
+
+    Such a mode can trace any one bend in a trend, and then forecasts that the bend goes on.
+    """
+    lasts = np.abs(np.linalg.eigvals(free.A)).max() > 1 - 3 / rows
+    return free._free_parameters + free.n_x + 4 * int(lasts)
 
 
 def _overtakes(stepper: Stepper, rival: Contender, tick: Callable[[], object]) -> bool:
@@ -90,7 +93,7 @@ def _overtakes(stepper: Stepper, rival: Contender, tick: Callable[[], object]) -
                 stepper.step(tick)
                 tick()
             model = stepper.model
-            now = score(model, _parameters(model), series, heads)
+            now = score(model, _parameters(model, max(map(len, series.arrays))), series, heads)
             if now >= target or target - now > 20 * (now - before):
                 return now >= target
             before = now
