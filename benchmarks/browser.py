@@ -86,8 +86,9 @@ def _plain_page(browser: Any) -> tuple[float, float]:
 
             found = []
             for weigh in True, False, False, False:
-                with _visit(browser, server.url, ready, at_rest, weigh) as (_, figure):
+                with _visit(browser, server.url, ready, at_rest, weigh) as (page, figure):
                     found.append(figure)
+                    page.wait_for_timeout(3000)  # Only then does leaving end the page's kernel.
     return median(found[1:]), found[0]
 
 

@@ -1,11 +1,7 @@
 // A lesson scrolls inside an element, which hears PageDown and the arrows only if it has the focus.
-{
+window.addEventListener("keydown", ({ key, target }) => {
+  if (target !== document.body || key === "Tab") return;
   const cells = document.getElementById("rendered_cells");
   cells.tabIndex = -1;
-  const shown = new ResizeObserver(() => {
-    if (!cells.offsetHeight) return;
-    shown.disconnect();
-    if (document.activeElement === document.body) cells.focus({ preventScroll: true });
-  });
-  shown.observe(cells);
-}
+  cells.focus({ preventScroll: true });
+});
