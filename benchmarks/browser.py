@@ -75,7 +75,7 @@ def _visit(
 
 def _plain_page(browser: Any) -> tuple[float, float]:
     """The median seconds and the megabytes of a page that prints one word, with no spare kernel."""
-    ready = "document.querySelector('.jp-OutputArea-output')?.innerText.includes('ready')"
+    ready = "document.querySelector('.jp-OutputArea-output')?.checkVisibility()"
     with tempfile.TemporaryDirectory() as folder:
         cell = nbformat.v4.new_code_cell("print('ready')")
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), Path(folder, "app.ipynb"))

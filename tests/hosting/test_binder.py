@@ -113,6 +113,7 @@ def test_a_page_takes_the_spare_kernel_and_ends_it_and_all_fits_in_1_gb(binder, 
     leave(page)
     [spare] = binder.wait_for_spares(1)
     visit(page, app(binder, "lab=series")).step()
+    assert spare in binder.kernels()
     family = [psutil.Process(binder.process.pid), *binder.wait_for_spares(2)]
     megabytes = sum(each.memory_full_info().pss for each in family) // 10**6
     print(f"Memory of the server, a lab and a spare kernel: {megabytes} MB")

@@ -39,6 +39,7 @@ def test_each_visitor_gets_a_spare_kernel_of_their_own_with_their_links_settings
             visit(page, f"{server.url}&lab=online-ec&seed={seed}")
             for seed, page in enumerate([first, second], 7)
         ]
+        assert set(waiting) <= set(server.kernels())
         seeds = [lab.page.locator("[data-key=seed] input").input_value() for lab in labs]
         assert seeds == ["7", "8"]
         untouched = labs[0].text("status")
@@ -64,6 +65,7 @@ def test_a_spare_outlasts_the_idle_limit_and_then_serves_a_visitor(page):
         time.sleep(15)
         assert server.kernels() == [spare]
         visit(page, f"{server.url}?lab=orthogonal-search").step()
+        assert spare in server.kernels()
         wait_for(lambda: spare not in server.kernels(), 90)
 
 

@@ -4,6 +4,7 @@ Voila's own preheating works only in its standalone server, and so not on Binder
 """
 
 import asyncio
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,7 +28,7 @@ _PATIENCE_SECONDS = 300
 
 _IMPORT = "import workbench.labs.preheating as _preheating; _steps = _preheating.steps({compiled})"
 _STEP = "next(_steps)"
-_HAND_OVER = "import os; os.environ.update({variables!r}); os.chdir({folder!r})"
+_HAND_OVER = "import json, os; os.environ.update(json.loads({variables!r})); os.chdir({folder!r})"
 
 
 @dataclass
@@ -93,9 +94,10 @@ class SpareKernels(AsyncMappingKernelManager):
         spare.taken = True
         await spare.heating
         variables = {name: value for name, value in env.items() if os.environ.get(name) != value}
-        code = _HAND_OVER.format(variables=variables, folder=str(folder))
+        code = _HAND_OVER.format(variables=json.dumps(variables), folder=str(folder))
         if await self._execute(spare.kernel_id, code):
             return True
+        self.log.warning("A spare kernel did not answer, so this page waits for another.")
         if spare.kernel_id in self:
             await self.shutdown_kernel(spare.kernel_id, now=True)
         return False
