@@ -11,6 +11,7 @@ from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from tornado.web import authenticated
 
 from workbench._hosting.first_start import Compilation
+from workbench.labs.kit.assets import plotly_gzipped
 
 _PAGES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True
@@ -42,3 +43,14 @@ class CompilingHandler(APIHandler):
         if re.fullmatch(r"[a-z-]{1,40}", lab := self.get_argument("lab", "")):
             self._compilation.ask_for(lab)
         self.finish(self._compilation.progress())
+
+
+class PlotlyHandler(JupyterHandler):
+    """plotly.js, for the app's page. Its URL holds the version, so the browser may keep it."""
+
+    @authenticated
+    def get(self) -> None:
+        self.set_header("Content-Encoding", "gzip")
+        self.set_header("Cache-Control", "private, max-age=31536000")
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.finish(plotly_gzipped())

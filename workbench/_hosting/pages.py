@@ -40,6 +40,7 @@ def _adjust(page: dict[str, Any], settings: dict[str, Any], **_: Any) -> dict[st
     page = page | {"fullMathjaxUrl": None, "mathjaxConfig": None}
     # By this the labs know that they are a page of their own, and not a cell in JupyterLab.
     page["frontend"] = "voila"
+    page["plotly"] = settings.get("plotly")
     page["compiling"] = os.path.exists(getattr(settings["kernel_manager"], "compiling_flag", ""))
     return page
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 import webbrowser
+from importlib.metadata import version
 from typing import Any
 
 from tornado.httpserver import HTTPServer
@@ -18,12 +19,13 @@ from voila.tornado.treehandler import TornadoVoilaTreeHandler
 from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.access import Access, bind
 from workbench._hosting.first_start import Compilation, compiling_in_background
-from workbench._hosting.handlers import CompilingHandler, LogoutPage, TokenPage
+from workbench._hosting.handlers import CompilingHandler, LogoutPage, PlotlyHandler, TokenPage
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
 from workbench._hosting.pages import page_config
 from workbench._hosting.spares import SpareKernels
 
 _DISCONNECTED_SECONDS = 300
+_PLOTLY = f"voila/plotly-{version('plotly')}.js"
 
 
 def serve(access: Access, port: int | None, open_browser: bool, base_url: str, spares: int) -> None:
@@ -49,7 +51,7 @@ def server_config(access: Access) -> Config:
     # A voila.py that happens to lie in the current folder must not reconfigure the server.
     config.Voila.config_file_paths = []
     # Without a token, only local host names are answered, so no web page can pose as one.
-    config.Voila.tornado_settings = {"allow_remote_access": bool(access.token)}
+    config.Voila.tornado_settings = {"allow_remote_access": bool(access.token), "plotly": _PLOTLY}
     config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
     config.VoilaConfiguration.multi_kernel_manager_class = SpareKernels
     config.SpareKernels.keep_spares = True
@@ -85,6 +87,7 @@ class _Server(Voila):
             (f"{base}login", TokenPage),
             (f"{base}logout", LogoutPage),
             (f"{base}voila/compiling", CompilingHandler, {"compilation": self._compilation}),
+            (f"{base}{_PLOTLY}", PlotlyHandler),
             *(route for route in super().init_handlers() if route[1] not in unwanted),
         ]
 

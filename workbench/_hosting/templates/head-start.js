@@ -1,0 +1,9 @@
+// Loads plotly.js while the kernel builds the lab. Without this, the lab asks its kernel for it.
+if (new URLSearchParams(location.search).has("lab")) {
+  const shared = (window.workbenchPlotly = { askedAt: performance.now(), ...Promise.withResolvers() });
+  document.head.append(Object.assign(document.createElement("script"), {
+    src: document.currentScript.dataset.plotly,
+    onload: () => shared.resolve((shared.Plotly = window.Plotly)),
+    onerror: () => (shared.askedAt = -Infinity),
+  }));
+}
