@@ -149,3 +149,11 @@ def test_its_tracker_goes_on_from_its_state_and_leaves_it_alone():
     assert_allclose(step.prediction, expected.prediction)
     assert step.surprise == pytest.approx(expected.surprise)
     assert online.seen == 301
+
+
+def test_forgotten_rows_leave_no_subnormal_numbers_to_slow_it():
+    learner = lds.OnlineLDS(2, n_x=2, forgetting=0.9)
+    for rows in np.split(lds.oscillators(2, 2).sample(15_000), 30):
+        learner.extend(rows)
+        kept = np.abs(learner._window.ends)
+        assert kept[kept > 0].min() > np.finfo(float).tiny

@@ -57,6 +57,9 @@ class Window:
         new *= self.root ** np.arange(count - 1.0, -1.0, -1.0)[:, None]
         fade = self.root**count
         self.ends *= fade
+        # Faded further, the first rows would become subnormal numbers, which are slow.
+        if self.rows > self.head and self.ends[self.head - 1, -1] < 1e-100:
+            self.ends[: self.head] = 0.0
         z = np.concatenate([self.ends[self.head :], new])
         self.ends[self.head :] = z[count:]
         if (room := self.head - self.rows) > 0:
