@@ -80,3 +80,16 @@ def test_each_class_counts_its_free_parameters(settings, parameters):
     x = np.random.default_rng(0).integers(0, 3, 300)
     model = oom.fit(x, **settings).model
     assert model.aic(x) == pytest.approx(2 * parameters - 2 * model.log_likelihood(x))
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u1", ">i4"])
+def test_arrays_of_whole_numbers_are_read_as_their_lists_are(dtype):
+    model = oom.random_hmm(3, [7, 2, 40], seed=2)
+    lists = [model.sample(n, seed=n) for n in (30, 1, 12)]
+    arrays = [np.array(each, dtype) for each in lists]
+    assert model.decode(arrays[0][:, None]).tolist() == model.decode(lists[0]).tolist()
+    for mixed in arrays, [arrays[0], *lists[1:]]:
+        assert model.log_likelihoods(mixed).tolist() == model.log_likelihoods(lists).tolist()
+    assert oom.fit(arrays * 9, method="markov", d=1).model.alphabet == (2, 7, 40)
+    with pytest.raises(ValueError, match="The symbol 3 is not in the alphabet"):
+        model.decode(np.array([7, 3], dtype))

@@ -13,7 +13,7 @@ from workbench.oom.core import forward_backward
 from workbench.oom.core.process import Process, Trace
 from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.model import OOM
-from workbench.oom.symbols import as_alphabet, as_sequences, encode
+from workbench.oom.symbols import as_alphabet, as_sequences, encode_sequences
 
 
 class _Hidden(Process):
@@ -75,10 +75,10 @@ class _Hidden(Process):
 
     def _infer(self, algorithm: Any, data: Any) -> Any:
         sequences, several = as_sequences(data)
-        coded = encode([list(each) for each in sequences], self.alphabet, ends=self.ends)
+        coded = encode_sequences(sequences, several or self.ends, self.alphabet, self.ends)
         found = algorithm(coded, self.start, *self._moves_and_emissions())
         if not (found >= 0).all():
-            k = int(np.argmin(self.log_likelihoods(sequences if several else [list(*sequences)])))
+            k = int(np.argmin(self.log_likelihoods([list(each) for each in sequences])))
             raise ValueError(
                 f"The model gives {f'sequence {k}' if several else 'this sequence'} probability "
                 "0, so no hidden states explain it. Its surprise() shows where."

@@ -15,6 +15,8 @@ from workbench._common import limits
 from workbench._common.arrays import Ints
 
 Alphabet = tuple[Hashable, ...]
+# One sequence. An array of whole numbers stays an array, which is much faster to code.
+Labels = Sequence[Any] | np.ndarray
 
 MISSING = -1
 _FEWEST_STARTS = 5
@@ -107,10 +109,16 @@ def as_alphabet(alphabet: Iterable[Hashable] | None, size: int | None = None) ->
 
 def encode(data: Any, alphabet: Iterable[Hashable] | None = None, *, ends: bool = False) -> Coded:
     """Code one sequence or several. Without ``alphabet``, it is the labels that occur, sorted."""
-    sequences, several = as_sequences(data)
+    return encode_sequences(*as_sequences(data), alphabet, ends)
+
+
+def encode_sequences(
+    sequences: list[Labels], several: bool, alphabet: Iterable[Hashable] | None, ends: bool
+) -> Coded:
+    """`encode`, of what `as_sequences` gave."""
     if ends and not several:
         raise ValueError(f"ends=True needs several finite strings, not one sequence. {_SEVERAL}")
-    labels = list(chain.from_iterable(sequences)) if several else sequences[0]
+    labels = _joined(sequences) if several else sequences[0]
     if alphabet is None:
         alphabet = _in_order(label for label in _distinct(labels) if not is_missing(label))
         if not alphabet:
@@ -137,10 +145,10 @@ def decode(codes: Ints, alphabet: Alphabet) -> list[Hashable]:
     return list(map((*alphabet, None).__getitem__, codes.tolist()))
 
 
-def as_sequences(data: Any) -> tuple[list[Sequence[Any]], bool]:
+def as_sequences(data: Any) -> tuple[list[Labels], bool]:
     """The sequences in ``data``, and whether it was a list of them."""
     items = _listed(data)
-    if isinstance(items, str):
+    if isinstance(items, str | np.ndarray):
         return [items], False
     nested = {issubclass(kind, list | np.ndarray | pd.Series) for kind in set(map(type, items))}
     if True not in nested:
@@ -150,7 +158,12 @@ def as_sequences(data: Any) -> tuple[list[Sequence[Any]], bool]:
     return [_listed(item) for item in items], True
 
 
-def _listed(items: Any) -> Sequence[Any]:
+def _joined(sequences: list[Labels]) -> Labels:
+    types = {each.dtype.str if isinstance(each, np.ndarray) else "" for each in sequences}
+    return np.concatenate(sequences) if len(types) == 1 and all(types) else list(chain(*sequences))
+
+
+def _listed(items: Any) -> Labels:
     if isinstance(items, str | list):
         return items
     if getattr(items, "shape", ())[1:] == (1,):
@@ -165,12 +178,14 @@ def _listed(items: Any) -> Sequence[Any]:
         raise ValueError(
             f"Symbols come as a string, list, array or Series, not as {type(items).__name__}."
         )
+    if type(items) is np.ndarray and items.dtype.kind in "iu" and items.dtype.isnative:
+        return items
     return items.tolist() if hasattr(items, "tolist") else list(items)
 
 
 def _distinct(labels: Iterable[Any]) -> dict[Any, Any]:
     try:
-        return dict.fromkeys(labels)
+        return dict.fromkeys(pd.unique(labels) if isinstance(labels, np.ndarray) else labels)
     except TypeError as error:
         raise ValueError(
             f"A symbol must be hashable, such as a string, number or tuple ({error})."
@@ -190,7 +205,10 @@ def _plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label
 
 
-def _codes(labels: Sequence[Any], alphabet: Alphabet) -> Ints:
+def _codes(labels: Labels, alphabet: Alphabet) -> Ints:
+    if isinstance(labels, np.ndarray):
+        places, distinct = pd.factorize(labels)
+        return _codes(distinct.tolist(), alphabet)[places]
     known = {label: code for code, label in enumerate(alphabet)}
     for label in _distinct(labels):
         if label not in known:
