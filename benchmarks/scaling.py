@@ -62,9 +62,10 @@ def rows() -> Iterator[Row]:
         "read_series": _read,
     }
     for name, make in jobs.items():
-        # Past 90 MB the smoother filters rows a second time, to bound its memory. A row costs more
-        # there than below, so both of its sizes lie beyond that step.
-        usual_rows, span = (10**6, "10⁶ to 10⁷") if make is _smooth else (10**5, "10⁵ to 10⁶")
+        # To bound its memory, the smoother filters all but its last 90 MB a second time. Its cost
+        # is linear only once that is most of the rows.
+        usual_rows = 2 * 10**6 if make is _smooth else 10**5
+        span = f"{usual_rows:,} to {10 * usual_rows:,}"
         pair = make(usual_rows), make(10 * usual_rows)
         for what, unit, measure in (
             ("time", "s", seconds),

@@ -26,6 +26,7 @@ _MEASURES = ("held_out_accuracy", "seconds")
 class Best:
     recipe: Recipe
     candidate: Candidate
+    score: float
     merit: float
     row: int
 
@@ -69,7 +70,7 @@ class Trials:
             | {name: getattr(candidate, name) for name in ("method", *_MEASURES)}
         )
         if self.best is None or merit > self.best.merit + 1e-6:
-            self.best = Best(recipe, candidate, merit, len(self._rows) - 1)
+            self.best = Best(recipe, candidate, score, merit, len(self._rows) - 1)
         yield candidate
         return merit
 

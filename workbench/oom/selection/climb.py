@@ -57,15 +57,20 @@ def is_costly(trials: Trials) -> bool:
     return trials.best is not None and trials.best.candidate.m > _COSTLY
 
 
-def over_lengths(trials: Trials, base: Recipe, request: Request) -> Iterator[Candidate]:
-    """Try each d asked for, or lengthen the words while that helps and they are not too many."""
+def over_lengths(
+    trials: Trials, base: Recipe, request: Request, if_large: Recipe | None = None
+) -> Iterator[Candidate]:
+    """Try each d asked for, or lengthen the words while that helps and they are not too many.
+
+    Once the best model is costly, longer words are tried with the recipe ``if_large``.
+    """
     if request.d is not None:
         for d in request.d:
             yield from over_sizes(trials, replace(base, d=d), request)
         return
     best, misses = -np.inf, 0
     for d in _LENGTHS:
-        recipe = replace(base, d=d)
+        recipe = replace(if_large if if_large and is_costly(trials) else base, d=d)
         try:
             counts = trials.learner(recipe).counts
         except NoModel as failure:

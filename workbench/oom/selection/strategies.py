@@ -47,7 +47,10 @@ def words_and_sizes(trials: Trials, request: Request) -> Iterator[Candidate]:
 
 
 def weightings(trials: Trials, request: Request) -> Iterator[Candidate]:
-    """Find d and m for the spectral estimator, and then try its other weighting at that d."""
+    """Find d and m for the spectral estimator, and then try its other weighting at that d.
+
+    A large model has no time for both. It takes the second, which suits it better.
+    """
     (words,), given = _kinds(request, "any"), request.recipe
     first, second = (
         replace(
@@ -57,7 +60,7 @@ def weightings(trials: Trials, request: Request) -> Iterator[Candidate]:
         )
         for weighting, shrinkage in _ESTIMATORS
     )  # fmt: skip
-    yield from over_lengths(trials, first, request)
+    yield from over_lengths(trials, first, request, if_large=second)
     if trials.best is not None and not is_costly(trials):
         yield from over_sizes(trials, replace(second, d=trials.best.recipe.d), request)
         if request.search in (best_oom, best_model):
@@ -176,9 +179,7 @@ def _chain_advice(trials: Trials, request: Request) -> str:
         drain(chains.attempt(replace(recipe, d=d), 0))
     if trials.best is None or chains.best is None:
         return ""
-    ours, theirs = (
-        -each.candidate.model._log_likelihood(held_out) for each in (trials.best, chains.best)
-    )
+    ours, theirs = -trials.best.score, -chains.best.score
     if not ours - theirs > max(_CLEARLY[0] * theirs, _CLEARLY[1]):
         return ""
     bits = 1 / (held_out.observed * np.log(2))
