@@ -99,11 +99,23 @@ class Resampled(Summarised):
             values = np.linalg.eigvals(model.A).astype(complex)
             _, order = linear_sum_assignment(np.abs(both[:, None] - values) ** 2)
             matched.append(frequency.described(values[order[: len(own)]], step))
-        for name in "period", "frequency", "damping", "time_constant":
+
+        def ends(name: str, power: int = 1) -> Floats:
             draws = np.array([each[name] for each in matched])
-            if name == "time_constant":
-                draws[draws < 0] = np.inf  # A mode that grows never decays.
-            table[f"{name}_low"], table[f"{name}_high"] = _ends(draws, level)
+            return _ends(draws**power, table[name].to_numpy() ** power, level)
+
+        # A period and a time constant can be infinite, so their reciprocals are worked on.
+        with np.errstate(divide="ignore"):
+            cycles = np.clip(ends("frequency"), 0, 0.5 / step)
+            decay = np.maximum(ends("time_constant", -1), 0)  # A mode that grows never decays.
+            intervals = {
+                "period": 1 / cycles[::-1],
+                "frequency": cycles,
+                "damping": np.clip(ends("damping"), -1, 1),
+                "time_constant": 1 / decay[::-1],
+            }
+        for name, (low, high) in intervals.items():
+            table[f"{name}_low"], table[f"{name}_high"] = low, high
         return table
 
     def spectrum(
@@ -125,7 +137,9 @@ class Resampled(Summarised):
         """
         own = self.model.spectrum(frequencies)
         draws = np.array([model.spectrum(own.index) for model in self.models])
-        low, high = (pd.DataFrame(end, own.index, own.columns) for end in _ends(draws, level))
+        with np.errstate(divide="ignore"):
+            ends = np.exp(_ends(np.log(draws), np.log(own.to_numpy()), level))
+        low, high = (pd.DataFrame(end, own.index, own.columns) for end in ends)
         return low, high
 
     def forecast(self, y: Any, steps: int, *, inputs: Any = None) -> Any:
@@ -151,10 +165,17 @@ class Resampled(Summarised):
         return "Bootstrap", {"N_x": str(self.model.n_x), "refits": f"{len(self.models):,}"}
 
 
-def _ends(draws: Floats, level: float) -> Floats:
-    """Order statistics, which unlike interpolated quantiles can be infinite."""
+@np.errstate(invalid="ignore")
+def _ends(draws: Floats, own: Floats, level: float) -> Floats:
+    """The refits' central range, stretched to allow for their bias.
+
+    If the refits lie b above the model, the model lies about b above the truth. So the refits
+    lie 2b above it, and the lower end moves down by that much.
+    """
     rank = max(int(tails(level)[0] * (len(draws) + 1)), 1)
-    return np.sort(draws, axis=0)[[rank - 1, -rank]]
+    low, high = np.sort(draws, axis=0)[[rank - 1, -rank]]
+    shift = np.nan_to_num(2 * (own - np.median(draws, axis=0)), posinf=0.0, neginf=0.0)
+    return np.array([low + np.minimum(shift, 0), high + np.maximum(shift, 0)])
 
 
 def _mixed(own: Forecast, *refits: Forecast) -> MixedForecast:
