@@ -64,7 +64,8 @@ def rows() -> Iterator[Row]:
     for name, make in jobs.items():
         # To bound its memory, the smoother filters all but its last 90 MB a second time. Its cost
         # is linear only once that is most of the rows.
-        usual_rows = 2 * 10**6 if make is _smooth else 10**5
+        # A text of over 32 MB gets fresh pages from the system, so both tables stay below that.
+        usual_rows = {_smooth: 3 * 10**6, _read: 40_000}.get(make, 10**5)
         span = f"{usual_rows:,} to {10 * usual_rows:,}"
         pair = make(usual_rows), make(10 * usual_rows)
         for what, unit, measure in (

@@ -39,6 +39,7 @@ class ExploreRun(Run):
         self._outcomes: dict[int, list[Row] | str] = {}
         self._work = Background(self._run_next)
         self._summed: tuple[Any, Cells] | None = None
+        self._drawn: tuple[Cells, Mapping[str, Content]] | None = None
         feed = FEED_CONTROLS[plan.learner.of_symbols]
         shown = {"source": feed_name(plan.learner.of_symbols, plan.source_name)}
         self._feed = {
@@ -164,7 +165,11 @@ class ExploreRun(Run):
         }
 
     def draw(self) -> Mapping[str, Content]:
-        cells = self._cells
+        if self._drawn is None or self._drawn[0] is not self._cells:
+            self._drawn = self._cells, self._panels(self._cells)
+        return self._drawn[1]
+
+    def _panels(self, cells: Cells) -> Mapping[str, Content]:
         main = map_panels.heatmap(cells) if cells.y else map_panels.curves(cells)
         main["layout"]["links"] = self._links
         drawn = {"map": main, "curves": map_panels.curves(cells)} if cells.y else {"curves": main}

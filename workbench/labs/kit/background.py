@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from workbench._common.cancelling import Cancelled, cancellable
 
 _T = TypeVar("_T")
-_SLICE = 0.025
+_SLICE = 0.0125
 
 # The player sets this for each of its turns. The event says that the run has been replaced.
 outdated: ContextVar[threading.Event] = ContextVar("outdated")

@@ -27,7 +27,7 @@ from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import sequence_panels as plots
 
 # A press of Step waits for this many of `Background`'s slices.
-_SLICES_A_PRESS = 4
+_SLICES_A_PRESS = 8
 
 
 @dataclass

@@ -18,7 +18,11 @@ async function receivePlotly(gzipped) {
   const source = await new Response(stream).text();
   if (library.Plotly) return;
   const module = { exports: {} };
+  // As it starts, plotly.js throws and catches an error. To trace that, Chrome would parse it all again.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = undefined;
   new Function("module", "exports", "define", source)(module, module.exports);
+  Error.stackTraceLimit = stackTraceLimit;
   library.resolve((library.Plotly = module.exports));
 }
 
