@@ -17,7 +17,7 @@ BLUEPRINT = Blueprint(
     models=(lds.LDS,),
     extra="Each is an E-step: f(model, y) returns `lds.Statistics`.",
     controls=(
-        *series_feed.controls("oscillators", 10_000),
+        *series_feed.controls("oscillators", 5_000),
         Number("n_x", "States", "The dimension of the learned model.", 6, "Learners", "N_x", low=1,
                high=40),
         Numbers("k_lim", "Longest lag", "ASOS's reach. Up to four: 5, 20, auto.", (50,),

@@ -3,7 +3,7 @@
 // whenever a figure holds something that is not known here.
 
 const SKETCHED = ["scatter", "bar", "heatmap"];
-const UNKNOWN = ["error_x", "error_y", "base", "width", "offset", "xaxis", "yaxis", "xgap", "texttemplate", "visible"];
+const UNKNOWN = ["error_x", "error_y", "base", "width", "offset", "xaxis", "yaxis", "texttemplate", "visible"];
 const LINE_DASHES = { dot: [1, 1], dash: [3, 3], longdash: [5, 5], dashdot: [3, 1, 1, 1] };
 const STAR = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map((i) => [Math.sin, Math.cos].map((f) => -f(i * Math.PI / 5) * (i % 2 ? 0.53 : 1.4)));
 const CORNERS = {
@@ -18,6 +18,7 @@ function canSketch(trace) {
   if (UNKNOWN.some((key) => key in trace) || !["x", "y"].every((key) => key in trace)) return false;
   if (type === "heatmap") return Array.isArray(trace.colorscale) && Boolean(trace.z.shape);
   if (type === "bar") return true;
+  if (mode === "text") return Array.isArray(trace.textfont?.color) && !trace.textposition;
   const plain = [marker.color, marker.size, marker.symbol].every((each) => typeof each !== "object");
   return plain && !mode.includes("text") && fill === "toself" && !line.shape && (marker.symbol ?? "circle").replace("-open", "") in CORNERS;
 }
@@ -52,6 +53,11 @@ function strokeScatter(pen, { mode, line, marker, fill, fillcolor, connectgaps }
   }
 }
 
+function fillLabels(pen, { text, textfont }, xs, ys) {
+  Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
+  text.forEach((label, i) => Object.assign(pen, { fillStyle: textfont.color[i] }).fillText(plainText(label), xs[i], ys[i]));
+}
+
 // Bars stand side by side: this trace is number `place` of `count`.
 function fillBars(pen, trace, scales, place, count, ink) {
   const flat = trace.orientation === "h";
@@ -69,7 +75,7 @@ function fillBars(pen, trace, scales, place, count, ink) {
   });
 }
 
-function fillCells(pen, { x, y, z, zmin, zmax, colorscale }, scales) {
+function fillCells(pen, { x, y, z, zmin, zmax, colorscale, xgap = 0, ygap = 0 }, scales) {
   const values = numbersOf(z);
   const known = values.filter(Number.isFinite);
   const low = zmin !== undefined && zmax !== undefined ? zmin : known.reduce((a, b) => Math.min(a, b), Infinity);
@@ -86,7 +92,8 @@ function fillCells(pen, { x, y, z, zmin, zmax, colorscale }, scales) {
     const [[a, from], [b, to]] = stops.slice(upper - 1);
     pen.fillStyle = `rgba(${[0, 1, 2, 3].map((k) => from[k] + ((to[k] - from[k]) * (share - a)) / (b - a || 1))})`;
     const [column, row] = [i % x.length, Math.floor(i / x.length)];
-    pen.fillRect(xs[column], ys[row], xs[column + 1] - xs[column], ys[row + 1] - ys[row]);
+    const [top, height] = [Math.min(ys[row], ys[row + 1]), Math.abs(ys[row + 1] - ys[row])];
+    pen.fillRect(xs[column] + xgap / 2, top + ygap / 2, xs[column + 1] - xs[column] - xgap, height - ygap);
   });
 }
 
@@ -165,7 +172,7 @@ function sketchFigure(canvas, plot, drawn, figure, ink) {
   ofType("bar").forEach((trace, i, all) => fillBars(pen, trace, scales, i, all.length, ink));
   for (const trace of ofType("scatter")) {
     pen.globalAlpha = trace.opacity ?? 1;
-    strokeScatter(pen, trace, trace.x.map(scales.x.toPixel), trace.y.map(scales.y.toPixel));
+    (trace.mode === "text" ? fillLabels : strokeScatter)(pen, trace, trace.x.map(scales.x.toPixel), trace.y.map(scales.y.toPixel));
   }
   return drawn.rescaled ? [...moving, "z"] : moving;
 }
