@@ -9,9 +9,11 @@ from workbench import lds
 from workbench._common.meanwhile import _STAND_INS
 from workbench.lds._linalg import doubling, matrices
 from workbench.lds.inference import kalman, sampling
+from workbench.lds.structural import periods
 
 rng = np.random.default_rng(0)
 M, N, TALL = 0.3 * rng.normal(size=(3, 3)), rng.normal(size=(3, 3)), rng.normal(size=(22, 3))
+GAPPY = np.where(TALL > 1, np.nan, TALL).ravel()
 ARGUMENTS = {
     matrices.zeros: [(2, 3)],
     matrices.identity: [(3,)],
@@ -28,6 +30,7 @@ ARGUMENTS = {
     doubling.squares: [(M, 2), (M, 40)],
     doubling.each_transposed: [(np.array([M, N]),)],
     sampling._drive: [(M, N[0], TALL)],
+    periods._fold: [(GAPPY, np.array([40, 45, 66]), np.array([2, 7, 30]), N[0], N[1])],
 }
 LOOPS = "forward", "backward_means", "backward_covariances"
 
