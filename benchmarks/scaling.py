@@ -4,11 +4,13 @@ import io
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import median
+from timeit import timeit
 
 import pandas as pd
 
 import workbench
-from benchmarks.harness import Row, seconds
+from benchmarks.harness import Row
 from workbench import lds, oom
 
 Job = Callable[[], object]
@@ -45,6 +47,18 @@ def _read(n: int) -> Job:
     return read
 
 
+def _seconds(usual: Job, large: Job) -> tuple[float, float]:
+    """Ten usual jobs take turns with a large one, so that a slow spell falls on both sides.
+
+    Their ten results are kept, so that both sides also ask the system for as much fresh memory.
+    """
+    usual()
+    sides = (lambda: [usual() for _ in range(10)]), large
+    turns = [[timeit(side, number=1) for side in sides] for _ in range(3)]
+    ten, one = map(median, zip(*turns, strict=True))
+    return ten / 10, one
+
+
 def _peak_megabytes(job: Job) -> float:
     tracemalloc.start()
     job()
@@ -65,14 +79,13 @@ def rows() -> Iterator[Row]:
         # To bound its memory, the smoother filters all but its last 90 MB a second time. Its cost
         # is linear only once that is most of the rows.
         # A text of over 32 MB gets fresh pages from the system, so both tables stay below that.
-        usual_rows = {_smooth: 3 * 10**6, _read: 40_000}.get(make, 10**5)
+        usual_rows = {_smooth: 6 * 10**6, _read: 40_000}.get(make, 10**5)
         span = f"{usual_rows:,} to {10 * usual_rows:,}"
         pair = make(usual_rows), make(10 * usual_rows)
-        for what, unit, measure in (
-            ("time", "s", seconds),
-            ("memory", "MB", _peak_megabytes),
+        for what, unit, (usual, large) in (
+            ("time", "s", _seconds(*pair)),
+            ("memory", "MB", map(_peak_megabytes, pair)),
         ):
-            usual, large = map(measure, pair)
             detail = f"{usual:.3g} {unit}, then {large:.3g} {unit}"
             work = f"{name}, {span} rows: {what}"
             yield Row(work, large / usual, 12, at_most=True, detail=detail)
