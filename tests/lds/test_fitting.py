@@ -233,12 +233,10 @@ def test_ctrl_c_is_raised_again_with_the_best_fit_so_far(monkeypatch):
         return maximise(*arguments, **keywords)
 
     monkeypatch.setattr(stepper, "maximise", interrupted)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt) as caught:
-            lds.fit(Y, n_x=4)
-    finally:
-        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    before = signal.getsignal(signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        lds.fit(Y, n_x=4)
+    assert signal.getsignal(signal.SIGINT) is before
     assert len(calls) == 11
     assert caught.value.fit.stop_reason == "interrupted"
     assert_array_equal(caught.value.fit.model.A, expected.model.A)
