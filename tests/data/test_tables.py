@@ -23,6 +23,15 @@ def test_numbers_stay_numbers_even_beside_text():
     assert cells(frame) == [["x", "y"], ["-1.5", "-1e-20"], ["'=x", ""], ["-2", "3.0"]]
 
 
+def test_dates_have_a_time_of_day_only_if_one_of_them_needs_it():
+    days = pd.to_datetime(["2024-01-01", "2024-02-01"])
+    frame = pd.DataFrame({"moment": days + pd.to_timedelta([0, 9], "h")}, days.rename("day"))
+    assert cells(frame)[1:] == [
+        ["2024-01-01", "2024-01-01 00:00:00"],
+        ["2024-02-01", "2024-02-01 09:00:00"],
+    ]
+
+
 def test_other_text_is_written_as_it_is():
     texts = ["<img src=x>", "$x$", 'a,"b"\nc', "κ", "-1"]
     assert cells(pd.DataFrame({"t": texts}, index=[0] * 5)) == [[text] for text in ["t", *texts]]

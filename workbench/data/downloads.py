@@ -16,7 +16,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     named = any(name is not None for name in frame.index.names)
     frame = frame.reset_index(allow_duplicates=named, drop=not named)
     for place, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
+        if dtype.kind not in "biufcM":  # Numbers and dates hold no text.
             cells = [_as_text(cell) for cell in frame.iloc[:, place]]
             frame.isetitem(place, pd.Series(cells, dtype=object))
     header = [_as_text(name) for name in frame.columns]
