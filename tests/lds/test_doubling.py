@@ -20,7 +20,7 @@ def squares(M):
 
 def test_products_equal_numpys_at_every_shape_of_tile():
     rng = np.random.default_rng(0)
-    for rows in range(10):
+    for rows in range(14):
         for inner in (0, 1, 5):
             for columns in (1, 3, 7, 8, 9, 16, 21):
                 A, B = rng.standard_normal((rows, inner)), rng.standard_normal((inner, columns))

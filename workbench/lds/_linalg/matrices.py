@@ -15,8 +15,9 @@ from workbench.lds._linalg.tiles import tile
 # A kernel passes a constant as np.intp(0), since a literal 0 would compile a second version.
 Index = Any
 
-_TILE_4_8, _TILE_1_8, _TILE_4_1, _TILE_1_1 = tile(4, 8), tile(1, 8), tile(4, 1), tile(1, 1)
-_TILE_2_8 = tile(2, 8)
+# Six rows of eight sums are the most that AVX2's registers hold.
+_TILE_6_8, _TILE_4_8, _TILE_2_8, _TILE_1_8 = (tile(height, 8) for height in (6, 4, 2, 1))
+_TILE_4_1, _TILE_1_1 = tile(4, 1), tile(1, 1)
 
 
 @kernel
@@ -98,15 +99,20 @@ def add_symmetric(base: Floats, weight: float, M: Floats, out: Floats) -> None:
 def _product(out: Floats, A: Floats, first: Index, B: Floats) -> None:
     """out = A[first : first + len(out)] B. The last tile either way overlaps the one before it."""
     rows, columns = out.shape
-    height, width = 4 if rows >= 4 else 1, 8 if columns >= 8 else 1
-    if width == 8 and 2 <= rows < 4:
-        height = 2
-    top = 0
+    width, top = 8 if columns >= 8 else 1, 0
     while top < rows:
+        if width == 8 and rows >= 6 and rows - top > 4:
+            height = 6
+        elif width == 8 and rows >= 2 and (rows < 4 or rows - top <= 2):
+            height = 2
+        else:
+            height = 4 if rows >= 4 else 1
         i, left = min(top, rows - height), 0
         while left < columns:
             j = min(left, columns - width)
-            if height == 4 and width == 8:
+            if height == 6:
+                _TILE_6_8(out, i, j, A, first + i, B)
+            elif height == 4 and width == 8:
                 _TILE_4_8(out, i, j, A, first + i, B)
             elif height == 2:
                 _TILE_2_8(out, i, j, A, first + i, B)
@@ -162,9 +168,9 @@ def inverse(matrix: Floats) -> tuple[Floats, float]:
             M[best, j] = M[k, j]
         for i in range(n):
             factor = M[i, k]
-            M[i, k] = 0.0
             for j in range(n):
                 M[i, j] -= factor * row[j]
+            M[i, k] = -factor * scale  # Written before the loop, it would stall the vector loads.
         for j in range(n):
             M[k, j] = row[j]
     for k in range(n - 1, -1, -1):
