@@ -30,10 +30,12 @@ def test_the_finish_never_descends_and_keeps_the_constraints():
 
 
 def test_the_finish_passes_squarem_where_em_crawls(monkeypatch):
-    y = lds.random_system(6, 3).sample(6000)
-    finished = lds.fit(y, n_x=8)
+    # Rounding decides which local maximum a single fit ends on, so several systems are fitted.
+    series = [lds.random_system(6, 3, seed=seed).sample(6000) for seed in range(7)]
+    finished = [lds.fit(y, n_x=8).log_likelihood for y in series]
     monkeypatch.setattr(stepper, "FINISH_FROM", np.inf)
-    assert finished.log_likelihood > lds.fit(y, n_x=8).log_likelihood + 2
+    crawled = [lds.fit(y, n_x=8).log_likelihood for y in series]
+    assert np.median(np.subtract(finished, crawled)) > 2
 
 
 def test_a_fit_at_its_limit_says_whether_its_gain_still_matters():
