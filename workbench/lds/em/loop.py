@@ -60,7 +60,7 @@ class Loop:
                 self._estimates,
                 max_iter=options.max_iter,
                 least_gain=options.tol * self._data.rows,
-                accelerated=options.accelerate,
+                window=stepper.window,
             )
         except Failure as failure:
             point = _Point(number, seconds, math.nan, math.nan, stepper.parameters)

@@ -2,7 +2,8 @@
 
 Any E-step gives the gradient of the log-likelihood: it is that of EM's own objective (Fisher's
 identity). The coordinates are scaled at each restart so that a unit gradient step is about one EM
-step. mean0 and cov0 are left to the EM steps between restarts.
+step. Each proposal takes mean0 from the latest M-step. cov0 is left to the EM steps between runs:
+if it shrank faster, it would draw R to its floor, to fit the first row exactly.
 """
 
 from typing import NamedTuple
@@ -16,11 +17,15 @@ from workbench.lds.estep.statistics import Statistics
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Units
 
-_CORRECTIONS, _STEPS_PER_RUN, _BACKTRACKS = 40, 200, 3
+# Runs are short, since the scaling goes stale as Q and R change.
+_STEPS_PER_RUN, _BACKTRACKS = 40, 3
+# A run keeps this share of the last one's scale. Scaled by itself alone, a variance that has
+# overshot towards 0 could never come back.
+_KEPT = 0.3
 
 
 class _Regression(NamedTuple):
-    """Coordinates (α, δ) for v = M r + N(0, S) around M₀ and S₀ = floor·I + L Lᵀ.
+    """Coordinates (α, δ) for v = M r + N(0, S) around M₀. L Lᵀ is about S.
 
     M = M₀ + L α W, where W whitens r. S = floor·I + F Fᵀ, where F = L (I + δ/√2) and δ is
     symmetric. ``learned`` is 1 where δ may move.
@@ -70,6 +75,7 @@ class QuasiNewton:
 
     def __init__(self, units: Units, diagonal: frozenset[str]) -> None:
         self._units, self._diagonal = units, diagonal
+        self._scales: dict[str, Floats] = {}
         self.forget()
 
     def forget(self) -> None:
@@ -87,28 +93,28 @@ class QuasiNewton:
         if restarting:
             self._s = self._y = np.empty((0, len(x)))
         elif (change := self._gradient - gradient) @ self._step > 0:
-            self._s = np.vstack([self._s[1 - _CORRECTIONS :], self._step])
-            self._y = np.vstack([self._y[1 - _CORRECTIONS :], change])
+            self._s = np.vstack([self._s, self._step])
+            self._y = np.vstack([self._y, change])
         self._gradient, self._step = gradient, _direction(gradient, self._s, self._y)
         self._steps, self._backtracks = self._steps + 1, 0
 
-    def propose(self) -> Parameters | None:
-        """The next point, or None for an EM step."""
+    def propose(self, em: Parameters) -> Parameters | None:
+        """The next point, or None for an EM step. ``em`` is the latest M-step's result."""
         if not self._blocks or self._steps > _STEPS_PER_RUN or not np.isfinite(self._step).all():
             self.forget()
             return None
         parts = zip(self._blocks, self._parts(self._x + self._step), strict=True)
         (AB, Q, _), (CD, R, _) = (block.at(part) for block, part in parts)
-        n, prior = len(Q), (self._start.mean0, self._start.cov0)
-        arrays = AB[:, :n], CD[:, :n], Q, R, *prior, AB[:, n:], CD[:, n:]
+        n = len(Q)
+        arrays = AB[:, :n], CD[:, :n], Q, R, em.mean0, self._cov0, AB[:, n:], CD[:, n:]
         return Parameters(*map(for_kernel, arrays))
 
-    def retreat(self) -> Parameters | None:
+    def retreat(self, em: Parameters) -> Parameters | None:
         """After a proposal that lost: a shorter step, or None for an EM step."""
         self._step, self._backtracks = 0.25 * self._step, self._backtracks + 1
         if self._backtracks > _BACKTRACKS:
             self.forget()
-        return self.propose()
+        return self.propose(em)
 
     def _parts(self, x: Floats) -> list[Floats]:
         states, outputs = self._blocks
@@ -119,15 +125,19 @@ class QuasiNewton:
         learn, data, (n, n_u) = self._units.learn, self._units.data, p.B.shape
         held = held_columns(learn, (n, n_u - data.constant, data.constant))
         regressions = ("Q", np.c_[p.A, p.B], p.Q), ("R", np.c_[p.C, p.D], p.R)
-        self._blocks = []
+        self._blocks, scales, origin = [], {}, []
         for (name, M, S), free, (rr, *_) in zip(regressions, ~held, _moments(stats), strict=True):
             one = np.eye(len(S))
             W = _power(rr[np.ix_(free, free)] / stats.rows, -0.5, 1e-12) @ np.eye(len(rr))[free]
             learned = (one if name in self._diagonal else np.ones(S.shape)) * (name in learn)
-            L = _power(S - data.floor * one, 0.5, 0.01 * data.floor)
+            above, least = S - data.floor * one, 0.01 * data.floor
+            scales[name] = (1 - _KEPT) * above + _KEPT * self._scales.get(name, above)
+            L, inverse = (_power(scales[name], exponent, least) for exponent in (0.5, -0.5))
+            delta = (_power(inverse @ above @ inverse, 0.5, 1e-12) - one) * learned * 2**0.5
+            origin.append(np.c_[np.zeros((len(S), len(W))), delta].ravel())
             self._blocks.append(_Regression(M, S, L, W, learned, data.floor * one))
-        self._start, self._steps = p, 0
-        self._x = np.zeros(sum(len(b.M) * (len(b.W) + len(b.M)) for b in self._blocks))
+        self._scales, self._cov0 = scales, p.cov0
+        self._steps, self._x = 0, np.concatenate(origin)
 
 
 @kernel

@@ -14,6 +14,7 @@ from workbench.lds.em.acceleration import Squarem
 from workbench.lds.em.mstep import Indefinite, maximise
 from workbench.lds.em.options import Options
 from workbench.lds.em.quasi_newton import QuasiNewton
+from workbench.lds.em.stopping import QUASI_NEWTON_WINDOW, SQUAREM_WINDOW
 from workbench.lds.estep.expectation import Expectation
 from workbench.lds.estep.plan import ADEQUATE
 from workbench.lds.estep.statistics import Statistics
@@ -93,6 +94,13 @@ class Stepper:
     def model(self) -> LDS:
         return self.units.model(self.parameters)
 
+    @property
+    def window(self) -> int:
+        """The number of iterations over which progress is judged."""
+        if self._finishing:
+            return QUASI_NEWTON_WINDOW
+        return SQUAREM_WINDOW if self.options.accelerate else 1
+
     def log_likelihood(self, p: Parameters | None = None) -> float:
         """The exact log-likelihood of ``p`` or ``parameters``, in the data's units. Not timed."""
         data = self.units.data
@@ -137,7 +145,7 @@ class Stepper:
     def _e_step(self) -> Sweep:
         """Begin the E-step: at an accelerator's proposal if any, or else at ``parameters``."""
         if self._trying is None and self._finishing:
-            self._trying = self._finish.propose()
+            self._trying = self._finish.propose(self.parameters)
         elif self._trying is None and self.options.accelerate:
             if not self.expectation.plan.has_lags_for():
                 self._squarem.forget()
@@ -174,7 +182,8 @@ class Stepper:
 
     def _reject(self) -> None:
         self._squarem.judge(accepted=False)
-        self._trying = (self._finishing and self._finish.retreat()) or self.parameters
+        em = self.parameters
+        self._trying = (self._finishing and self._finish.retreat(em)) or em
 
     @property
     def _finishing(self) -> bool:

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 # SQUAREM gains in bursts, so its progress is judged over two of its cycles.
-_ACCELERATED_WINDOW = 6
+SQUAREM_WINDOW = 6
+# L-BFGS can creep for several steps while it learns the curvature, and then climb again.
+QUASI_NEWTON_WINDOW = 12
 
 
 def stop_reason(
-    estimates: Sequence[float], *, max_iter: int, least_gain: float, accelerated: bool
+    estimates: Sequence[float], *, max_iter: int, least_gain: float, window: int
 ) -> str | None:
     """ "converged", "max_iter", or None to go on.
 
     ``estimates`` holds the log-likelihood of the start and of each iteration since. EM has
-    converged when it gains less than ``least_gain`` nats an iteration.
+    converged when it gains less than ``least_gain`` nats an iteration, over the last ``window``.
     """
-    window = _ACCELERATED_WINDOW if accelerated else 1
     recent = estimates[-window - 1 :]
     if len(recent) > window and max(recent) - min(recent) < window * least_gain:
         return "converged"

@@ -120,7 +120,7 @@ def _with_lags(p: Parameters, shape: Shape, request: Request, steady: SteadyStat
         lags = max(min(most, _COSTLY), steady.lags_for(ADEQUATE))
     # The least length goes in powers of two, so that the set of series seldom changes.
     count = sum(length >= min(lengths[0], 2 << lags.bit_length()) for length in lengths)
-    smoother_is_faster = sum(lengths[:count]) < lags * (4 * count + n_y) + 500
+    smoother_is_faster = sum(lengths[:count]) < lags * (3 * count + n_y / 2) + 500
     if request.method == "auto" and (smoother_is_faster or lags > most):
         slow = lengths[0] > 1_000 and lags > 100
         why = "ρ(H) is too near 1 for ASOS" if slow else "the series is short"
