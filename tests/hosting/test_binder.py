@@ -66,13 +66,14 @@ def test_settings_that_the_environment_had_are_kept(image, repository):
 
 
 @pytest.mark.parametrize("key", LABS)
-def test_a_lab_runs_from_the_first_page_and_compiles_nothing(image, binder, page, key):
+def test_a_lab_runs_from_the_first_page_and_compiles_nothing(image, repository, binder, page, key):
     compiled = image.compiled()
     page.goto(app(binder, ""), timeout=PATIENCE)
     link = page.locator(f"a[href$='lab={key}']").get_attribute("href", timeout=PATIENCE)
     visit(page, link).step()
     assert compiled
     assert image.compiled() == compiled
+    assert not list(repository.rglob("*.nbc"))
 
 
 def test_an_upload_of_over_10_mb_arrives_whole_and_compiles_nothing(image, binder, page):

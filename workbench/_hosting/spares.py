@@ -14,10 +14,9 @@ from uuid import uuid4
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
-from jupyter_server.utils import ApiPath
 from traitlets import Bool, Int, Unicode
 
-from workbench._hosting import APP
+from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.first_start import is_compiled
 
 # A new spare waits this long, so as not to slow the page that took the last one.
@@ -73,7 +72,9 @@ class SpareKernels(AsyncMappingKernelManager):
         """One at a time, to leave the other cores to the visitors."""
         while len(self._waiting) < self.spares:
             await asyncio.sleep(delay)
-            spare = _Spare(await super().start_kernel(path=ApiPath("")))
+            # Not in the server's root. On Binder that holds a clone, which would be imported
+            # in place of the installed package, and compiled again.
+            spare = _Spare(await super().start_kernel(cwd=str(NOTEBOOKS)))
             spare.heating = asyncio.create_task(self._heat(spare))
             self._waiting.append(spare)
             await spare.heating
