@@ -14,7 +14,6 @@ from workbench.lds.em.acceleration import Squarem
 from workbench.lds.em.mstep import Indefinite, maximise
 from workbench.lds.em.options import Options
 from workbench.lds.em.quasi_newton import QuasiNewton
-from workbench.lds.em.stopping import QUASI_NEWTON_WINDOW, SQUAREM_WINDOW
 from workbench.lds.estep.expectation import Expectation
 from workbench.lds.estep.plan import ADEQUATE
 from workbench.lds.estep.statistics import Statistics
@@ -31,6 +30,10 @@ DISAGREEMENT = 1e-5
 FINISH_FROM = 30
 # On fewer cells, what SQUAREM leaves to gain is mostly noise, and is better left.
 _FINISH_CELLS = 10_000
+# SQUAREM gains in bursts, so its progress is judged over two of its cycles.
+_SQUAREM_WINDOW = 6
+# L-BFGS can creep for several steps while it learns the curvature, and then climb again.
+_QUASI_NEWTON_WINDOW = 12
 _INDEFINITE = "Q or R lost positive definiteness"
 
 
@@ -98,8 +101,8 @@ class Stepper:
     def window(self) -> int:
         """The number of iterations over which progress is judged."""
         if self._finishing:
-            return QUASI_NEWTON_WINDOW
-        return SQUAREM_WINDOW if self.options.accelerate else 1
+            return _QUASI_NEWTON_WINDOW
+        return _SQUAREM_WINDOW if self.options.accelerate else 1
 
     def log_likelihood(self, p: Parameters | None = None) -> float:
         """The exact log-likelihood of ``p`` or ``parameters``, in the data's units. Not timed."""

@@ -2,11 +2,6 @@
 
 from collections.abc import Sequence
 
-# SQUAREM gains in bursts, so its progress is judged over two of its cycles.
-SQUAREM_WINDOW = 6
-# L-BFGS can creep for several steps while it learns the curvature, and then climb again.
-QUASI_NEWTON_WINDOW = 12
-
 
 def stop_reason(
     estimates: Sequence[float], *, max_iter: int, least_gain: float, window: int

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
-from workbench.lds.em.stopping import SQUAREM_WINDOW, stop_reason
+from workbench.lds.em.stopping import stop_reason
 from workbench.lds.units import Standardised
 
 ORDERS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 40)
@@ -66,7 +66,7 @@ def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) 
     most = _TRIAL_ITERATIONS
     with suppress(Failure):
         while not stop_reason(
-            estimates, max_iter=most, least_gain=least_gain, window=SQUAREM_WINDOW
+            estimates, max_iter=most, least_gain=least_gain, window=stepper.window
         ):
             stepper.step(tick)
             tick()
