@@ -14,6 +14,12 @@ _BROWSERS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
 _ELSEWHERE = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])")
+# Not Playwright's routes: while they intercept, a page's last request is often lost as the page
+# is left, and that is the one which ends its kernel.
+_OFFLINE = (
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+)
 
 
 @contextmanager
@@ -23,7 +29,8 @@ def launched():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        options = ["--disable-gpu", *_OFFLINE]
+        browser = playwright.chromium.launch(executable_path=path, args=options)
         yield browser
         browser.close()
 
@@ -32,29 +39,22 @@ def leave(tab):
     """Leaving a page, unlike closing its context, lets Voila end the page's kernel."""
     if tab.url == "about:blank":
         return
-    # While Playwright intercepts requests, the page's last one is lost.
-    tab.unroute_all(behavior="ignoreErrors")
-    tab.context.unroute_all(behavior="ignoreErrors")
     tab.on("dialog", lambda dialog: dialog.accept())
     tab.goto("about:blank")
 
 
 @contextmanager
 def offline_page(browser, **options):
-    """A new visitor's tab. A request to another machine is aborted, and fails the test."""
+    """A new visitor's tab. A request to another machine fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 800}, **options)
     context.set_default_timeout(60_000)
-    blocked = []
-
-    def block(route):
-        blocked.append(route.request.url)
-        route.abort()
-
-    context.route(_ELSEWHERE, block)
+    asked = []
+    context.on("request", lambda request: asked.append(request.url))
     try:
         yield context.new_page()
     finally:
         for tab in context.pages:
             leave(tab)
         context.close()
+    blocked = list(filter(_ELSEWHERE.match, asked))
     assert not blocked, f"the page asked other machines for {blocked}"
