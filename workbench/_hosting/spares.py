@@ -8,6 +8,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from queue import Empty
 from typing import Any
 from uuid import uuid4
@@ -93,6 +94,9 @@ class SpareKernels(AsyncMappingKernelManager):
 
     async def _hand_over(self, spare: _Spare, env: dict[str, str], folder: str) -> bool:
         spare.taken = True
+        if spare.kernel_id in self:
+            # Its wait is not its visitor's idle time. If it counted, it could be culled right now.
+            self.get_kernel(spare.kernel_id).last_activity = datetime.now(UTC)
         await spare.heating
         variables = {name: value for name, value in env.items() if os.environ.get(name) != value}
         code = _HAND_OVER.format(variables=json.dumps(variables), folder=str(folder))
@@ -127,6 +131,13 @@ class SpareKernels(AsyncMappingKernelManager):
         if not (self.keep_spares and any(each.kernel_id == kernel_id for each in self._waiting)):
             await super().cull_kernel_if_idle(kernel_id)
         self._waiting = [each for each in self._waiting if each.kernel_id in self]
+
+    async def shutdown_kernel(  # type: ignore[override]
+        self, kernel_id: str, now: bool = False, restart: bool = False
+    ) -> None:
+        # A kernel that is shutting down may still answer, so no page must be offered it.
+        self._waiting = [each for each in self._waiting if each.kernel_id != kernel_id]
+        await super().shutdown_kernel(kernel_id, now, restart)
 
     async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
         self.spares = 0
