@@ -1,4 +1,4 @@
-"""Spare kernels and the culling of idle ones, with the two made to meet at the worst moment."""
+"""Spare kernels, when culling or stopping comes at the worst moment."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -55,3 +55,14 @@ def test_a_spare_is_not_handed_over_while_it_is_culled(tmp_path, caplog):
 
     asyncio.run(asyncio.wait_for(scene(), 300))
     assert "did not answer" not in caplog.text
+
+
+def test_no_spare_starts_once_the_server_is_stopping(tmp_path):
+    async def scene():
+        kernels = SpareKernels(spares=1, connection_dir=str(tmp_path))
+        await asyncio.gather(kernels._refill(0.1), kernels.shutdown_all())
+        started = kernels.list_kernel_ids()
+        await kernels.shutdown_all(now=True)
+        return started
+
+    assert asyncio.run(scene()) == []

@@ -73,6 +73,8 @@ class SpareKernels(AsyncMappingKernelManager):
         """One at a time, to leave the other cores to the visitors."""
         while len(self._waiting) < self.spares:
             await asyncio.sleep(delay)
+            if not self.spares:  # The server has begun to stop.
+                return
             # Not in the server's root. On Binder that holds a clone, which would be imported
             # in place of the installed package, and compiled again.
             spare = _Spare(await super().start_kernel(cwd=str(NOTEBOOKS)))
@@ -96,7 +98,8 @@ class SpareKernels(AsyncMappingKernelManager):
         spare.taken = True
         if spare.kernel_id in self:
             # Its wait is not its visitor's idle time. If it counted, it could be culled right now.
-            self.get_kernel(spare.kernel_id).last_activity = datetime.now(UTC)
+            kernel: Any = self.get_kernel(spare.kernel_id)
+            kernel.last_activity = datetime.now(UTC)
         await spare.heating
         variables = {name: value for name, value in env.items() if os.environ.get(name) != value}
         code = _HAND_OVER.format(variables=json.dumps(variables), folder=str(folder))
