@@ -106,7 +106,7 @@ def running(command, url_pattern=APP_URL, *, cwd=None, env=None):
         try:
             yield Server(process, log, wait_for(printed_url, 300)[0])
         finally:
-            _stop(process)
+            _stop(process, log)
 
 
 def _heed_ctrl_c():
@@ -114,17 +114,25 @@ def _heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def _stop(process):
+def _stop(process, log):
     try:
         if _WINDOWS:  # There, Ctrl-C cannot be sent to one process alone.
-            server = psutil.Process(process.pid)
-            family = [server, *server.children(recursive=True)]
-            for member in family:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-            psutil.wait_procs(family, 30)
+            _kill_family(process)
         else:
             process.send_signal(signal.SIGINT)
         process.wait(30)
+    except subprocess.TimeoutExpired as error:
+        error.add_note(f"Its log ends:\n{log.read_text(errors='replace')[-4000:]}")
+        _kill_family(process)
+        raise
     finally:
         process.kill()
+
+
+def _kill_family(process):
+    server = psutil.Process(process.pid)
+    family = [server, *server.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    psutil.wait_procs(family, 30)

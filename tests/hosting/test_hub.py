@@ -30,6 +30,7 @@ c.JupyterHub.bind_url = "http://127.0.0.1:{free_port()}/"
 c.JupyterHub.hub_bind_url = "http://127.0.0.1:{free_port()}"
 c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{free_port()}"
 c.ConfigurableHTTPProxy.command = ["{folder}/node_modules/.bin/configurable-http-proxy"]
+c.JupyterHub.db_url = "sqlite:///:memory:"
 c.JupyterHub.authenticator_class = "shared-password"
 c.SharedPasswordAuthenticator.user_password = {PASSWORD!r}
 c.Authenticator.allowed_users = {set(ACCOUNTS)}
@@ -49,6 +50,13 @@ def log_in(page, url, account):
     page.get_by_label("Username").fill(account)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click(timeout=PATIENCE)
+
+
+def stop_my_server(page, url):
+    page.goto(f"{url}hub/home")
+    page.wait_for_function("window._jupyterhub_page_loaded")  # Until then the button does nothing.
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.get_by_role("button", name="Stop My Server").click()
 
 
 def test_two_students_each_have_a_server_and_a_run_of_their_own(image, hub, browser):
@@ -74,3 +82,10 @@ def test_two_students_each_have_a_server_and_a_run_of_their_own(image, hub, brow
         leave(labs[0].page)
         wait_for(lambda: sum(map(is_kernel, pages)) == 1)
         assert labs[0].page.goto(f"{hub.url}user/{ACCOUNTS[1]}/{APP}").status in (403, 404)
+
+        # Stopping a server ends its kernels, spares included.
+        kernels = list(filter(is_kernel, psutil.Process(hub.process.pid).children(recursive=True)))
+        assert kernels
+        for lab in labs:
+            stop_my_server(lab.page, hub.url)
+        wait_for(lambda: not any(map(is_kernel, kernels)))
