@@ -14,12 +14,13 @@ _BROWSERS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
 _ELSEWHERE = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])")
-# Not Playwright's routes: while they intercept, a page's last request is often lost as the page
-# is left, and that is the one which ends its kernel.
+# A page that is left ends its kernel with one last request. Playwright's routes would hold it up.
 _OFFLINE = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
     "--no-proxy-server",
 )
+# Playwright's own setting holds only while a page lives, and so not for that last request.
+_SELF_SIGNED = "--ignore-certificate-errors"
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def launched():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        options = ["--disable-gpu", *_OFFLINE]
+        options = ["--disable-gpu", *_OFFLINE, _SELF_SIGNED]
         browser = playwright.chromium.launch(executable_path=path, args=options)
         yield browser
         browser.close()

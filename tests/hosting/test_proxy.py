@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.chromium import leave, offline_page
+from tests.chromium import leave
 from tests.hosting.environments import compile_kernels, documented, output
 from tests.lab_page import LabPage, visit
 from tests.servers import WORKBENCH, free_port, running, wait_for
@@ -46,12 +46,6 @@ def front(classroom, tmp_path_factory):
 
 
 _TEMPORARY = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
-
-
-@pytest.fixture
-def page(browser):
-    with offline_page(browser, ignore_https_errors=True) as tab:
-        yield tab
 
 
 def test_a_whole_job_goes_through_the_proxy(classroom, front, page, tmp_path):
