@@ -1,12 +1,19 @@
 """Spare kernels, when culling or stopping comes at the worst moment."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
 from tests.hosting.environments import compile_kernels
 from workbench._hosting import APP
 from workbench._hosting.spares import SpareKernels
+
+
+def run(scene):
+    """Run a coroutine in its own thread: after a browser test, Playwright's loop holds this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, asyncio.wait_for(scene, 300)).result()
 
 
 @asynccontextmanager
@@ -44,7 +51,7 @@ def test_a_spare_is_not_culled_while_it_is_handed_over(tmp_path):
             given, _ = await asyncio.gather(open_page(kernels), kernels.cull_kernels())
             assert [given] == kernels.list_kernel_ids() == [spare]
 
-    asyncio.run(asyncio.wait_for(scene(), 300))
+    run(scene())
 
 
 def test_a_spare_is_not_handed_over_while_it_is_culled(tmp_path, caplog):
@@ -53,7 +60,7 @@ def test_a_spare_is_not_handed_over_while_it_is_culled(tmp_path, caplog):
             _, given = await asyncio.gather(kernels.cull_kernels(), open_page(kernels))
             assert [given] == kernels.list_kernel_ids() != [spare]
 
-    asyncio.run(asyncio.wait_for(scene(), 300))
+    run(scene())
     assert "did not answer" not in caplog.text
 
 
@@ -65,4 +72,4 @@ def test_no_spare_starts_once_the_server_is_stopping(tmp_path):
         await kernels.shutdown_all(now=True)
         return started
 
-    assert asyncio.run(scene()) == []
+    assert run(scene()) == []
