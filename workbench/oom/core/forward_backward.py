@@ -69,7 +69,8 @@ def viterbi(data: Coded, start: Floats, moves: Floats, emissions: Floats | None)
     logs = map(log_of, (moves, emits, lasts, start))
     path = np.empty(len(data.codes), np.int64)
     best = np.empty((np.diff(data.bounds).max(), len(start)))
-    arguments = *map(for_kernel, logs), data.codes % (data.size + 1), data.bounds, best, path
+    # A missing symbol's code is −1, which picks the last row.
+    arguments = *map(for_kernel, logs), data.codes, data.bounds, best, path
     interruptibly(len(path) * len(start) ** 2, _viterbi, *arguments)
     return path
 
@@ -192,11 +193,14 @@ def _viterbi(
     for s in range(len(bounds) - 1):
         first, n = bounds[s], bounds[s + 1] - bounds[s]
         for t in range(n):
-            for j in range(m):
-                best[t, j] = start[j] if t == 0 else -np.inf
-            if t > 0:
-                k = 0 if shared else codes[first + t - 1]
-                for i in range(m):
+            if t == 0:
+                for j in range(m):
+                    best[t, j] = start[j]
+            else:
+                k, here = 0 if shared else codes[first + t - 1], best[t - 1, 0]
+                for j in range(m):
+                    best[t, j] = here + moves[k, 0, j]
+                for i in range(1, m):
                     here = best[t - 1, i]
                     for j in range(m):
                         best[t, j] = max(best[t, j], here + moves[k, i, j])
