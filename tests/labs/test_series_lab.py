@@ -287,3 +287,14 @@ def test_a_saved_model_as_it_is_has_no_bootstrap():
     session.open(saved(SAVED))
     with pytest.raises(ValueError, match="As the start of EM"):
         list(session.run.act("future"))
+
+
+def test_the_period_is_searched_for_only_when_the_forecast_is_shown_or_saved():
+    session = opened("series")
+    session.contents(), session.panels(), session.status()
+    assert "period" not in vars(session.run._subject)
+    saved_page = exports.page_file(session).decode()
+    session.change({"tab": "forecast"})
+    hint = session.run.captions()["forecast"]["hint"]
+    errors = hint[hint.index("root-mean-square error is") :]
+    assert errors in saved_page

@@ -101,6 +101,10 @@ class Run:
         """For any panel, a "title", "hint", "span" or "height" in place of the blueprint's."""
         return {}
 
+    def captions_all(self) -> Mapping[str, Mapping[str, Any]]:
+        """Those that go with `draw_all`."""
+        return self.captions()
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """What Download offers as CSV files: tidy tables by their titles, the main one first."""
         return {}

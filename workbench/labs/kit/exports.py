@@ -73,7 +73,7 @@ def page_file(session: Session) -> bytes:
     """The page as one HTML file, with its settings and warnings. It needs no network or kernel."""
     blueprint, contents = session.blueprint, session.contents(every_tab=True)
     cards, figures = [], {}
-    for panel in session.panels():
+    for panel in session.panels(every_tab=True):
         content = contents[panel.key]
         if isinstance(content, dict):
             figures[panel.key] = content

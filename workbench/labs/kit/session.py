@@ -137,9 +137,9 @@ class Session:
     def status(self) -> str:
         return self.worded(self.run.status())
 
-    def panels(self) -> list[Panel]:
+    def panels(self, every_tab: bool = False) -> list[Panel]:
         """The blueprint's panels, with this run's own captions."""
-        captions = self.run.captions()
+        captions = self.run.captions_all() if every_tab else self.run.captions()
         return [replace(panel, **captions.get(panel.key, {})) for panel in self.blueprint.panels]
 
     def contents(self, every_tab: bool = False) -> Mapping[str, Content]:

@@ -240,11 +240,14 @@ class SeriesRun(FeedRun):
         view = self._view()
         return {key: panel for tab in view.tabs for key, panel in self._drawn(view, tab).items()}
 
-    def captions(self) -> Mapping[str, Mapping[str, Any]]:
+    def captions(self, every_tab: bool = False) -> Mapping[str, Mapping[str, Any]]:
         frames = self._feed.frames
         group = frames[self._longest].attrs.get("group", self._longest)
         which = f" in series {group}, the longest of {len(frames):,}"
-        return self._view().captions(which * (len(frames) > 1))
+        return self._view().captions(which * (len(frames) > 1), every_tab)
+
+    def captions_all(self) -> Mapping[str, Mapping[str, Any]]:
+        return self.captions(every_tab=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = self._portrait.tables(self._view().channel, self.settings["steps"])

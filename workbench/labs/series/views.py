@@ -69,7 +69,7 @@ class View:
                 panels[key] = paragraph(str(error))
         return panels
 
-    def captions(self, which: str) -> dict[str, dict[str, Any]]:
+    def captions(self, which: str, every_tab: bool) -> dict[str, dict[str, Any]]:
         """Titles and hints that name the channel. ``which`` says which series this is."""
         portrait, held = self._portrait, len(self._portrait.tail)
         name, by = self._name + which, f", by {portrait.file}" * bool(portrait.file)
@@ -84,7 +84,9 @@ class View:
             "simulation": {"title": f"{name} from the inputs alone, over {rows}"},
             "step": {"title": f"Step response of {self._modelled}"},
         }
-        if not np.isnan(portrait.tail[:, self.channel]).all():
+        # This hint may need a search for the period, which other tabs should not wait for.
+        is_shown = every_tab or self.tab == "forecast"
+        if is_shown and not np.isnan(portrait.tail[:, self.channel]).all():
             own, plain = portrait.errors(self.channel)
             captions["forecast"]["hint"] = (
                 "A test that uses no output past the band's start. Its root-mean-square error is "
