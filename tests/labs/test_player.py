@@ -26,6 +26,19 @@ def test_a_job_ends_by_itself_when_no_page_acknowledges_its_frames(monkeypatch):
     assert frames == [True, True, False]
 
 
+def test_a_frame_that_no_page_saw_does_not_keep_the_place_of_a_later_one(monkeypatch):
+    monkeypatch.setattr(module, "PATIENCE", 0.2)
+    frames = []
+    player = Player(lambda: frames.append(player.busy), pytest.fail)
+    for count in 1, 2:
+        player.submit(lambda: None)
+        wait_for(lambda count=count: len(frames) == count)
+    player.acknowledge(2)
+    player.submit(lambda: player.start(itertools.repeat(None)))
+    wait_for(lambda: len(frames) > 2 and not frames[-1])
+    assert frames[2:] == [True, True, False]
+
+
 def test_an_error_in_a_job_reaches_the_page_and_the_next_command_still_runs():
     def job():
         yield None

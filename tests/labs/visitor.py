@@ -12,7 +12,7 @@ class Visitor:
     def _hear(self, message, buffers=None):
         if message["type"] == "frame":
             self.frames.append(message | {"handled": dict(message["handled"])})
-            self.widget._handle_custom_msg({"type": "taken"}, [])
+            self.widget._handle_custom_msg({"type": "taken", "number": message["number"]}, [])
         elif message["type"] == "file":
             self.files[message["name"]] = buffers[0]
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from traitlets.config import Config
 from voila.handler import VoilaHandler
 
@@ -12,9 +13,19 @@ from workbench._hosting.spares import SpareKernels
 _TEMPLATES = str(Path(__file__).with_name("templates"))
 
 
+class _PromptConnection(ZMQChannelsWebsocketConnection):
+    """Sends a kernel's messages at once. By default TCP holds a small one back for up to 40 ms."""
+
+    def connect(self) -> Any:
+        self.websocket_handler.set_nodelay(True)
+        return super().connect()
+
+
 def page_config() -> Config:
     """Pages that need no network, serve no files, and end their kernel when the tab closes."""
     config = Config()
+    for server in config.Voila, config.ServerApp:
+        server.kernel_websocket_connection_class = _PromptConnection
     config.VoilaExporter.template_file = "offline.html.j2"
     config.VoilaConfiguration.allow_template_override = "NO"
     # The page itself reads theme=. Voila would copy it into the HTML unescaped.

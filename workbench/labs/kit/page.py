@@ -80,7 +80,7 @@ class Page:
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         if message["type"] == "taken":
-            self.player.acknowledge()
+            self.player.acknowledge(message["number"])
         elif message["type"] == "plotly":
             self.widget.send({"type": "plotly"}, [plotly_gzipped()])
         else:
@@ -179,6 +179,7 @@ class Page:
         session, inputs = self._session, self._session.inputs
         frame = {
             "type": "frame",
+            "number": self.player.frame_number,
             "handled": self._handled,
             "settings": session.settings,
             "query": links.to_query(session.blueprint, session.settings, bool(inputs.model_file)),

@@ -33,6 +33,7 @@ class Player:
 
     def __init__(self, draw: Callable[[], None], report: Callable[[str], None]) -> None:
         self.lock = threading.RLock()
+        self.frame_number = 0
         self._draw = draw
         self._report = report
         self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -42,7 +43,7 @@ class Player:
         self._queued = False
         self._hold: float | None = None
         self._stale = False
-        self._unseen = 0
+        self._seen = 0
         self._drawn_at = 0.0
         self._quiet_until = 0.0
         self._outdated = threading.Event()
@@ -91,12 +92,13 @@ class Player:
         if threading.current_thread() is self._thread:
             background.outdated.set(self._outdated)
 
-    def acknowledge(self) -> None:
-        self._unseen = max(0, self._unseen - 1)
+    def acknowledge(self, frame_number: int) -> None:
+        """The page has this frame. It needs no earlier one, even if that never reached it."""
+        self._seen = max(self._seen, frame_number)
 
     @property
     def _acknowledged(self) -> bool:
-        return self._unseen < _MOST_UNSEEN
+        return self.frame_number - self._seen < _MOST_UNSEEN
 
     def _work(self) -> None:
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
@@ -131,8 +133,8 @@ class Player:
             return
         due = self._acknowledged and self._age() >= _SHORTEST_FRAME
         if self._stale and self._commands.empty() and (command or due or not self.busy):
-            self._stale, self._unseen = False, min(self._unseen + 1, _MOST_UNSEEN)
-            self._drawn_at = time.monotonic()
+            self._stale, self._drawn_at = False, time.monotonic()
+            self.frame_number += 1
             self._guard(self._draw)
 
     def _age(self) -> float:

@@ -171,7 +171,7 @@ function render({ model, el: host }) {
     grid.classList.toggle("wb-stale", !frame.current);
     const Plotly = await library.promise;
     // The kernel prepares the next frame while this one is drawn.
-    model.send({ type: "taken" });
+    model.send({ type: "taken", number: frame.number });
     if (frame.handled[view] < paused) return; // The answer to Pause follows, and draws it all.
     try {
       await Promise.all(Object.values(panels).map((panel) => panel.sketch(Plotly)));
