@@ -19,6 +19,7 @@ from workbench._hosting import PACKAGE
 
 READY = "The numerical kernels are ready."
 _MARK = b"\n@kernel"
+_NICENESS = 10
 
 
 class Compilation:
@@ -129,12 +130,21 @@ def _fingerprint() -> bytes:
     return hashlib.sha256(repr(facts).encode()).digest()
 
 
+def _give_way() -> None:
+    """Lower this process's priority, so that the lab that is opening comes first."""
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+        # Linux may share the cores equally between sessions, and heed niceness only within one.
+        with suppress(OSError):
+            os.setsid()
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
+
+
 def _main(folder: str | None = None) -> None:
     if folder is not None:
-        # Ctrl-C reaches this process too. The server will end it.
+        # Ctrl-C may reach this process too. The server will end it.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        if sys.platform != "win32":
-            os.nice(10)  # The lab that is opening comes first.
+        _give_way()
         _compile(Compilation(Path(folder)))
     elif not is_compiled():
         _announce()

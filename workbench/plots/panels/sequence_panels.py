@@ -22,14 +22,17 @@ def accuracy(
     """
     traces, sizes, colours = [], [1, 2], colours or theme.colours(tables)
     for method, table in tables.items():
-        best = table.loc[table.groupby("m")["held_out_accuracy"].idxmax()]
+        m, scores = table["m"].to_numpy(), table["held_out_accuracy"].to_numpy()
+        ranked = np.argsort(-scores, kind="stable")
+        m, firsts = np.unique(m[ranked], return_index=True)
+        best = ranked[firsts]
         label, tone = theme.name(method), colours[method]
-        sizes += best["m"].tolist()
-        if "train_accuracy" in best:
-            train = best["m"], best["train_accuracy"], f"{label}, training"
+        sizes += m.tolist()
+        if "train_accuracy" in table:
+            train = m, table["train_accuracy"].to_numpy()[best], f"{label}, training"
             traces.append(line(*train, tone, "dash", 1, showlegend=False, mode="lines+markers"))
             traces[-1]["marker"] |= {"symbol": "circle-open", "size": 4}
-        held_out = line(best["m"], best["held_out_accuracy"], label, tone, meta=COMPARED)
+        held_out = line(m, scores[best], label, tone, meta=COMPARED)
         traces.append(held_out | {"mode": "lines+markers"})
     for label, level, tone in levels:
         traces.append(line([1, max(sizes)], [level] * 2, theme.literal(label), tone, "dot", 1.5))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.oom.core.process import log_of
-from workbench.oom.symbols import encode
+from workbench.oom.symbols import MISSING, encode
 from workbench.plots import theme
 from workbench.plots.theme import Figure, axis, dots, figure, line
 
@@ -21,12 +21,13 @@ def along(model: Any, sequences: list[list[Any]]) -> pd.DataFrame:
     The state is the Viterbi path's. Only an HMM that can emit the sequences has one.
     """
     coded, lengths = encode(sequences, model.alphabet, ends=model.ends), list(map(len, sequences))
-    chances = model._run(coded.codes, coded.bounds).chances[coded.codes < len(model.alphabet)]
-    symbols = pd.Series(chain.from_iterable(sequences), dtype=object)
+    read = coded.codes < len(model.alphabet)
+    chances = model._run(coded.codes, coded.bounds).chances[read]
     table = pd.DataFrame({"sequence": np.repeat(np.arange(len(lengths)) + 1, lengths)})
-    table["position"] = table.groupby("sequence").cumcount() + 1
-    table["symbol"] = symbols
-    table["surprise"] = np.where(symbols.isna(), np.nan, 0.0 - log_of(np.minimum(chances, 1)))
+    table["position"] = np.arange(len(table)) + 1 - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    table["symbol"] = pd.Series(chain.from_iterable(sequences), dtype=object)
+    missing = coded.codes[read] == MISSING
+    table["surprise"] = np.where(missing, np.nan, 0.0 - log_of(np.minimum(chances, 1)))
     if hasattr(model, "decode"):
         with suppress(ValueError):
             table["state"] = np.concatenate(model.decode(sequences))
