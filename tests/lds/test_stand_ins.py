@@ -33,6 +33,7 @@ ARGUMENTS = {
     periods._fold: [(GAPPY, np.array([40, 45, 66]), np.array([2, 7, 30]), N[0], N[1])],
 }
 LOOPS = "forward", "backward_means", "backward_covariances"
+SMALL = [each for each in _STAND_INS if ".lds." in each.__module__ and each.__name__ not in LOOPS]
 
 
 def flat(*things):
@@ -40,9 +41,7 @@ def flat(*things):
     return np.concatenate([np.ravel(part) for part in parts if part is not None])
 
 
-@pytest.mark.parametrize(
-    "kernel", [each for each in _STAND_INS if each.__name__ not in LOOPS], ids=lambda k: k.__name__
-)
+@pytest.mark.parametrize("kernel", SMALL, ids=lambda kernel: kernel.__name__)
 def test_a_stand_in_returns_and_writes_what_its_kernel_does(kernel):
     for arguments in ARGUMENTS.get(kernel, [(M, N)]):
         ours, theirs = deepcopy(arguments), deepcopy(arguments)

@@ -21,6 +21,7 @@ COMPILING = "WORKBENCH_COMPILING"
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _STAND_INS: dict[Any, Callable[..., Any]] = {}
+_GUESSES: dict[Any, Callable[..., float]] = {}
 
 _SECONDS_BETWEEN_LOOKS = 1.0
 # Rough guides: to compile any kernel, and a byte of its bytecode; to pass a cell in Python.
@@ -28,14 +29,20 @@ _SECONDS_A_KERNEL = 1.0
 _SECONDS_A_BYTE = 1e-3
 _SECONDS_A_CELL = 3e-6
 # A kernel that has used this share of its compile time is likely to be called much more.
-_PATIENCE = 0.3
+# A stand-in may use all of it: it is quick enough to go on with until the other process is done.
+_PATIENCE = 0.5
 
 
-def stands_in_for(kernel: Any) -> Callable[[_F], _F]:
-    """Name a function that does in NumPy what ``kernel`` does, faster than its loops in Python."""
+def stands_in_for(
+    kernel: Any, seconds: Callable[..., float] = lambda *_: 0.0
+) -> Callable[[_F], _F]:
+    """Name a function that does in NumPy what ``kernel`` does, faster than its loops in Python.
+
+    If one call can take long, ``seconds`` guesses its time from its arguments.
+    """
 
     def register(function: _F) -> _F:
-        _STAND_INS[kernel] = function
+        _STAND_INS[kernel], _GUESSES[kernel] = function, seconds
         return function
 
     return register
@@ -80,7 +87,8 @@ class Interim:
             return self._load_or_compile(*arguments, **keywords)
         began = time.thread_time()
         size = _bytes_to_compile(self._compiled, set())
-        self._allowance = _PATIENCE * (_SECONDS_A_KERNEL + _SECONDS_A_BYTE * size)
+        patience = 1.0 if self._compiled in _STAND_INS else _PATIENCE
+        self._allowance = patience * (_SECONDS_A_KERNEL + _SECONDS_A_BYTE * size)
         try:
             if not self._is_light(arguments):
                 return self._load_or_compile(*arguments, **keywords)
@@ -95,10 +103,8 @@ class Interim:
             _spent.seconds += time.thread_time() - began
 
     def _is_light(self, arguments: tuple[Any, ...]) -> bool:
-        if self._compiled in _STAND_INS:
-            return self._seconds < self._allowance
-        cells = max((each.size for each in arguments if isinstance(each, np.ndarray)), default=0)
-        return self._seconds + _SECONDS_A_CELL * cells < self._allowance
+        guess = _GUESSES.get(self._compiled, _seconds_in_python)
+        return self._seconds + guess(*arguments) < self._allowance
 
     @cached_property
     def _plain(self) -> Callable[..., Any]:
@@ -113,6 +119,11 @@ class Interim:
             own = time.thread_time() - _spent.seconds - began
             self._seconds += own
             _spent.seconds += own
+
+
+def _seconds_in_python(*arguments: Any) -> float:
+    cells = max((each.size for each in arguments if isinstance(each, np.ndarray)), default=0)
+    return _SECONDS_A_CELL * cells
 
 
 def _called(compiled: Any) -> dict[str, Any]:
