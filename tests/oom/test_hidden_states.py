@@ -33,6 +33,22 @@ def test_paths_and_posteriors_equal_hmmlearns(transitions_emit):
     assert_array_equal(model.decode(column), theirs.predict(column))
 
 
+@pytest.mark.parametrize("m", [1, 2, 11, 12, 20])
+@pytest.mark.parametrize("ties", [False, True])
+def test_few_states_or_many_the_path_is_hmmlearns_even_among_equals(m, ties):
+    model = oom.random_hmm(m, 3, seed=m)
+    if ties:
+        model = oom.HMM(np.full((m, m), 1 / m), model.emission[np.arange(m) // 2], model.start)
+    column = np.array(model.sample(500))[:, None]
+    assert_array_equal(model.decode(column), peer(model).predict(column))
+
+
+@pytest.mark.parametrize("stranger", [-1, 5])
+def test_a_number_just_outside_an_alphabet_that_counts_from_0_is_refused(stranger):
+    with pytest.raises(ValueError, match=f"The symbol {stranger} is not in the alphabet"):
+        SOURCE.decode(np.array([0, stranger, 4]))
+
+
 @pytest.mark.parametrize("ends", [False, True])
 def test_with_missing_symbols_they_equal_a_sum_over_all_paths(ends):
     moves = np.random.default_rng(1).random((2 + ends, 3, 3)) ** 4

@@ -207,6 +207,9 @@ def _plain(label: Any) -> Any:
 
 def _codes(labels: Labels, alphabet: Alphabet) -> Ints:
     if isinstance(labels, np.ndarray):
+        counting = alphabet == tuple(range(len(alphabet)))
+        if counting and labels.min(initial=0) >= 0 and labels.max(initial=0) < len(alphabet):
+            return labels.astype(np.int64)
         places, distinct = pd.factorize(labels)
         return _codes(distinct.tolist(), alphabet)[places]
     known = {label: code for code, label in enumerate(alphabet)}

@@ -15,6 +15,9 @@ from workbench.oom.core.passes import interruptibly
 from workbench.oom.core.process import log_of
 from workbench.oom.symbols import Coded
 
+_VECTOR_STATES = 12
+"""From this many states on, Viterbi is faster with the loop that vectorises innermost."""
+
 
 @dataclass(frozen=True)
 class Expected:
@@ -192,26 +195,37 @@ def _viterbi(
     m, shared = len(start), len(moves) == 1
     for s in range(len(bounds) - 1):
         first, n = bounds[s], bounds[s + 1] - bounds[s]
-        for t in range(n):
-            if t == 0:
+        if n == 0:
+            continue
+        for j in range(m):
+            best[0, j] = start[j] + emits[codes[first], j]
+        for t in range(1, n):
+            k, a = 0 if shared else codes[first + t - 1], codes[first + t]
+            if m < _VECTOR_STATES:
                 for j in range(m):
-                    best[t, j] = start[j]
+                    top = -np.inf
+                    for i in range(m):
+                        top = max(top, best[t - 1, i] + moves[k, i, j])
+                    best[t, j] = top + emits[a, j]
             else:
-                k, here = 0 if shared else codes[first + t - 1], best[t - 1, 0]
+                here = best[t - 1, 0]
                 for j in range(m):
                     best[t, j] = here + moves[k, 0, j]
                 for i in range(1, m):
                     here = best[t - 1, i]
                     for j in range(m):
                         best[t, j] = max(best[t, j], here + moves[k, i, j])
-            for j in range(m):
-                best[t, j] += emits[codes[first + t], j]
-        state = 0
-        for t in range(n - 1, -1, -1):
-            k = 0 if shared else codes[first + t]
-            top, after, state = -np.inf, state, -1
-            for i in range(m):
-                score = best[t, i] + (lasts[k, i] if t == n - 1 else moves[k, i, after])
-                if score > top or (score == top and state >= 0 and t < n - 1):
-                    top, state = score, i
+                for j in range(m):
+                    best[t, j] += emits[a, j]
+
+        k, top, state = 0 if shared else codes[first + n - 1], -np.inf, -1
+        for i in range(m):
+            if best[n - 1, i] + lasts[k, i] > top:
+                top, state = best[n - 1, i] + lasts[k, i], i
+        path[first + n - 1] = state
+        for t in range(n - 2, -1, -1):
+            k, top, after = 0 if shared else codes[first + t], -np.inf, state
+            for i in range(m if after >= 0 else 0):
+                score = best[t, i] + moves[k, i, after]
+                state, top = i if score >= top else state, max(top, score)
             path[first + t] = state
