@@ -129,8 +129,8 @@ def _playing(lab: LabPage, key: str) -> Iterator[Row]:
 def _lab(browser: Any, server: Server, key: str, plain: tuple[float, float]) -> Iterator[Row]:
     url, ready = f"{server.url}?lab={key}", "document.querySelector('.wb[data-frames]')"
     with _visit(browser, url, ready, lambda: None, weigh=True) as (_, size):
-        detail = f"{size:.1f} MB against the plain page's {plain[1]:.1f} MB"
-        yield Row(f"{key}: download", size - plain[1], 3, "MB", at_most=True, detail=detail)
+        detail = f"the plain page takes {plain[1]:.1f} MB"
+        yield Row(f"{key}: download", size, 3, "MB", at_most=True, detail=detail)
     times = []
     for measure in None, _steps, _playing:
         with _visit(browser, url, ready, server.wait_for_spares) as (page, seconds):

@@ -1,13 +1,16 @@
 """A machine on which nothing has been compiled, or nothing can be."""
 
+import os
 import sys
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
 from tests.hosting.environments import ROOT, compile_kernels, output
 from tests.lab_page import PATIENCE, visit
 from tests.servers import AS_FOR_USERS, WORKBENCH, running
+from workbench._hosting import first_start
 from workbench._hosting.first_start import READY
 
 FITS = """
@@ -60,6 +63,9 @@ def test_the_open_lab_is_compiled_first_and_works_meanwhile(page, tmp_path):
         expect(strip).to_contain_text("compiling")
         page.wait_for_function("document.querySelector('.first-start progress').value > 0")
         visit(page, f"{server.url}?lab=em-race").step()
+        children = psutil.Process(server.process.pid).children()
+        (compiler,) = (each for each in children if first_start.__name__ in each.cmdline())
+        assert compiler.nice() > psutil.Process().nice() and os.getsid(compiler.pid) == compiler.pid
         assert READY not in server.log.read_text()
         expect(strip).to_contain_text("This lab is compiled", timeout=2 * PATIENCE)
         # In the catalogue, the search lab comes before the race.
