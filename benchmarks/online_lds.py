@@ -62,11 +62,10 @@ def _following() -> Iterator[Row]:
 def _endurance() -> Iterator[Row]:
     y = lds.oscillators(4, 2).sample(1_000_000)
     y[300_000:320_000], y[500_000, 0], y[600_000:601_000, 1] = 3.0, 1e9, np.nan
-    learner, times, sizes, faults = _learner(), [], [], 0
-    for part in np.split(y, 10):
-        began = time.process_time()
+    learner, parts, before, sizes, faults = _learner(), np.split(y, 10), [], [], 0
+    for part in parts:
+        before.append(pickle.dumps(learner))
         run = learner.extend(part)
-        times.append(time.process_time() - began)
         sizes.append(len(pickle.dumps(learner)))
         faults += int(np.sum(~np.isfinite(run.surprise)) + np.sum(~np.isfinite(run.prediction)))
     detail = (
@@ -75,8 +74,15 @@ def _endurance() -> Iterator[Row]:
     yield Row(
         "OnlineLDS's results that are not finite, in a million rows", faults, 0, "", True, detail
     )
-    yield Row("Its time for the last 100,000 rows, against the first", times[-1] / times[0], 1.25,
-              at_most=True)  # fmt: skip
+
+    def replay(k: int) -> float:
+        began = time.process_time()
+        pickle.loads(before[k]).extend(parts[k])
+        return time.process_time() - began
+
+    # In turns, so that a slow spell of the machine falls on both.
+    ratio = float(np.median([replay(-1) / replay(0) for _ in range(5)]))
+    yield Row("Its time for the last 100,000 rows, against the first", ratio, 1.25, at_most=True)
 
 
 def _tracking(n_x: int, n_y: int) -> Row:
