@@ -62,26 +62,25 @@ def _following() -> Iterator[Row]:
 def _endurance() -> Iterator[Row]:
     y = lds.oscillators(4, 2).sample(1_000_000)
     y[300_000:320_000], y[500_000, 0], y[600_000:601_000, 1] = 3.0, 1e9, np.nan
-    learner, parts, before, sizes, faults = _learner(), np.split(y, 10), [], [], 0
+    learner, parts, faults = _learner(), np.split(y, 10), 0
+    saved = [pickle.dumps(learner)]
     for part in parts:
-        before.append(pickle.dumps(learner))
         run = learner.extend(part)
-        sizes.append(len(pickle.dumps(learner)))
+        saved.append(pickle.dumps(learner))
         faults += int(np.sum(~np.isfinite(run.surprise)) + np.sum(~np.isfinite(run.prediction)))
-    detail = (
-        f"with a constant stretch, an outlier and a gap; {sizes[0]:,} bytes, then {sizes[-1]:,}"
-    )
+    early, late = len(saved[1]), len(saved[-1])
+    detail = f"with a constant stretch, an outlier and a gap; {early:,} bytes, then {late:,}"
     yield Row(
         "OnlineLDS's results that are not finite, in a million rows", faults, 0, "", True, detail
     )
 
     def replay(k: int) -> float:
         began = time.process_time()
-        pickle.loads(before[k]).extend(parts[k])
+        pickle.loads(saved[k]).extend(parts[k])
         return time.process_time() - began
 
     # In turns, so that a slow spell of the machine falls on both.
-    ratio = float(np.median([replay(-1) / replay(0) for _ in range(5)]))
+    ratio = float(np.median([replay(9) / replay(0) for _ in range(5)]))
     yield Row("Its time for the last 100,000 rows, against the first", ratio, 1.25, at_most=True)
 
 
