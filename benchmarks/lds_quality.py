@@ -23,7 +23,7 @@ def _in_sample(name: str, n_x: int, must: float) -> Row:
     last = result.history.iloc[-1]
     detail = (
         f"{last['iteration']:.0f} iterations in {last['seconds']:.3g} s, {result.stop_reason}, "
-        f"ending with {result.settings['method']}, k_lim {result.settings['k_lim']}"
+        f"ending with {result.method}, k_lim {result.k_lim}"
     )
     score = result.model.log_likelihood(y) / len(y)
     return Row(f"Default fit, {name}, N_x = {n_x}", score, must, NATS, detail=detail)

@@ -63,7 +63,7 @@ def test_an_online_learner_and_a_search_report_their_fields():
 @pytest.mark.parametrize("method", ["auto", "em", "steady-state", "asos"])
 @pytest.mark.parametrize("init", ["subspace", "random"])
 def test_the_lds_methods_keep_their_names(method, init):
-    used = lds.fit(Y, n_x=2, method=method, init=init, max_iter=1).settings["method"]
+    used = lds.fit(Y, n_x=2, method=method, init=init, max_iter=1).method
     assert used == method or (method == "auto" and used in ("em", "steady-state", "asos"))
 
 

@@ -5,10 +5,10 @@ import pytest
 
 from tests.labs.visitor import Visitor
 from tests.servers import wait_for
+from workbench._common.background import Background
 from workbench._common.cancelling import checkpoint
 from workbench._common.limits import UPLOAD_BYTES
 from workbench.labs.kit import player as module
-from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Blueprint, Run
 from workbench.labs.kit.controls import Number
 from workbench.labs.kit.inputs import Inputs, Receiver

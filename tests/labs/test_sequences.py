@@ -130,7 +130,7 @@ def test_the_shown_code_gives_every_curve_that_play_reached(tmp_path, monkeypatc
     session = clicks(methods=("ec", "spectral"))
     session.change({"m": "auto", "history": "add to cart", "show": "spectral"})
     play = session.run.play()
-    while len(session.run.tables()["Candidates"]) < 9 or session.run._contest.pending:
+    while len(session.run.tables()["Candidates"]) < 9 or session.run._turns.pending:
         next(play)
     names = ran(session, tmp_path, monkeypatch, click_log())
     for method, label in ("ec", "EC"), ("spectral", "Spectral"), ("markov", "Markov baseline"):

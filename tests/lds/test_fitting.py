@@ -1,5 +1,6 @@
 """The EM loop: its results, its checks on itself, and how it stops."""
 
+import json
 import pickle
 import signal
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pykalman import KalmanFilter
 from statsmodels.datasets import nile
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import workbench
 from workbench import lds
 from workbench._common.generators import drain
 from workbench.lds import fitting
@@ -68,7 +70,7 @@ def test_the_default_fit_beats_the_true_model_and_finds_its_modes():
     y = SOURCE.sample(20_000)
     result = lds.fit(y)
     assert result.converged
-    assert result.settings["method"] == "asos"
+    assert result.method == "asos"
     assert result.log_likelihood == pytest.approx(result.model.log_likelihood(y), rel=1e-12)
     assert result.log_likelihood > SOURCE.log_likelihood(y)
     found, true = (np.sort_complex(np.linalg.eigvals(m.A)) for m in (result.model, SOURCE))
@@ -103,7 +105,7 @@ def test_an_automatic_k_lim_grows_with_the_filters_memory():
     y = lds.LDS(0.999, 1, 1e-3, 1).sample(30_000)
     start = lds.LDS(0.9, 1, 0.1, 1)
     early, late = (lds.fit(y, init=start, max_iter=n) for n in (1, 100))
-    assert late.settings["k_lim"] > 4 * early.settings["k_lim"]
+    assert late.k_lim > 4 * early.k_lim
     checked = late.history.dropna()
     assert_allclose(checked["estimate"] / len(y), checked["log_likelihood"] / len(y), atol=1e-6)
 
@@ -121,7 +123,7 @@ def test_auto_leaves_an_asos_that_disagrees_with_the_exact_log_likelihood(monkey
     honest = asos.statistics
     monkeypatch.setattr(asos, "statistics", lambda p, ss, data, L: honest(p, ss, data, 1))
     result = lds.fit(Y, n_x=4)
-    assert result.settings["method"] == "steady-state"
+    assert result.method == "steady-state"
     assert "ASOS disagreed" in result.message
     assert result.log_likelihood > SOURCE.log_likelihood(Y)
 
@@ -137,7 +139,7 @@ def test_auto_takes_an_exact_method_where_asos_cannot_serve_and_says_why():
         (Y[:, 0], {"init": lds.LDS(1, 1, 0, 1), "learn": "R"}, "em", "no stable steady state"),
     ]:
         result = lds.fit(y, max_iter=3, **settings)
-        assert (result.settings["method"], result.settings["k_lim"]) == (method, None)
+        assert (result.method, result.k_lim) == (method, None)
         assert cause in result.message
 
 
@@ -157,7 +159,17 @@ def test_a_fits_settings_repeat_it(y, arguments):
     assert_array_equal(again.model.A, first.model.A)
     assert again.settings == first.settings
     changed = lds.fit(y, **first.settings | {"method": "em", "max_iter": 1})
-    assert changed.settings["method"] == "em"
+    assert changed.method == "em"
+
+
+@pytest.mark.parametrize("name", ["co2", "sea-temperature"])
+def test_settings_are_plain_data_that_repeat_the_fit_after_json(name):
+    y = workbench.example(name)[:800]
+    first = lds.fit(y, max_iter=20)
+    plain = {str, int, float, bool, tuple, type(None)}
+    assert {type(value) for value in first.settings.values()} <= plain
+    again = lds.fit(y, **json.loads(json.dumps(first.settings)))
+    assert (again.log_likelihood, again.settings) == (first.log_likelihood, first.settings)
 
 
 def test_an_asos_that_flatters_large_models_does_not_choose_the_order(monkeypatch):

@@ -23,7 +23,7 @@ def test_series_of_unequal_length_give_textbook_ems_model(method):
     series = [Y[:1200], Y[1200:1900], Y[1900:1990], Y[1990:1991]]
     settings = {"n_x": 4, "max_iter": 10, "accelerate": False}
     ours, textbook = (lds.fit(series, method=m, **settings) for m in (method, "em"))
-    assert ours.settings["method"] == method.replace("auto", "asos")
+    assert ours.method == method.replace("auto", "asos")
     for name in ("A", "C", "Q", "R", "mean0", "cov0"):
         assert_allclose(getattr(ours.model, name), getattr(textbook.model, name), atol=1e-6)
 

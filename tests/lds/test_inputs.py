@@ -92,7 +92,7 @@ def test_the_three_e_steps_agree_once_k_lim_is_large(hold, lengths):
 def test_few_gaps_give_the_textbook_statistics():
     y = Y.copy()
     y[1000:1010] = y[2000, 0] = np.nan
-    assert lds.fit(y, inputs=U, init=PLANT, max_iter=1).settings["method"] != "em"
+    assert lds.fit(y, inputs=U, init=PLANT, max_iter=1).method != "em"
     assert error(*(lds.e_step(PLANT, y, inputs=U, method=m) for m in ("auto", "em"))) < 1e-9
 
 
@@ -101,7 +101,7 @@ def test_the_default_fit_finds_the_order_and_the_responses(level):
     u = (U + level) * [1e-3, 1e3]
     result = lds.fit(Y, inputs=u)
     model = result.model
-    assert (model.n_x, result.settings["method"]) == (3, "asos")
+    assert (model.n_x, result.method) == (3, "asos")
     assert result.log_likelihood == pytest.approx(model.log_likelihood(Y, inputs=u), rel=1e-8)
     assert result.log_likelihood > PLANT.log_likelihood(Y, inputs=U)
     assert_allclose(model.step_response(30) * [1e-3, 1e3], PLANT.step_response(30), atol=0.15)

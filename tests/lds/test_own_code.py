@@ -78,7 +78,7 @@ def test_a_smoother_alone_gives_the_fit_of_textbook_em(y, arguments):
     assert ours.log_likelihood == pytest.approx(em.log_likelihood, rel=1e-8)
     assert_same(ours.model, em.model, rtol=1e-4)
     again = lds.fit(y, inputs=arguments.get("inputs"), **ours.settings)
-    assert (again.settings["method"], again.log_likelihood) == ("mine", ours.log_likelihood)
+    assert (again.method, again.log_likelihood) == ("mine", ours.log_likelihood)
 
 
 def test_own_lanes_race_and_a_broken_one_says_what_was_expected():

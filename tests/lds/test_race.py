@@ -8,7 +8,7 @@ import pytest
 from workbench import reference
 from workbench.lds import fit, oscillators
 from workbench.lds.inference import kalman
-from workbench.lds.race.contest import Race
+from workbench.lds.race.race import Race
 from workbench.lds.race.tradeoffs import cost_against_length, error_against_k_lim
 
 SOURCE = oscillators(4, 2, radius=0.9)

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from workbench import oom
 from workbench._common import limits
+from workbench._common.background import interruptibly
 from workbench._common.cancelling import Cancelled, cancellable
-from workbench.oom.core.passes import interruptibly
 from workbench.oom.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error")

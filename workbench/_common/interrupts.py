@@ -1,38 +1,33 @@
-"""Ctrl-C around compiled code."""
+"""Ctrl-C: putting it off until it is safe, and keeping the work done so far."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+_holding = False
 
 
-@contextmanager
-def interrupt_afterwards() -> Iterator[None]:
-    """Hold a first Ctrl-C until the block ends; a second one strikes at once. Keep blocks short.
-
-    numba runs Python code as a kernel returns an array. A KeyboardInterrupt raised there comes
-    out as a SystemError, or crashes the interpreter if the array is part of a tuple.
-    """
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
+def uninterrupted(work: Callable[..., _T], *arguments: Any, **keywords: Any) -> _T:
+    """Call ``work``, and let a Ctrl-C strike only once it has returned. Keep such work short."""
+    global _holding
+    if _holding or threading.current_thread() is not threading.main_thread():
+        return work(*arguments, **keywords)
+    if not callable(handler := signal.getsignal(signal.SIGINT)):
+        return work(*arguments, **keywords)
     held: list[FrameType | None] = []
-
-    def hold(number: int, frame: FrameType | None) -> None:
-        if held:
-            handler(number, held.pop())
-        else:
-            held.append(frame)
-
     try:
-        signal.signal(signal.SIGINT, hold)
-        yield
+        signal.signal(signal.SIGINT, lambda _, frame: held.append(frame))
+        _holding = True
+        return work(*arguments, **keywords)
     finally:
+        _holding = False
         signal.signal(signal.SIGINT, handler)
         if held:
-            handler(signal.SIGINT, held.pop())
+            handler(signal.SIGINT, held[0])
 
 
 @contextmanager

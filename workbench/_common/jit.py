@@ -1,13 +1,15 @@
-"""How every time loop is compiled, and how it runs when it is not."""
+"""How every time loop is compiled, cached and called."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import typeof_impl
 
-from workbench._common import meanwhile
+from workbench._common.interrupts import uninterrupted
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -16,18 +18,33 @@ def kernel(function: _F) -> _F:
     """Compile on first use, cache on disk, and release the GIL so that a lab stays live.
 
     Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.
-    The cache misses edits to a kernel that is called from another file: after such an edit,
-    delete the package's ``__pycache__`` folders.
-
-    A kernel must also work as plain Python. It runs so under ``NUMBA_DISABLE_JIT=1``, and in the
-    app during its first start.
+    A kernel must also work as plain Python, as it runs under ``NUMBA_DISABLE_JIT=1``.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    # With no folder to write to, each process compiles for itself.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    compiled._compile_for_args = meanwhile.Interim(compiled)
-    return cast(_F, compiled)
+    return cast(_F, Kernel(function))
+
+
+class Kernel:
+    """A compiled function that Ctrl-C waits for.
+
+    numba runs Python code as it returns an array, and a KeyboardInterrupt raised there can crash
+    the interpreter.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+        self.compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        # With no folder to write to, each process compiles for itself.
+        with suppress(RuntimeError):
+            self.compiled.enable_caching()
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return uninterrupted(self.compiled, *arguments, **keywords)
+
+
+@typeof_impl.register(Kernel)
+def _type_in_another_kernel(called: Kernel, _: object) -> Any:
+    """One kernel calls another directly, without Python in between."""
+    return numba.typeof(called.compiled)

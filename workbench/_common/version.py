@@ -1,3 +1,3 @@
 """The release's number, which the build also reads."""
 
-VERSION = "1.0.0"
+VERSION = "2.0.0"

@@ -2,12 +2,12 @@
 
 from workbench._common.moved import keep_old_names
 from workbench.lds.em.records import Fit
+from workbench.lds.em_steps import e_step, m_step
 from workbench.lds.estep.statistics import Statistics
 from workbench.lds.fitting import fit, iterate
-from workbench.lds.halves import e_step, m_step
 from workbench.lds.model import LDS
 from workbench.lds.online.learner import OnlineLDS
-from workbench.lds.race.contest import Race
+from workbench.lds.race.race import Race
 from workbench.lds.resampling import bootstrap
 from workbench.lds.sources import (
     driven_system,
@@ -35,4 +35,4 @@ __all__ = [
     "random_system",
 ]
 
-keep_old_names(__name__, records="em.records")
+keep_old_names(__name__, {"records": "em.records", "race.contest": "race.race"})

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Generator, Iterable
+from functools import partial
 from typing import Any, Literal
 
-from workbench._common.cancelling import checkpoint
+from workbench._common.cancelling import at_checkpoints
 from workbench._common.generators import drain
 from workbench._common.interrupts import handing_back
 from workbench._common.limits import MEGABYTE
@@ -22,8 +23,8 @@ from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
-from workbench.lds.structural.playback import Playback
-from workbench.lds.structural.verdict import choose
+from workbench.lds.structural.comparison import choose
+from workbench.lds.structural.iterations import StructuralIterations
 from workbench.lds.units import COPIED_CELLS, check_shape
 
 
@@ -155,25 +156,23 @@ def iterate(
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
-    loop: Loop | Playback | None = None
+    loop: Loop | StructuralIterations | None = None
     with (
         handing_back("fit", lambda: loop and loop.fit()),
         progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
     ):
-
-        def tick() -> None:
-            checkpoint()
-            bar.update(0)
-
         began = time.perf_counter()
-        chosen = choose(y, options, tick)
+        redraw = partial(bar.update, 0)
+        with at_checkpoints(redraw):
+            chosen = choose(y, options)
         seconds = time.perf_counter() - began
         if isinstance(chosen, tuple):
             loop = Loop(*chosen, seconds)
         else:
-            loop = Playback(chosen, options, seconds)
+            loop = StructuralIterations(chosen, options, seconds)
         while not loop.stop_reason:
-            record = loop.iterate(tick)
+            with at_checkpoints(redraw):
+                record = loop.iterate()
             bar.update(min(record.iteration, 1))
             yield record
         return loop.fit()

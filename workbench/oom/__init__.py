@@ -40,8 +40,10 @@ __all__ = [
 
 keep_old_names(
     __name__,
-    online_counts="online.running_counts",
-    online_records="online.records",
-    search="ec.search",
-    search_objective="ec.objective",
+    {
+        "online_counts": "online.running_counts",
+        "online_records": "online.records",
+        "search": "ec.search",
+        "search_objective": "ec.objective",
+    },
 )

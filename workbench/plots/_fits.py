@@ -55,7 +55,7 @@ def convergence(*fits: lds.Fit) -> go.Figure:
     """
     _check_all(fits, lds.Fit, "one or more results of lds.fit")
     traces = []
-    methods = [fit.settings["method"] for fit in fits]
+    methods = [fit.method for fit in fits]
     for i, (fit, method) in enumerate(zip(fits, methods, strict=True)):
         scores = fit.history.set_index("iteration")["log_likelihood"].dropna()
         (trace,) = series.convergence(scores.to_dict(), method)["data"]

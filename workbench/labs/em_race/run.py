@@ -8,8 +8,8 @@ from functools import partial
 import pandas as pd
 
 from workbench import lds
+from workbench._common.background import Background
 from workbench.labs.feeds.series_run import FeedRun, naming_the_control
-from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory

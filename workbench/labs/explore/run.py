@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
+from workbench._common.background import Background
 from workbench._common.threads import one_blas_thread
 from workbench.experiments.sweeps import Row, attempt, tabulate
 from workbench.labs.explore.design import VARIED, Design
 from workbench.labs.explore.source import FEED_CONTROLS, feed_name
-from workbench.labs.kit.background import Background
 from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, check_memory

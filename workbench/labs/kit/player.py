@@ -8,8 +8,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from workbench._common import background
 from workbench._common.cancelling import Cancelled, cancellable
-from workbench.labs.kit import background
 
 # A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
 PATIENCE = 15.0

@@ -1,6 +1,5 @@
 """A lab's state: its settings, inputs, run and pin. It knows nothing of the page."""
 
-import gc
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,6 @@ from workbench._common.cancelling import checkpoint
 from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs, Upload
-from workbench.labs.kit.memory import give_back_memory
 from workbench.labs.kit.pins import Pin
 from workbench.labs.kit.wording import for_page
 
@@ -42,15 +40,10 @@ class Session:
             self.on_restart()  # First, so that the old run's work takes no time from the new one.
         checkpoint()
         self.inputs.options, self.inputs.preview = {}, ""
-        replaces = self.last_run is not None
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
         if self._tentative:
             self.on_restart()
-        if replaces and self.blueprint.models:
-            # The old run's arrays hang in reference cycles, which Python is in no hurry to free.
-            gc.collect()
-            give_back_memory()
 
     def change(self, changes: Settings) -> None:
         """Keep the settings even if they are refused: on a page, the next change may mend them."""

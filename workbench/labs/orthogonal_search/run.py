@@ -106,14 +106,13 @@ class SearchRun(Run):
         land, paths = self._land, self.result
         view = plots.contour_map if self.settings["view"] == "map" else plots.surface
         start = paths["os"][0].point
-        waiting = land.basins_must_wait and paragraph("Drawn at the first Step after compiling.")
         return {
             "map": view(land, paths),
             "slice": plots.slice_figure(land, paths["os"][-1].point)
             or paragraph("With r = 0 there is no ridge and no slice: J is a plain quadratic."),
             "descent": plots.descent(land, paths),
-            "basins-os": waiting or plots.basins(land, "os", start),
-            "basins-gd": waiting or plots.basins(land, "gd", start),
+            "basins-os": plots.basins(land, "os", start),
+            "basins-gd": plots.basins(land, "gd", start),
         }
 
     def captions(self) -> Mapping[str, Mapping[str, Any]]:

@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from workbench import oom
-from workbench.labs.kit.background import Background
+from workbench._common.background import Background
 from workbench.labs.kit.markup import call
-from workbench.labs.kit.memory import give_back_memory
 from workbench.oom.methods import METHODS
 
 # The remedies that `oom.fit` offers to a program, and what the user of the page can do instead.
@@ -126,8 +125,6 @@ class MethodSearch:
             candidate = next(self._candidates)
         except StopIteration as done:
             return done.value
-        finally:
-            give_back_memory()
         candidate.train_accuracy  # noqa: B018 - computed here, off the player's thread
         return candidate
 

@@ -16,10 +16,10 @@ from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.sequences.contest import Contest
 from workbench.labs.sequences.history import bars, read_history
 from workbench.labs.sequences.method_search import MethodSearch, for_the_page
-from workbench.labs.sequences.portrait import Portrait
+from workbench.labs.sequences.model_panels import ModelPanels
+from workbench.labs.sequences.searches_in_turn import SearchesInTurn
 from workbench.oom.core.process import Process
 from workbench.oom.methods import METHODS
 from workbench.plots import theme
@@ -70,10 +70,10 @@ class SequencesRun(Run):
         saved = {"saved": inputs.model_file} if self._saved else {}
         inputs.options["show"] = {"best": "The best so far", **labels, **saved}
         self.unused = set() if {"auto", "ec"} & labels.keys() else {"minimizer"}
-        self._contest = Contest(feed, settings, inputs.extra, self._ends)
-        self._portrayed: Portrait | None = None
+        self._turns = SearchesInTurn(feed, settings, inputs.extra, self._ends)
+        self._last_panels: ModelPanels | None = None
         if not alone:
-            self._contest.begin()
+            self._turns.begin()
 
     def mismatch(self, model: Any) -> str:
         model = _as_model(model)
@@ -92,11 +92,11 @@ class SequencesRun(Run):
 
     @property
     def finished(self) -> bool:
-        return self._contest.finished
+        return self._turns.finished
 
     @property
     def _shown(self) -> MethodSearch | GivenModel:
-        started, show = self._contest.started, self.settings["show"]
+        started, show = self._turns.started, self.settings["show"]
         if self._saved and (show == "saved" or not started):
             return self._saved
         asked = [search for search in started if search.method == show]
@@ -111,19 +111,19 @@ class SequencesRun(Run):
         return self.result.model
 
     def step(self) -> Job:
-        if self._contest.searches:
-            return self._contest.step()
-        self._contest.begin()
+        if self._turns.searches:
+            return self._turns.step()
+        self._turns.begin()
         return ()
 
     def press_step(self) -> Job:
         """A long candidate goes on behind the page, and a later press collects it."""
-        return islice(self.step(), 1 if self._contest.pending else _SLICES_A_PRESS)
+        return islice(self.step(), 1 if self._turns.pending else _SLICES_A_PRESS)
 
     def play(self) -> Job:
-        if not self._contest.searches:
-            self._contest.begin()
-        return self._contest.play()
+        if not self._turns.searches:
+            self._turns.begin()
+        return self._turns.play()
 
     def status(self) -> str:
         shown = self._shown
@@ -134,16 +134,16 @@ class SequencesRun(Run):
             showing = f"Shown: {shown.label}, as it was saved ({_kind(shown.model)})."
             if self.settings["source"] != "model":
                 showing += f" Its DA on these data is {shown.accuracy:z.4f}."
-        if not self._contest.searches:
+        if not self._turns.searches:
             return f"{showing} Type a history, or press Play to relearn it from its own sample."
-        for search in self._contest.searches:
+        for search in self._turns.searches:
             if search.method == self.settings["show"] and not search.rows:
                 showing = f"{search.label} has no model{' yet' * (not search.failure)}. {showing}"
         if self.finished:
-            tried = sum(len(each.rows) for each in self._contest.searches)
+            tried = sum(len(each.rows) for each in self._turns.searches)
             return f"Done, after {tried} candidates. {showing}"
-        search = self._contest.latest
-        name = "The baseline chain" if search in self._contest.baseline else search.label
+        search = self._turns.latest
+        name = "The baseline chain" if search in self._turns.baseline else search.label
         if search.pending:
             return f"{name} is {search.waited:.2f} s into its next candidate. {showing}"
         if search.finished:
@@ -152,19 +152,18 @@ class SequencesRun(Run):
 
     def warnings(self) -> list[str]:
         labels: dict[str, list[str]] = {}
-        for search in self._contest.searches:
+        for search in self._turns.searches:
             if message := search.failure or (search.fit and search.fit.message):
                 labels.setdefault(for_the_page(message), []).append(search.label)
         return self.notices + [f"{', '.join(who)}: {message}" for message, who in labels.items()]
 
     def draw(self) -> Mapping[str, Content]:
-        panels = {"prediction": self._prediction(), **self._portrait.panels}
-        if not self._contest.searches:
+        panels = {"prediction": self._prediction(), **self._panels.panels}
+        if not self._turns.searches:
             return panels
-        tables = {search.method: pd.DataFrame(search.rows) for search in self._contest.started}
+        tables = {search.method: pd.DataFrame(search.rows) for search in self._turns.started}
         totals = [
-            (each.label, each.seconds, self._colours[each.method])
-            for each in self._contest.searches
+            (each.label, each.seconds, self._colours[each.method]) for each in self._turns.searches
         ]
         panels |= {
             "accuracy": plots.accuracy(tables, self._levels(), self._colours),
@@ -180,7 +179,7 @@ class SequencesRun(Run):
         return panels
 
     def captions(self) -> Mapping[str, Mapping[str, Any]]:
-        name, along = self._shown.label, self._portrait.along
+        name, along = self._shown.label, self._panels.along
         what = "its own sample" if self._shown.result.model is self._feed.generator else "the data"
         if len(along) < sum(map(len, self._feed.sequences)):
             what = f"the first {len(along):,} symbols of {what}"
@@ -191,15 +190,15 @@ class SequencesRun(Run):
         }
         if search := self._having("singular_values"):
             captions["singular"] = {"hint": f"Of the counts, for {search.label}."}
-        if not self._contest.searches:
+        if not self._turns.searches:
             captions |= {"prediction": {"span": 8, "height": 240}}
             captions |= {"states": {"span": 4, "height": 240}}
         return captions
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {}
-        if self._contest.searches:
-            tried = [each.table for each in self._contest.with_results]
+        if self._turns.searches:
+            tried = [each.table for each in self._turns.with_results]
             tables["Candidates"] = pd.concat(tried, ignore_index=True)
         if not isinstance(history := self._history(), str):
             rows = [
@@ -209,7 +208,7 @@ class SequencesRun(Run):
             ]
             columns = ["history", "model", "next symbol", "probability"]
             tables["Next symbol"] = pd.DataFrame(rows, columns=columns)
-        tables |= self._portrait.tables
+        tables |= self._panels.tables
         for title, name, across, first, value in (
             ("Singular values", "singular_values", "rank", 1, "singular value"),
             ("κ₁'s descent", "kappas", "pass", 0, "κ₁"),
@@ -226,28 +225,28 @@ class SequencesRun(Run):
             online = ".model" * isinstance(self._inputs.model, oom.OnlineEC)
             lines.append(f"saved = {self._inputs.model_code()}{online}")
             lines.append("print(saved.description_accuracy(data))")
-        if self._contest.searches:
+        if self._turns.searches:
             lines += ["", "results = {}"]
-            for search in self._contest.with_results:
+            for search in self._turns.with_results:
                 lines += search.code(f"results[{search.method!r}]")
         if isinstance(shown := self._shown, MethodSearch):
             lines += ["", f"result = results[{shown.method!r}]", "print(result)"]
         lines.append("model = result.model" if isinstance(shown, MethodSearch) else "model = saved")
         if not isinstance(history := self._history(), str):
             lines.append(f"print(model.predict({history!r}))")
-        sample = call("model.sample", str(self._portrait.sample_size), seed=self.settings["seed"])
+        sample = call("model.sample", str(self._panels.sample_size), seed=self.settings["seed"])
         return script("oom", *lines, f"sample = {sample}")
 
     @property
-    def _portrait(self) -> Portrait:
-        if self._portrayed is None or self._portrayed.model is not self.model:
+    def _panels(self) -> ModelPanels:
+        if self._last_panels is None or self._last_panels.model is not self.model:
             colour, seed = self._colours[self._shown.method], self.settings["seed"]
-            self._portrayed = Portrait(self.model, colour, self._feed.sequences, seed)
-        return self._portrayed
+            self._last_panels = ModelPanels(self.model, colour, self._feed.sequences, seed)
+        return self._last_panels
 
     def _having(self, numbers: str) -> Any:
         """The shown method if its leader has these numbers, or else the first that has them."""
-        searches = sorted(self._contest.started, key=lambda search: search is not self._shown)
+        searches = sorted(self._turns.started, key=lambda search: search is not self._shown)
         return next((each for each in searches if getattr(each.leader, numbers).size), None)
 
     def _levels(self) -> list[tuple[str, float, str]]:
@@ -256,7 +255,7 @@ class SequencesRun(Run):
         given = (each for each in (self._true, self._saved) if each)
         return [(each.label, each.accuracy, tones[each.method]) for each in given] + [
             ("Markov baseline", each.accuracy, theme.colour("markov"))
-            for each in self._contest.baseline
+            for each in self._turns.baseline
             if each.rows
         ]
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Generator
 
 from workbench import lds
-from workbench.labs.kit.background import Background
-from workbench.labs.series.portrait import Portrait
+from workbench._common.background import Background
+from workbench.labs.series.analysis import Analysis
 from workbench.lds.observations import SeriesSet
 from workbench.lds.resampling import Resampled, refits
 
@@ -15,23 +15,23 @@ _BATCH_SECONDS = 0.1
 
 
 class Refits:
-    """``portrait`` has the intervals of the last stage. ``draw`` readies it in the background."""
+    """``analysis`` has the intervals of the last stage. ``draw`` readies it in the background."""
 
     def __init__(
-        self, portrait: Portrait, training: SeriesSet, seed: int, draw: Callable[[Portrait], object]
+        self, analysis: Analysis, training: SeriesSet, seed: int, draw: Callable[[Analysis], object]
     ) -> None:
-        self.portrait, self.running = portrait, False
+        self.analysis, self.running = analysis, False
         self._models: list[lds.LDS] = []
-        self._draws = refits(portrait.fit, training, n=STAGES[-1], seed=seed)
+        self._draws = refits(analysis.fit, training, n=STAGES[-1], seed=seed)
         self._draw, self._next = draw, Background(self._batch)
 
-    def _batch(self) -> Portrait:
-        deadline, old = time.monotonic() + _BATCH_SECONDS, self.portrait
+    def _batch(self) -> Analysis:
+        deadline, old = time.monotonic() + _BATCH_SECONDS, self.analysis
         for model in self._draws:
             self._models.append(model)
             if len(self._models) in STAGES:
                 resampled = Resampled(old.model, tuple(self._models))
-                self._draw(new := Portrait(old.fit, old.subject, resampled=resampled))
+                self._draw(new := Analysis(old.fit, old.subject, resampled=resampled))
                 return new
             if time.monotonic() > deadline:
                 return old
@@ -41,14 +41,14 @@ class Refits:
         """Go on from where the last job was paused."""
         self.running = True
         try:
-            while self.portrait.refits < STAGES[-1]:
-                self.portrait = yield from self._next.call()
+            while self.analysis.refits < STAGES[-1]:
+                self.analysis = yield from self._next.call()
                 yield None
         finally:
             self.running = False
 
     def status(self) -> str:
-        shown, done = self.portrait.refits, f"{len(self._models)} of {STAGES[-1]} refits"
+        shown, done = self.analysis.refits, f"{len(self._models)} of {STAGES[-1]} refits"
         if shown == STAGES[-1]:
             return f"The bands and ranges come from {shown} bootstrap refits."
         if self.running:

@@ -1,14 +1,14 @@
 """The EM loop: when to check against the exact log-likelihood, and which model to keep."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from workbench._common.arrays import Floats
-from workbench.lds.em.options import LEARNABLE, reported
+from workbench.lds.em.options import as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
@@ -48,12 +48,12 @@ class Loop:
         self._outliers: pd.DataFrame | None = None
         self.stop_reason: str | None = None
 
-    def iterate(self, tick: Callable[[], object]) -> Iteration:
+    def iterate(self) -> Iteration:
         """Do one iteration, and set ``stop_reason`` if it is the last."""
         stepper, options = self._stepper, self._stepper.options
         number, seconds = stepper.iteration, self._seconds_to_start + stepper.seconds
         try:
-            stepper.step(tick)
+            stepper.step()
             point = _Point(number, seconds, stepper.estimate, math.nan, stepper.evaluated)
             self._estimates.append(point.estimate)
             reason = stop_reason(
@@ -120,13 +120,17 @@ class Loop:
         rows = [*self._history[: last.iteration], last[:4]]
         history = pd.DataFrame(rows, columns=_Point._fields[:4])
         ending = self._failure if reason == "failed" else _ENDINGS[reason].format(last.iteration)
-        model, settings = self._stepper.units.model(best.parameters), self._settings()
+        stepper, expectation = self._stepper, self._stepper.expectation
+        model = stepper.units.model(best.parameters)
+        settings = as_settings(stepper.options, bool(model.n_u), n_x=model.n_x)
+        method = expectation.own.label if expectation.own else expectation.plan.used
         if self._outliers is None:
             self._outliers = model._outliers(self._data.source)
         remarks = *self._remarks(last, best, reason), remark(self._outliers, self._data.source)
         message = " ".join([ending, *remarks]).strip()
         extras = self._singular_values, self._outliers
-        return Fit(model, best.log_likelihood, settings, reason, message, history, *extras)
+        used: dict[str, Any] = {"method": method, "k_lim": expectation.plan.lags}
+        return Fit(model, best.log_likelihood, settings, reason, message, history, *extras, **used)
 
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan
@@ -145,20 +149,6 @@ class Loop:
                 f"R is held at its floor ({self._data.floor:.1g} in standardised units): "
                 "some of the data are free of noise, or one column repeats others."
             )
-
-    def _settings(self) -> dict[str, Any]:
-        options, plan = self._stepper.options, self._stepper.expectation.plan
-        own = self._stepper.expectation.own
-        unused = set() if self._data.source.inputs else {"B", "D"}
-        init = options.init if isinstance(options.init, str) else "given"
-        return vars(options) | {
-            "n_x": len(self._best.parameters.A),
-            "method": reported(own.label if own else plan.used, options.method),
-            "k_lim": reported(plan.lags, options.k_lim),
-            "init": reported(init, options.init),
-            "learn": tuple(name for name in LEARNABLE if name in options.learn - unused),
-            "diagonal": tuple(sorted(options.diagonal)),
-        }
 
 
 def _still_gaining(estimates: list[float]) -> str:

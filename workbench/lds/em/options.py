@@ -56,30 +56,28 @@ def _names(argument: str, value: Any, choices: tuple[str, ...]) -> frozenset[str
     return frozenset(one_of(f"Each name in {argument}", name, choices) for name in names)
 
 
-def reported(value: Any, asked: Any) -> Any:
-    """``value`` for `Fit.settings`. Given back to `fit`, it stands for what was ``asked``.
-
-    So ``settings["method"]`` can equal "asos", the last E-step used, and still repeat a fit that
-    chose its E-step afresh at each iteration.
-    """
-    if value is None or value == asked:
-        return value
-    value = (_ReportedText if isinstance(value, str) else _ReportedNumber)(value)
-    value.asked = asked
-    return value
+def as_settings(options: Options, has_inputs: bool, **chosen: Any) -> dict[str, Any]:
+    """`Fit.settings`: the arguments that repeat a fit, with what it has ``chosen`` filled in."""
+    learned = options.learn - (set() if has_inputs else {"B", "D"})
+    names = {
+        "learn": tuple(name for name in LEARNABLE if name in learned),
+        "diagonal": tuple(sorted(options.diagonal)),
+    }
+    return vars(options) | names | chosen
 
 
+# Pickled fits of format 2 name these two classes. `Fit` turns them into plain data.
 class _ReportedText(str):
-    asked: Any
+    pass
 
 
 class _ReportedNumber(int):
-    asked: Any
+    pass
 
 
 def checked(**arguments: Any) -> Options:
     """The options from all of `fit`'s arguments, or a ValueError that names the bad one."""
-    a = SimpleNamespace(**{key: getattr(value, "asked", value) for key, value in arguments.items()})
+    a = SimpleNamespace(**arguments)
     n_x = _orders(a.n_x)
     if not callable(method := a.method):
         one_of("method, unless it is a function,", method, ("auto", *METHODS))

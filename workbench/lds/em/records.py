@@ -24,9 +24,13 @@ class Fit(Summarised):
     log_likelihood : float
         Its exact log-likelihood, in nats, summed, in the data's units.
     settings : dict
-        The arguments as chosen. ``method`` and ``k_lim`` are those of the last iteration, and
-        ``k_lim`` is None if that did not use ASOS. ``structure`` is "free" or "structural", and
-        ``period`` is None if there is no season. ``fit(y, **settings)`` repeats the fit.
+        The arguments that repeat the fit, as ``fit(y, **settings)``. They are plain data, which
+        JSON keeps, unless you gave a model as ``init`` or a function as ``method``. ``structure``
+        and ``period`` are those chosen, and so is a free model's ``n_x``.
+    method : str
+        The E-step of the last iteration, or "L-BFGS" for a structural model.
+    k_lim : int or None
+        The longest lag of the last iteration, or None if that did not use ASOS.
     stop_reason : str
         ``"converged"``, ``"max_iter"`` or ``"failed"``; ``"interrupted"`` for a fit so far.
     message : str
@@ -50,6 +54,11 @@ class Fit(Summarised):
     singular_values: Floats | None = None
     outliers: pd.DataFrame | None = None
     _structure: Any = None
+    method: str = field(default="", kw_only=True)
+    k_lim: int | None = field(default=None, kw_only=True)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state if "method" in state else _migrated(state))
 
     @property
     def converged(self) -> bool:
@@ -92,11 +101,21 @@ class Fit(Summarised):
         return "LDS fit", {
             "N_x": str(self.model.n_x),
             "N_y": str(self.model.n_y),
-            "method": self.settings["method"],
+            "method": self.method,
             "log-likelihood": f"{self.log_likelihood:,.2f}",
             "seconds": f"{self.history['seconds'].iloc[-1]:.3g}",
             "outcome": self.message,
         }
+
+
+def _migrated(state: dict[str, Any]) -> dict[str, Any]:
+    """A pickled fit of format 1 or 2, whose settings held what was used, and hid what was asked."""
+    old = state["settings"]
+    asked = {name: getattr(value, "asked", value) for name, value in old.items()}
+    chosen = {"structure": str(old.get("structure", "free"))}
+    period, k_lim = (old.get(name) and int(old[name]) for name in ("period", "k_lim"))
+    settings = asked | chosen | {"period": period, "k_lim": asked["k_lim"] or "auto"}
+    return state | {"settings": settings, "method": str(old["method"]), "k_lim": k_lim}
 
 
 @dataclass(frozen=True, eq=False)

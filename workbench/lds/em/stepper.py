@@ -2,13 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
 from copy import copy
 
 import numpy as np
 
 from workbench._common.cancelling import checkpoint
-from workbench._common.interrupts import interrupt_afterwards
+from workbench._common.interrupts import uninterrupted
 from workbench._common.threads import one_blas_thread
 from workbench.lds.em.acceleration import Squarem
 from workbench.lds.em.mstep import Indefinite, maximise
@@ -111,22 +110,25 @@ class Stepper:
         with one_blas_thread:
             return sum(kalman.log_likelihood(p, y) for y in data.series) + data.log_jacobian
 
-    def step(self, tick: Callable[[], object] = lambda: None) -> None:
-        """Do one whole iteration. ``tick`` is called every few milliseconds."""
+    def step(self) -> None:
+        """Do one whole iteration, with a checkpoint every few milliseconds."""
         checkpoint()
         while self.advance() is not None:
             checkpoint()
-            tick()
 
     def advance(self) -> float | None:
         """Work for a few milliseconds. Give the share done, or None if that ended the iteration.
 
         Raises `Failure`, and leaves ``parameters`` as they were, if the iteration cannot be done.
         """
+        # A user's own E-step may never return, so Ctrl-C must reach it.
+        return self._slice() if self.expectation.own else uninterrupted(self._slice)
+
+    def _slice(self) -> float | None:
         began = time.perf_counter()
         try:
             # Overflow is caught by the checks on what comes out.
-            with interrupt_afterwards(), one_blas_thread, np.errstate(all="ignore"):
+            with one_blas_thread, np.errstate(all="ignore"):
                 work, self._work = self._work or self._e_step(), None
                 try:
                     done = next(work)

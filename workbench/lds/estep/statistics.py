@@ -93,7 +93,7 @@ class Statistics(Summarised):
         ...     states = model.smooth(y)
         ...     return lds.Statistics.from_states(y, states.mean, states.cov, states.cross)
         >>> y = lds.oscillators(2, 1).sample(200)
-        >>> lds.fit(y, n_x=2, method=mine, max_iter=3).settings["method"]
+        >>> lds.fit(y, n_x=2, method=mine, max_iter=3).method
         'mine'
         """
         series = as_series(y, inputs)

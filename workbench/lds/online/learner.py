@@ -1,7 +1,6 @@
 """The online LDS learner."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -13,7 +12,7 @@ from workbench._common import limits
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
-from workbench._common.interrupts import interrupt_afterwards
+from workbench._common.interrupts import uninterrupted
 from workbench._common.summary import Summarised
 from workbench.lds.inference import estimates, sampling
 from workbench.lds.inference.kalman import filter_blocks
@@ -179,6 +178,8 @@ class OnlineLDS(Summarised):
     def step(self, row: Any) -> OnlineRows:
         """Predict one row, and then learn from it. A refused row changes nothing.
 
+        After Ctrl-C, ``seen`` says whether the row was read.
+
         Parameters
         ----------
         row : (N_y,) array, number, Series or dict
@@ -248,8 +249,8 @@ class OnlineLDS(Summarised):
         kept, done = y.copy(), 0
         while done < len(y):
             checkpoint()
-            with interrupt_afterwards() if len(y) > 1 else nullcontext():
-                done += self._read_block(*(a[done:] for a in (kept, surprise, prediction, spread)))
+            rest = (each[done:] for each in (kept, surprise, prediction, spread))
+            done += uninterrupted(self._read_block, *rest)
         return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
 
     def _read_block(self, y: Floats, surprise: Floats, prediction: Floats, spread: Floats) -> int:

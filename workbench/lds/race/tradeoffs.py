@@ -23,7 +23,7 @@ from workbench.lds.estep.steady import Breakdown
 from workbench.lds.fitting import stepper
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
-from workbench.lds.race.contest import warm_up
+from workbench.lds.race.race import warm_up
 from workbench.lds.units import COPIED_CELLS
 
 _POINTS = 24
@@ -139,6 +139,6 @@ def _time(trial: Stepper) -> float:
     times: list[float] = []
     while len(times) < least or (len(times) < 7 and sum(times[least - 1 :]) < 0.03):
         trial.restart(p)
-        trial.step(checkpoint)
+        trial.step()
         times.append(trial.seconds - sum(times))
     return min(times)

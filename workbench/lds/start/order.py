@@ -35,11 +35,7 @@ def likely_order(data: Standardised, correlations: Floats) -> int:
 
 
 def best_order(
-    data: Standardised,
-    orders: Sequence[int],
-    trial: Callable[[int], Stepper],
-    likely: int,
-    tick: Callable[[], object],
+    data: Standardised, orders: Sequence[int], trial: Callable[[int], Stepper], likely: int
 ) -> int:
     """The order with the best BIC after a short fit. The search ends after three that are worse.
 
@@ -51,13 +47,13 @@ def best_order(
     for index, n_x in enumerate(orders):
         if (index > best + _PATIENCE and orders[index - 2] >= likely) or len(orders) == 1:
             break
-        score = _short_fit(trial(n_x), penalty / 300, tick) - penalty * n_x
+        score = _short_fit(trial(n_x), penalty / 300) - penalty * n_x
         if score > best_score:
             best, best_score = index, score
     return orders[best]
 
 
-def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) -> float:
+def _short_fit(stepper: Stepper, least_gain: float) -> float:
     """The exact log-likelihood after a few iterations. If ASOS misled them, they are redone."""
     start, expectation = stepper.parameters, stepper.expectation
     # The orders are compared after like effort, so none gets the quasi-Newton finish.
@@ -68,8 +64,7 @@ def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) 
         while not stop_reason(
             estimates, max_iter=most, least_gain=least_gain, window=stepper.window
         ):
-            stepper.step(tick)
-            tick()
+            stepper.step()
             estimates.append(stepper.estimate)
             if expectation.plan.used == "em":
                 most = _TEXTBOOK_TRIAL_ITERATIONS
@@ -79,5 +74,5 @@ def _short_fit(stepper: Stepper, least_gain: float, tick: Callable[[], object]) 
     if abs(stepper.estimate - exact) > DISAGREEMENT * stepper.units.data.rows:
         expectation.escalate()
         stepper.restart(start)
-        return _short_fit(stepper, least_gain, tick)
+        return _short_fit(stepper, least_gain)
     return exact

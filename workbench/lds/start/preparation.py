@@ -1,6 +1,5 @@
 """From data and options to a stepper at its starting point, with the order chosen if need be."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,13 +18,8 @@ from workbench.lds.start.subspace import Subspace, random_start
 from workbench.lds.units import Units, check_shape, moves_origin, standardise
 
 
-def prepare(
-    series: SeriesSet, options: Options, tick: Callable[[], object] = lambda: None
-) -> tuple[Stepper, Floats | None]:
-    """A stepper at the start, and the canonical correlations if they were computed.
-
-    ``tick`` is called as the search for n_x goes on.
-    """
+def prepare(series: SeriesSet, options: Options) -> tuple[Stepper, Floats | None]:
+    """A stepper at the start, and the canonical correlations if they were computed."""
     check_shape(series)
     if max(map(len, series.arrays)) < 3:
         raise ValueError("There are too few rows to learn from. Give a series of 3 rows or more.")
@@ -39,7 +33,7 @@ def prepare(
         raise ValueError(expectation.refusal)
 
     with one_blas_thread:
-        n_x = _searched_order(units, options, tick) if not isinstance(n_x, int) else n_x
+        n_x = _searched_order(units, options) if not isinstance(n_x, int) else n_x
         if init == "subspace" or not isinstance(options.n_x, int):
             start, correlations = Subspace(units.data, n_x).identify(n_x)
     if given:
@@ -53,7 +47,7 @@ def prepare(
     return Stepper(units, start, options, expectation), correlations
 
 
-def _searched_order(units: Units, options: Options, tick: Callable[[], object]) -> int:
+def _searched_order(units: Units, options: Options) -> int:
     data = units.data
     listed = options.n_x if isinstance(options.n_x, tuple) else ()
     orders = listed or affordable_orders(data)
@@ -70,7 +64,7 @@ def _searched_order(units: Units, options: Options, tick: Callable[[], object]) 
             units, _constrained(subspace.identify(n_x)[0], options), options, expectation
         )
 
-    return best_order(data, orders, trial, likely, tick)
+    return best_order(data, orders, trial, likely)
 
 
 def _aligned(init: LDS, series: SeriesSet) -> LDS:

@@ -1,7 +1,7 @@
 """The best structural model of some data, and the score by which any model is judged."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from workbench._common.arrays import Floats
+from workbench._common.cancelling import checkpoint
 from workbench._common.limits import LDS_DIMENSION
 from workbench._common.threads import one_blas_thread
 from workbench.lds.em.records import Fit
@@ -108,9 +109,7 @@ class Contender:
         return replace(self, estimates=estimates, growths=growths)
 
 
-def search(
-    series: SeriesSet, period: int | Literal["auto"] | None, tick: Callable[[], object]
-) -> Contender:
+def search(series: SeriesSet, period: int | Literal["auto"] | None) -> Contender:
     """Each channel gets its own form. Those that have a season share its period."""
     channels = [channel(series, j, _TO_CHOOSE) for j in range(series.n_y)]
 
@@ -121,7 +120,7 @@ def search(
         tried = list(rivals)
         for trend in TRENDS:
             tried.append(estimate(data, Form(trend, *season)))
-            tick()
+            checkpoint()
         return max(tried, key=lambda fitted: merit(data, fitted))
 
     plain = [best(data) for data in channels]
@@ -142,7 +141,7 @@ def search(
         channels = [channel(series, j, _TO_REFINE) for j in range(series.n_y)]
         for j, (form, path) in enumerate(chosen):
             chosen[j] = estimate(channels[j], form, path[-1].theta)
-            tick()
+            checkpoint()
     found = Contender(series, first_values(series), channels, chosen)
     if series.n_y == 1:
         return found

@@ -10,7 +10,6 @@ import pandas as pd
 from workbench._common.arrays import Floats, Ints
 from workbench._common.calendar import usual_step
 from workbench._common.jit import kernel
-from workbench._common.meanwhile import stands_in_for
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.structural.channel import channel, errors, estimate
 from workbench.lds.structural.forms import Form
@@ -124,14 +123,3 @@ def _fold(e: Floats, ends: Ints, periods: Ints, between: Floats, groups: Floats)
                     between[i] += total * total / count
                     groups[i] += 1
             start = end
-
-
-@stands_in_for(_fold)
-def _fold_in_numpy(e: Floats, ends: Ints, periods: Ints, between: Floats, groups: Floats) -> None:
-    for series in np.split(e, ends[:-1]):
-        rows = np.flatnonzero(~np.isnan(series))
-        for i, period in enumerate(periods):
-            places = rows % period
-            totals, counts = np.bincount(places, series[rows]), np.bincount(places)
-            between[i] += totals @ (totals / np.maximum(counts, 1))
-            groups[i] += np.count_nonzero(counts)

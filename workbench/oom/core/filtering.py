@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench._common.arrays import Floats, Ints
+from workbench._common.background import interruptibly
 from workbench._common.jit import kernel
-from workbench.oom.core.passes import interruptibly
 from workbench.oom.core.process import Trace
 
 NEGATIVE_MASS = 0.3

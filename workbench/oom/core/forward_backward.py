@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench._common.arrays import Floats, Ints, for_kernel
+from workbench._common.background import interruptibly
 from workbench._common.jit import kernel
 from workbench.oom.core.algebra import fixed_point
-from workbench.oom.core.passes import interruptibly
 from workbench.oom.core.process import log_of
 from workbench.oom.symbols import Coded
 

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from workbench._common.arrays import Floats
-from workbench._common.meanwhile import is_pending
-from workbench.oom.ec import search_kernels
 from workbench.oom.ec.search import Objective, final_values, orthogonal_search
 
 Grid = tuple[Floats, Floats, Floats]
@@ -50,11 +48,6 @@ class Landscape:
             return np.empty((0, 2))
         along = np.array([-r[1], r[0]]) / np.linalg.norm(r)
         return -r / (r @ r) + 2 * np.abs(self.window).max() * np.outer([-1, 1], along)
-
-    @property
-    def basins_must_wait(self) -> bool:
-        """They take thousands of searches, which on the app's first start are not yet compiled."""
-        return is_pending(search_kernels.search) or is_pending(search_kernels.descend)
 
     @cached_property
     def basins(self) -> dict[str, Grid]:

@@ -9,7 +9,7 @@ import numpy as np
 from workbench._common import limits
 from workbench._common.arrays import Floats, Ints, for_kernel, frozen
 from workbench._common.checks import whole_number
-from workbench._common.interrupts import interrupt_afterwards
+from workbench._common.interrupts import uninterrupted
 from workbench._common.summary import Summarised
 from workbench.oom.core.validation import number
 from workbench.oom.counts.words import LONGEST_WORD
@@ -242,21 +242,25 @@ class OnlineEC(Summarised):
         kappa, threshold, chances = np.empty(n), np.empty(n), np.empty(n)
         reconditioned, saturated, renewed = np.zeros(n, bool), np.zeros(n, bool), np.zeros(n, bool)
         counts, peaks = self._counts, []
-        while done < n:
+
+        def read_from(done: int) -> int:
+            """Read a chunk, and make the repairs that its last symbol calls for."""
             due = self._refresh_at - counts.whole[EVENTS] if self.refresh else _CHUNK
             chunk = codes[done : done + min(max(due, 1), _CHUNK)]
-            # Ctrl-C waits for the repairs that the last symbol calls for.
-            with interrupt_afterwards():
-                done += self._advance(chunk, kappa[done:], threshold[done:], chances[done:])
-                if counts.real[START] < kernels.LEAST_START:
-                    counts.top_up(4 * kernels.LEAST_START)
-                    self._solve(self._projection)
-                if 0 < self._refresh_at <= counts.whole[EVENTS]:
-                    renewed[done - 1] = True
-                    self._refresh()
-                if self.kappa > self.threshold:
-                    peaks.append(self.kappa)
-                    reconditioned[done - 1], saturated[done - 1] = True, self._recondition()
+            done += self._advance(chunk, kappa[done:], threshold[done:], chances[done:])
+            if counts.real[START] < kernels.LEAST_START:
+                counts.top_up(4 * kernels.LEAST_START)
+                self._solve(self._projection)
+            if 0 < self._refresh_at <= counts.whole[EVENTS]:
+                renewed[done - 1] = True
+                self._refresh()
+            if self.kappa > self.threshold:
+                peaks.append(self.kappa)
+                reconditioned[done - 1], saturated[done - 1] = True, self._recondition()
+            return done
+
+        while done < n:
+            done = uninterrupted(read_from, done)
             kappa[done - 1], threshold[done - 1] = self.kappa, self.threshold
         kappa_before, surprise = kappa.copy(), 0.0 - np.log(chances)
         kappa_before[reconditioned] = peaks

@@ -1,7 +1,6 @@
 """Free or structural? One score decides, and cheap tests spare a search that could not win."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -29,14 +28,12 @@ _CHECKS = 0, 4, 16, 60
 _CLEAR = 5.0
 
 
-def choose(
-    series: SeriesSet, options: Options, tick: Callable[[], object]
-) -> Contender | tuple[Stepper, Floats | None]:
+def choose(series: SeriesSet, options: Options) -> Contender | tuple[Stepper, Floats | None]:
     """The best structural model, or else what `prepare` gives for a free one."""
     free, period = replace(options, structure="free", period=None), options.period
     longest = max(map(len, series.arrays))
     if options.structure == "free" or longest < 3:
-        return prepare(series, free, tick)
+        return prepare(series, free)
     if isinstance(period, int) and period >= longest:
         raise ValueError(
             f"period is {period:,} rows, but the series has only {longest:,}, so no season "
@@ -45,15 +42,15 @@ def choose(
     with one_blas_thread:
         if options.structure == "structural":
             standardise(series, options.learn)  # It refuses data that no model can fit.
-            return search(series, period, tick).widened()
-        start = prepare(series, free, tick)
+            return search(series, period).widened()
+        start = prepare(series, free)
         if longest >= _LONG and not isinstance(period, int):
             trend, season = _suspects(start[0].model, series, period == "auto")
             if not (trend or season):
                 return start
             period = period if season else None
-        candidate = search(series, period, tick)
-        return start if _overtakes(copy(start[0]), candidate, tick) else candidate.widened()
+        candidate = search(series, period)
+        return start if _overtakes(copy(start[0]), candidate) else candidate.widened()
 
 
 def _suspects(model: LDS, series: SeriesSet, seasons: bool) -> tuple[bool, bool]:
@@ -81,7 +78,7 @@ def _parameters(free: LDS, rows: int) -> int:
     return free._free_parameters + free.n_x + 4 * int(lasts)
 
 
-def _overtakes(stepper: Stepper, rival: Contender, tick: Callable[[], object]) -> bool:
+def _overtakes(stepper: Stepper, rival: Contender) -> bool:
     """Whether a short fit of the free model scores better than ``rival``."""
     # Its start is learned, so it can match as many first values as it has states.
     series, before = rival.series, -math.inf
@@ -90,8 +87,7 @@ def _overtakes(stepper: Stepper, rival: Contender, tick: Callable[[], object]) -
     with suppress(Failure):
         for check in _CHECKS:
             while stepper.iteration < check:
-                stepper.step(tick)
-                tick()
+                stepper.step()
             model = stepper.model
             now = score(model, _parameters(model, max(map(len, series.arrays))), series, heads)
             if now >= target or target - now > 20 * (now - before):

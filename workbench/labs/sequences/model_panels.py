@@ -22,7 +22,7 @@ _WORK = 20_000_000
 _STRETCH = 2_000, 200_000
 
 
-class Portrait:
+class ModelPanels:
     """The panels and tables that depend only on a model and the data. Each is made once."""
 
     def __init__(self, model: Any, colour: str, sequences: list[list[Any]], seed: int) -> None:

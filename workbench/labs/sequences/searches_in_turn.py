@@ -15,7 +15,7 @@ from workbench.oom.selection.strategies import BASELINE_ORDERS, BASELINE_SMOOTHI
 _OPENING_CANDIDATES = 3
 
 
-class Contest:
+class SearchesInTurn:
     """One method works at a time. There are no searches until `begin`."""
 
     latest: MethodSearch

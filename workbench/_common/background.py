@@ -1,17 +1,20 @@
-"""Work that cannot be cut into slices, done on a thread of its own so that Pause still answers."""
+"""Work that cannot be cut into slices, done on a thread of its own so that it can be left."""
 
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
 from contextvars import ContextVar
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
-from workbench._common.cancelling import Cancelled, cancellable
+from workbench._common.cancelling import Cancelled, cancellable, checkpoint
 
 _T = TypeVar("_T")
 _SLICE = 0.0125
+# This many multiplications take about a tenth of a second.
+_LONG = 2e8
 
-# The player sets this for each of its turns. The event says that the run has been replaced.
+# A lab's player sets this for each of its turns. The event says that the run has been replaced.
 outdated: ContextVar[threading.Event] = ContextVar("outdated")
 
 
@@ -47,3 +50,17 @@ class Background(Generic[_T]):
                 call.set_result(self._work())
         except (Exception, Cancelled) as error:
             call.set_exception(error)
+
+
+def interruptibly(multiplications: int, kernel: Callable[..., _T], *arguments: Any) -> _T:
+    """Call ``kernel``. A long call goes to the background, so that it holds up no Ctrl-C."""
+    checkpoint()
+    if multiplications < _LONG:
+        return kernel(*arguments)
+    waiting = Background(partial(kernel, *arguments)).call()
+    try:
+        while True:
+            next(waiting)
+            checkpoint()
+    except StopIteration as end:
+        return end.value

@@ -2,13 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
 
 import pandas as pd
 
-from workbench.lds.em.options import LEARNABLE, Options, reported
+from workbench.lds.em.options import Options, as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
@@ -22,7 +20,7 @@ _ENDINGS = {
 }
 
 
-class Playback:
+class StructuralIterations:
     """Plays the part of `Loop`. The search has already run the optimiser, so this retraces it."""
 
     def __init__(self, candidate: Contender, options: Options, seconds: float) -> None:
@@ -30,7 +28,7 @@ class Playback:
         self._history: list[tuple[int, float, float, float]] = []
         self.stop_reason: str | None = None
 
-    def iterate(self, tick: Callable[[], object]) -> Iteration:
+    def iterate(self) -> Iteration:
         """Give the next iteration, and set ``stop_reason`` if it is the last."""
         candidate, number, began = self._candidate, len(self._history), time.perf_counter()
         reason = "max_iter" if number == self._options.max_iter else None
@@ -51,7 +49,7 @@ class Playback:
     def fit(self) -> Fit:
         """The fit so far."""
         if not self._history:
-            self.iterate(lambda: None)
+            self.iterate()
         return self._fit(len(self._history) - 1, self.stop_reason or "interrupted")
 
     def _model(self, number: int) -> LDS:
@@ -76,7 +74,11 @@ class Playback:
             words.append("The variances are held at their floor: some data are free of noise.")
         message = " ".join([*words, remark(self._outliers, candidate.series)]).strip()
         extras = None, self._outliers, candidate.structure(number)
-        return Fit(model, exact, self._settings(model), reason, message, history, *extras)
+        period = max(form.period or 0 for form in candidate.forms) or None
+        settings = as_settings(
+            self._options, bool(model.n_u), structure="structural", period=period
+        )
+        return Fit(model, exact, settings, reason, message, history, *extras, method="L-BFGS")
 
     def _description(self) -> str:
         series, forms = self._candidate.series, self._candidate.forms
@@ -100,16 +102,3 @@ class Playback:
         if isinstance(period := self._options.period, int) and not any(f.period for f in forms):
             text += f" A season of {period} rows did not improve it."
         return text
-
-    def _settings(self, model: LDS) -> dict[str, Any]:
-        options, unused = self._options, () if model.n_u else ("B", "D")
-        period = max(form.period or 0 for form in self._candidate.forms) or None
-        return vars(options) | {
-            "n_x": reported(model.n_x, "auto"),
-            "method": reported("L-BFGS", "auto"),
-            "k_lim": None,
-            "learn": tuple(name for name in LEARNABLE if name not in unused),
-            "diagonal": (),
-            "structure": reported("structural", options.structure),
-            "period": reported(period, options.period),
-        }

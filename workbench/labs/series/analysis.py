@@ -29,7 +29,7 @@ class Band(NamedTuple):
         return Band(*(each[:, channel] for each in self))
 
 
-class Portrait:
+class Analysis:
     """A fit beside its series. ``file`` names a saved model, which was not fitted here.
 
     With ``resampled``, the bands include the parameters' error, and the modes have intervals.
@@ -122,7 +122,7 @@ class Portrait:
     def step_response(self) -> Floats:
         return self.model.step_response(settling_steps(self.model))
 
-    def verdict(self) -> str:
+    def held_out_sentence(self) -> str:
         """How the model does on the held-out rows, if there are any."""
         seen = ~np.isnan(self.tail)
         if not seen.any() or self.held_out is None:
