@@ -51,6 +51,33 @@ def test_a_calendar_is_continued_and_only_its_gaps_are_uneven(index, absent):
         assert unevenness(given) is None
 
 
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize("given", [18, 20, 21, 22])
+@pytest.mark.parametrize(
+    ("zone", "change", "freq"),
+    [
+        ("America/Santiago", "2024-09-08", "D"),
+        ("America/Santiago", "2024-09-08", "W"),
+        ("Africa/Cairo", "2024-04-26", "D"),
+        ("Africa/Cairo", "2024-04-26", "B"),
+        ("America/Asuncion", "2023-10-01", "MS"),
+        ("America/Havana", "2024-11-03", "D"),
+        (BERLIN, "2024-03-31 02:00", "D"),
+        (BERLIN, "2024-10-27 02:30", "D"),
+    ],
+)
+def test_an_hour_that_the_zone_skips_or_repeats_is_passed(zone, change, freq, given, declared):
+    start = pd.date_range(end=change, periods=21, freq=freq)[0]
+    local = pd.date_range(start, periods=400, freq=freq)
+    index = local.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    past = index[:given]
+    if declared and given < 21:
+        past = index[given - 3 : given]
+        past = pd.date_range(past[0], past[-1], freq=freq)
+    assert list(continued(past, 400 - given)) == list(index[given:])
+    assert unevenness(index) is None
+
+
 @pytest.mark.parametrize(
     ("index", "given"),
     [

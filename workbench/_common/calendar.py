@@ -53,7 +53,7 @@ def continued(index: pd.Index, steps: int) -> pd.Index:
     """The next ``steps`` times on the index's own calendar, or row numbers if it has none."""
     index = _with_dates(index)
     if frequency := _frequency(index):
-        return pd.date_range(index[-1], periods=steps + 1, freq=frequency, name=index.name)[1:]
+        return _at_frequency(index, frequency, steps)
     if isinstance(index, pd.PeriodIndex) and len(index) == 1 and not index.hasnans:
         return pd.period_range(index[-1] + 1, periods=steps, name=index.name)
     scale = ruler(index)
@@ -124,6 +124,14 @@ def _frequency(index: pd.Index) -> Any:
     return inferred if index.freq or is_unusual else None
 
 
+def _at_frequency(index: pd.DatetimeIndex, frequency: Any, steps: int) -> pd.DatetimeIndex:
+    """Hours and shorter steps are durations. Days and longer ones keep to the local clock."""
+    is_duration = isinstance(frequency, pd.offsets.Tick) and frequency.name != "D"
+    last = index[-1] if is_duration else _local(index)[-1]
+    times = pd.date_range(last, periods=steps + 1, freq=frequency, name=index.name)[1:]
+    return times if is_duration else _like(index, times)
+
+
 def usual_step(steps: Floats) -> float:
     """The median size of the steps that move, and the smaller one if there are two."""
     sizes = np.abs(steps[np.abs(steps) > 0])
@@ -146,14 +154,26 @@ def _elapsed(index: pd.Index) -> Ruler:
     return Ruler((ticks - ticks[-1]).astype(float), at)
 
 
+def _local(index: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The times by the local clock. On a day that skips the usual hour, it counts as kept."""
+    if index.tz is None:
+        return index
+    local = index.tz_localize(None)
+    usual = local.normalize() + (local - local.normalize()).value_counts().index[0]
+    return local.where(_like(index, usual) != index, usual)
+
+
 def _days(index: pd.DatetimeIndex) -> Floats:
     """Days from the last time, by the local clock."""
-    local = index.tz_localize(None)
+    local = _local(index)
     return ((local - local[-1]) / _DAY).to_numpy()
 
 
 def _like(index: pd.DatetimeIndex, local: Any) -> pd.DatetimeIndex:
-    """Times by the local clock, in the unit and the zone of ``index``."""
+    """Times by the local clock, in the unit and the zone of ``index``.
+
+    An hour that the zone skips becomes the next one. Of an hour that it repeats, the first counts.
+    """
     times = pd.DatetimeIndex(local).as_unit(index.unit)
     return times.tz_localize(index.tz, ambiguous=True, nonexistent="shift_forward")
 
@@ -163,7 +183,7 @@ def _months(index: pd.DatetimeIndex) -> Ruler | None:
     days = _days(index)
     if (step := usual_step(np.diff(days))) < 13:
         return None
-    local = index.tz_localize(None)
+    local = _local(index)
     last, distinct = local[-1], local.unique()
     same_day = pd.DateOffset(months=1, day=int(local.day.max()) if last.is_month_end else last.day)
     offsets = _HALF_MONTHS if step < 20 else _MONTHS if local.day.nunique() > 1 else _MONTHS[:1]
@@ -186,7 +206,7 @@ def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
     days = _days(index)
     if not 0.9 < usual_step(np.diff(days)) < 5 or np.abs(days - np.rint(days)).max() > 0.1:
         return None
-    last = index[-1].tz_localize(None)
+    last = _local(index)[-1]
     origin = np.datetime64(last.date())
     dates = origin + np.rint(days).astype(int)
     seen = np.bincount((last.day_of_week + np.rint(days).astype(int)) % 7, minlength=7)
@@ -211,7 +231,7 @@ def _wall_clock(index: pd.DatetimeIndex) -> Ruler | None:
     """For times that keep to the local clock when daylight saving starts or ends."""
     if index.tz is None:
         return None
-    local = _elapsed(index.tz_localize(None))
+    local = _elapsed(_local(index))
     by_clock, by_duration = (
         np.count_nonzero(np.abs(np.diff(units)) != usual_step(np.diff(units)))
         for units in (local.places, _elapsed(index).places)
