@@ -96,7 +96,7 @@ class Endless(Run):
             self.ended.append(self.settings["size"])
 
     def step(self):
-        return Background(self._spin).call()
+        return Background().call(self._spin)
 
     def status(self):
         return f"size {self.settings['size']}"

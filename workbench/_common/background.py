@@ -19,37 +19,40 @@ outdated: ContextVar[threading.Event] = ContextVar("outdated")
 
 
 class Background(Generic[_T]):
-    """Calls ``work`` on demand. A call that a pause left running is taken up by the next demand.
+    """Does work on demand. A call that a pause left running is taken up by the next demand.
 
     When its run is replaced, the work ends at its next `checkpoint`.
     """
 
-    def __init__(self, work: Callable[[], _T]) -> None:
-        self._work = work
+    def __init__(self) -> None:
         self._call: Future[_T] | None = None
 
     @property
     def pending(self) -> bool:
         return self._call is not None
 
-    def call(self) -> Generator[None, None, _T]:
+    def call(self, work: Callable[[], _T]) -> Generator[None, None, _T]:
         """Yield while the work goes on, then return its result or raise its error."""
         if self._call is None:
             self._call = Future()
-            arguments = self._call, outdated.get(threading.Event())
-            threading.Thread(target=self._fulfil, args=arguments, daemon=True).start()
+            arguments = work, self._call, outdated.get(threading.Event())
+            threading.Thread(target=_fulfil, args=arguments, daemon=True).start()
         call = self._call
         while not wait([call], _SLICE).done:
             yield None
         self._call = None
         return call.result()
 
-    def _fulfil(self, call: Future[_T], cancel: threading.Event) -> None:
-        try:
-            with cancellable(cancel.is_set):
-                call.set_result(self._work())
-        except (Exception, Cancelled) as error:
-            call.set_exception(error)
+
+def _fulfil(work: Callable[[], _T], call: Future[_T], cancel: threading.Event) -> None:
+    try:
+        with cancellable(cancel.is_set):
+            call.set_result(work())
+    except Cancelled:
+        # A new one: this one's traceback would hold the replaced run in a reference cycle.
+        call.set_exception(Cancelled())
+    except Exception as error:
+        call.set_exception(error)
 
 
 def interruptibly(multiplications: int, kernel: Callable[..., _T], *arguments: Any) -> _T:
@@ -57,7 +60,7 @@ def interruptibly(multiplications: int, kernel: Callable[..., _T], *arguments: A
     checkpoint()
     if multiplications < _LONG:
         return kernel(*arguments)
-    waiting = Background(partial(kernel, *arguments)).call()
+    waiting = Background[_T]().call(partial(kernel, *arguments))
     try:
         while True:
             next(waiting)

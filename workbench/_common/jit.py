@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import update_wrapper
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
@@ -29,11 +29,16 @@ class Kernel:
     """A compiled function that Ctrl-C waits for.
 
     numba runs Python code as it returns an array, and a KeyboardInterrupt raised there can crash
-    the interpreter.
+    the interpreter. So can one that is raised while it compiles.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
+        returned = function.__annotations__["return"]
+        parts = get_args(returned) if get_origin(returned) is tuple else [returned]
+        # Waiting costs microseconds, and a compiled kernel that returns only numbers needs none.
+        self._returns_numbers = all(part in (None, bool, int, float) for part in parts)
+        self._is_safe = False
         options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
         self.compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
         # With no folder to write to, each process compiles for itself.
@@ -41,7 +46,11 @@ class Kernel:
             self.compiled.enable_caching()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return uninterrupted(self.compiled, *arguments, **keywords)
+        if self._is_safe:
+            return self.compiled(*arguments, **keywords)
+        result = uninterrupted(self.compiled, *arguments, **keywords)
+        self._is_safe = self._returns_numbers
+        return result
 
 
 @typeof_impl.register(Kernel)

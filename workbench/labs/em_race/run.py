@@ -103,10 +103,10 @@ class RaceRun(FeedRun):
             measure = partial(
                 diagnostics.cost_against_length, self._series, self.model, self._longest
             )
-        work = Background(measure)
+        work = self._measures.setdefault(action, Background())
         self._measuring = True
         try:
-            self._measured[action] = yield from self._measures.setdefault(action, work).call()
+            self._measured[action] = yield from work.call(measure)
         finally:
             self._measuring = False
 

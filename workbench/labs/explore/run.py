@@ -37,7 +37,7 @@ class ExploreRun(Run):
         self._guesses = np.array([plan.seconds(number) for number in plan.order])
         self._paces: list[float] = []
         self._outcomes: dict[int, list[Row] | str] = {}
-        self._work = Background(self._run_next)
+        self._work = Background[tuple[list[Row] | str, float]]()
         self._summed: tuple[Any, Cells] | None = None
         self._drawn: tuple[Cells, Mapping[str, Content]] | None = None
         feed = FEED_CONTROLS[plan.learner.of_symbols]
@@ -70,7 +70,7 @@ class ExploreRun(Run):
 
     def step(self) -> Job:
         if not self.finished:
-            self._keep(*(yield from self._work.call()))
+            self._keep(*(yield from self._work.call(self._run_next)))
 
     def play(self) -> Iterator[float | None]:
         while not self.finished:

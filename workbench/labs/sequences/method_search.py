@@ -56,7 +56,7 @@ class MethodSearch:
         self._candidates = oom.iterate(
             data, method=method if function is None else function, **options
         )
-        self._next = Background(self._learn)
+        self._next = Background[oom.Candidate | oom.Fit]()
         self._began = 0.0
 
     @property
@@ -102,7 +102,7 @@ class MethodSearch:
         if not self.pending:
             self._began = time.monotonic()
         try:
-            found = yield from self._next.call()
+            found = yield from self._next.call(self._learn)
         except Exception as error:
             # Only an error from inside the user's function has a note, on what was expected.
             if notes := getattr(error, "__notes__", ()):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
+from functools import partial
 
 from workbench import lds
 from workbench._common.background import Background
@@ -15,34 +16,32 @@ _BATCH_SECONDS = 0.1
 
 
 class Refits:
-    """``analysis`` has the intervals of the last stage. ``draw`` readies it in the background."""
+    """``analysis`` has the intervals of the last stage."""
 
-    def __init__(
-        self, analysis: Analysis, training: SeriesSet, seed: int, draw: Callable[[Analysis], object]
-    ) -> None:
+    def __init__(self, analysis: Analysis, training: SeriesSet, seed: int) -> None:
         self.analysis, self.running = analysis, False
         self._models: list[lds.LDS] = []
         self._draws = refits(analysis.fit, training, n=STAGES[-1], seed=seed)
-        self._draw, self._next = draw, Background(self._batch)
+        self._next = Background[Analysis]()
 
-    def _batch(self) -> Analysis:
+    def _batch(self, draw: Callable[[Analysis], object]) -> Analysis:
         deadline, old = time.monotonic() + _BATCH_SECONDS, self.analysis
         for model in self._draws:
             self._models.append(model)
             if len(self._models) in STAGES:
                 resampled = Resampled(old.model, tuple(self._models))
-                self._draw(new := Analysis(old.fit, old.subject, resampled=resampled))
+                draw(new := Analysis(old.fit, old.subject, resampled=resampled))
                 return new
             if time.monotonic() > deadline:
                 return old
         raise ValueError("The bootstrap could not go on. Press Reset to start again.")
 
-    def job(self) -> Generator[None, None, None]:
-        """Go on from where the last job was paused."""
+    def job(self, draw: Callable[[Analysis], object]) -> Generator[None, None, None]:
+        """Go on from where the last job was paused. ``draw`` readies a stage in the background."""
         self.running = True
         try:
             while self.analysis.refits < STAGES[-1]:
-                self.analysis = yield from self._next.call()
+                self.analysis = yield from self._next.call(partial(self._batch, draw))
                 yield None
         finally:
             self.running = False

@@ -87,7 +87,7 @@ class SeriesRun(FeedRun):
         self._training = self._feed.series(frames)
         self._steps = lds.iterate(self._training, **self._options)
         self._batch, self._budget = 1, 0.0
-        self._next = Background(self._learn)
+        self._next = Background[tuple[Analysis, bool, float]]()
         self._take(*self._learn())
 
     def _treat_outliers(self) -> None:
@@ -188,12 +188,12 @@ class SeriesRun(FeedRun):
     def step(self) -> Job:
         self._batch = 1
         if not self.finished:
-            self._take(*(yield from self._next.call()))
+            self._take(*(yield from self._next.call(self._learn)))
 
     def play(self) -> Job:
         while not self.finished:
             self._batch = 1 + self._iteration // 4
-            self._take(*(yield from self._next.call()))
+            self._take(*(yield from self._next.call(self._learn)))
             yield 0.0
 
     def act(self, action: str) -> Job:
@@ -205,8 +205,8 @@ class SeriesRun(FeedRun):
             )
         yield from self.play()
         seed = self.settings["seed"]
-        self._refits = self._refits or Refits(self._analysis, self._training, seed, self._ready)
-        with closing(self._refits.job()) as job:
+        self._refits = self._refits or Refits(self._analysis, self._training, seed)
+        with closing(self._refits.job(self._ready)) as job:
             for _ in job:
                 self._analysis = self._refits.analysis
                 yield None

@@ -42,22 +42,27 @@ class View:
         self.channel = j = names.index(settings["channel"]) if settings["channel"] in names else 0
         self._data = self._subject.actual[:, j]
         self._name, self._modelled = self._subject.label(j), self._subject.modelled(j)
-        self._tabs: dict[str, dict[str, Callable[[], Content]]] = {
+        self.tabs = {key: label for key, label in TABS.items() if key in self._tabs}
+        self.tab = settings["tab"] if settings["tab"] in self.tabs else "fit"
+
+    @property
+    def _tabs(self) -> dict[str, dict[str, Callable[[], Content]]]:
+        """Not kept: a view that held its own methods would outlive its run."""
+        tabs: dict[str, dict[str, Callable[[], Content]]] = {
             "fit": {"data": self._fit, "spectrum": self._spectrum, "singular": self._singular},
             "forecast": {"future": self._future, "next": self._next, "forecast": self._held_out},
             "checks": {"residuals": self._residuals, "poles": self._poles, "modes": self._modes},
         }
-        if analysis.is_structural:
-            self._tabs["components"] = {name: partial(self._part, name) for name in _PARTS}
+        if self._analysis.is_structural:
+            tabs["components"] = {name: partial(self._part, name) for name in _PARTS}
         if self._model.n_u:
-            self._tabs["inputs"] = {
+            tabs["inputs"] = {
                 "simulation": self._simulation,
                 "percent": self._percents,
                 "step": self._step,
                 "gain": self._gain,
             }
-        self.tabs = {key: label for key, label in TABS.items() if key in self._tabs}
-        self.tab = settings["tab"] if settings["tab"] in self.tabs else "fit"
+        return tabs
 
     def draw(self, tab: str) -> dict[str, Content]:
         """One tab's panels. A panel that cannot be computed says why, and the others show."""

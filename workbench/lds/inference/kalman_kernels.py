@@ -67,6 +67,8 @@ def forward(
     ``freeze``, rows share a slot while P has converged and the same cells are missing. Row t of
     ``drive`` is B u_t; without inputs it has no rows.
     """
+    # One long loop on purpose: numba counts references to each array that a call passes, and
+    # once a row that costs up to as much as the arithmetic.
     m, n = C.shape
     At, Ct = transposed(A), transposed(C)
     CP, Kt, RKt, K = zeros(m, n), zeros(m, n), zeros(m, n), zeros(n, m)

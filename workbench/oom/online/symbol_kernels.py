@@ -123,6 +123,8 @@ def advance(
 
     ``chances`` gets the probability that each symbol had before it was learned from.
     """
+    # One long loop on purpose: numba counts references to each array that a call passes, and
+    # once a symbol that costs more than the arithmetic.
     w, p, moved, _, tally = belief
     floor = tally[FLOOR]
     windows, weights, slots = table
