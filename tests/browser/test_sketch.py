@@ -47,3 +47,14 @@ def test_a_sketch_has_plotlys_ticks_and_points_and_leaves_the_unknown_to_it(page
         assert both["dots"] == pytest.approx(both["centres"], abs=1.5)
     with_text = figure(23, 1, {}).replace('"markers"', '"markers+text"')
     assert page.evaluate(_COMPARE, [figure(5, 1, {}), with_text]) is None
+
+
+def test_plotly_and_a_sketch_both_draw_rounding_error_flat(page):
+    page.add_script_tag(content=plotly_js().decode())
+    page.add_script_tag(content=static("fitting.js", "scales.js", "sketch.js"))
+    y = 0.114 - 1e-16 * np.arange(23)
+    for kind, up in ({}, theme.axis()), ("log", theme.log_axis("", y)):
+        flat = theme.figure([theme.dots(range(23), y, "slope", theme.BLUE)], theme.axis(), up)
+        both = page.evaluate(_COMPARE, [figure(5, 1, kind), to_json(flat)])
+        assert np.ptp(both["dots"][1::2]) < 0.1 and np.ptp(both["centres"][1::2]) < 0.1
+        assert both["dots"] == pytest.approx(both["centres"], abs=1.5)

@@ -136,11 +136,10 @@ def components(result: Fit, y: Any, *, channel: Hashable = 0, inputs: Any = None
     traces, axes, share = [], {}, 1 / len(parts)
     for i, (name, values) in enumerate(parts.items()):
         suffix = str(i + 1) if i else ""
-        traces += [
-            t | {"yaxis": f"y{suffix}"} for t in series.part(name, values, one.values)["data"]
-        ]
+        part = series.part(name, values, one.values)
+        traces += [trace | {"yaxis": f"y{suffix}"} for trace in part["data"]]
         domain = [max(1 - (i + 1) * share, 0), 1 - i * share - 0.04 * (i > 0)]
-        axes[f"yaxis{suffix}"] = theme.axis(name, domain=domain)
+        axes[f"yaxis{suffix}"] = part["layout"]["yaxis"] | theme.axis(name, domain=domain)
     drawn = theme.figure(traces, theme.axis(anchor=f"y{suffix}"), theme.axis(), showlegend=False)
     drawn = dating.dated(drawn, one.index, one.name)
     drawn["layout"] |= axes | {"title": {"text": theme.literal(one.name), "font": {"size": 14}}}

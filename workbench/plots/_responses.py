@@ -62,11 +62,12 @@ def bode(model: LDS, *, channel: Hashable = 0) -> go.Figure:
     response = responses.transfer(model, j)
     drawn = responses.gain(response, inputs)
     phase = np.degrees(np.unwrap(np.angle(response.to_numpy()), axis=0))
-    drawn["data"] += responses.curves(response.index, phase, inputs, yaxis="y2", showlegend=False)
-    layout = drawn["layout"]
-    layout["xaxis"]["anchor"], layout["yaxis"]["domain"] = "y2", [0.46, 1]
-    layout["yaxis"]["title"]["text"] = dating.wrapped(f"gain to {name}")
-    layout["yaxis2"] = theme.axis("phase, degrees", domain=[0, 0.4])
+    phases = responses.curves(response.index, phase, inputs, yaxis="y2", showlegend=False)
+    across, up = drawn["layout"]["xaxis"], drawn["layout"]["yaxis"]
+    across["anchor"], up["domain"] = "y2", [0.46, 1]
+    up["title"]["text"] = dating.wrapped(f"gain to {name}")
+    below = theme.axis("phase, degrees", domain=[0, 0.4], least=1)
+    drawn = theme.figure(drawn["data"] + phases, across, up, yaxis2=below)
     return standalone(drawn, height=480)
 
 

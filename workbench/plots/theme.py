@@ -31,6 +31,8 @@ _SPARE = ("#8800ff", "#88cc66", "#bb0011", "#aa1177", "#8899ff", "#ddaaaa")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 _GRID, _AXIS = "rgba(138,143,152,0.18)", "rgba(138,143,152,0.6)"
+# Values that differ by less than this share of their size differ only by rounding error.
+ROUNDING = 1e-11
 
 
 def spare_colour(index: int) -> str:
@@ -80,6 +82,7 @@ def visible(symbol: object) -> str:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    """``options`` are plotly's, and ``least``: the shortest span that is worth drawing."""
     return {
         "title": {"text": title, "standoff": 4, "font": {"size": 11}},
         "gridcolor": _GRID,
@@ -112,13 +115,45 @@ def labelled_axis(
     return axis(title, showgrid=False, fixedrange=True, **ticks, **options)
 
 
+def widened(low: float, high: float, least: float = 0) -> tuple[float, float]:
+    """The ends of a scale that spans at least ``least``, and on which rounding error looks flat."""
+    size = max(abs(low), abs(high))
+    if high - low <= ROUNDING * size:
+        least = max(least, 0.1 * size)
+    room = max(least - (high - low), 0) / 2
+    return low - room, high + room
+
+
+def _calmed(name: str, options: dict[str, Any], data: list[Trace]) -> dict[str, Any]:
+    """The axis ``name``, such as "yaxis2", kept from zooming into differences that mean nothing.
+
+    Both plotly and the labs' sketches make room for the values under ``include``.
+    """
+    options, letter, own = dict(options), name[0], name.replace("axis", "")
+    least = options.pop("least", 0)
+    shown = (t[letter] for t in data if letter in t and t.get(f"{letter}axis", letter) == own)
+    values = np.concatenate([[], *(v for v in map(np.ravel, shown) if v.dtype.kind == "f")])
+    values = values[np.isfinite(values)]
+    # Around one single value, plotly leaves room by itself.
+    if "range" in options or not values.size or (low := values.min()) == (high := values.max()):
+        return options
+    if (ends := widened(low, high, least)) == (low, high):
+        return options
+    if options.get("type") == "log":  # There plotly misreads ``include``.
+        return options | {"range": np.log10(ends).tolist()} if ends[0] > 0 else options
+    return {"autorangeoptions": {"include": list(ends)}} | options
+
+
 def figure(data: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
+    """``layout`` may hold further axes, such as ``yaxis2``."""
     legend = layout.pop("showlegend", True)
+    layout |= {"xaxis": x, "yaxis": y}
+    for name in layout:
+        if name[1:].startswith("axis"):
+            layout[name] = _calmed(name, layout[name], data)
     return {
         "data": data,
         "layout": {
-            "xaxis": x,
-            "yaxis": y,
             "font": {"family": "system-ui, 'Liberation Sans', sans-serif", "size": 10.5},
             "paper_bgcolor": "rgba(0,0,0,0)",
             "plot_bgcolor": "rgba(0,0,0,0)",

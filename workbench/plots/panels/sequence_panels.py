@@ -58,7 +58,7 @@ def descent(kappas: Floats) -> Figure:
     trace = line(np.arange(len(kappas)), shares, label, theme.colour("ec"))
     passes = axis("pass", dtick=max(1, len(kappas) // 4))
     steep = shares.min() < 10
-    up = theme.log_axis("% of it", shares) if steep else axis("% of it", tickformat=".5~g")
+    up = theme.log_axis("% of it", shares) if steep else axis("% of it", least=1)
     return figure([trace | {"mode": "lines+markers"}], passes, up)
 
 

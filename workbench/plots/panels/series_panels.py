@@ -1,6 +1,6 @@
 """Figures of an LDS beside its data. Each shows one channel.
 
-Those along time are drawn by row number, and `timeline.dated` then gives them the data's labels.
+Those along time are drawn by row number, and `dating.dated` then gives them the data's labels.
 """
 
 from collections.abc import Mapping, Sequence
@@ -74,7 +74,11 @@ def part(name: str, values: Floats, data: Floats) -> Figure:
     """One component. The level is drawn over the data."""
     traces = [thinned(data, "data", GREY, 1)] * (name == "level")
     traces.append(thinned(values, name, BLUE, 1 if name == "remainder" else 1.6))
-    return figure(traces, axis(), axis(), showlegend=name == "level")
+    # A part that is next to nothing has the rounding error of the data, not of its own size.
+    least = 100 * theme.ROUNDING * np.nanmax(np.abs(data), initial=0)
+    if name == "slope":
+        least = max(least, 0.1 * np.abs(values).max())
+    return figure(traces, axis(), axis(least=least), showlegend=name == "level")
 
 
 def convergence(scores: Mapping[int, float], method: str) -> Figure:
@@ -82,7 +86,8 @@ def convergence(scores: Mapping[int, float], method: str) -> Figure:
     values = [scores[each] for each in iterations]
     trace = line(iterations, values, theme.name(method), theme.colour(method), meta=COMPARED)
     trace |= {"mode": "lines+markers" if len(values) < 25 else "lines", "showlegend": True}
-    return figure([trace], axis("iteration", range=[-0.2, max(5, iterations[-1])]), axis(PER_ROW))
+    across = axis("iteration", range=[-0.2, max(5, iterations[-1])])
+    return figure([trace], across, axis(PER_ROW, least=1e-3))
 
 
 def frequencies(model: LDS, grid: Floats = _GRID) -> Floats:
