@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.lab_page import LabPage, in_jupyterlab
+from tests.servers import wait_for
 
 _FOLLOWED = """
 import ipywidgets
@@ -114,3 +115,18 @@ def test_a_users_widget_follows_and_changes_a_lab(page, jupyterlab):
     change.click()
     expect(page.locator(".wb-alert")).to_be_empty()
     assert lab.value("m") == "3"
+
+
+def test_ctrl_s_saves_the_notebook_from_inside_a_lab_and_single_keys_leave_it_alone(
+    page, jupyterlab
+):
+    lab = in_jupyterlab(page, jupyterlab, "saved", "import workbench\nworkbench.labs.SearchLab()")
+    file = jupyterlab.folder / "saved.ipynb"
+    lab.step()
+    for key in "a", "d", "d", "x", "Control+Enter":
+        page.keyboard.press(key)
+    expect(lab.button("Step")).to_be_focused()
+    assert "widget-view" not in file.read_text()
+    page.keyboard.press("Control+s")
+    wait_for(lambda: "widget-view" in file.read_text())
+    assert file.read_text().count('"cell_type"') == 1 and '"execution_count": 1' in file.read_text()

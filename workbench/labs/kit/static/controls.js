@@ -15,8 +15,6 @@ function showTyped(box, value) {
 function trackTyping(box) {
   box.addEventListener("input", () => (box.dataset.typing = "yes"));
   box.addEventListener("change", () => delete box.dataset.typing);
-  // JupyterLab cancels Enter inside a cell, so the browser reports a change only on leaving the box.
-  box.addEventListener("keydown", ({ key }) => key === "Enter" && box.matches("input") && (box.blur(), box.focus()));
   return box;
 }
 

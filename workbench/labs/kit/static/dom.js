@@ -45,9 +45,17 @@ function uniqueId() {
   return "wb" + Math.random().toString(36).slice(2);
 }
 
-// The outermost element: closed to MathJax, and to JupyterLab's single-key shortcuts.
+// A key pressed in a lab stays there: to the notebook, "d d" means "delete this cell". One such as
+// Ctrl+S is repeated on the page's body, where only JupyterLab's general shortcuts apply.
+function confineKey(event) {
+  event.stopPropagation();
+  if (!event.ctrlKey && !event.metaKey) return;
+  if (!document.body.dispatchEvent(new KeyboardEvent(event.type, event))) event.preventDefault();
+}
+
+// The outermost element: closed to MathJax, and to the notebook's shortcuts.
 function rootElement(isApp) {
-  const root = el("div.wb.mathjax_ignore.tex2jax_ignore", { "data-lm-suppress-shortcuts": "true" });
+  const root = el("div.wb.mathjax_ignore.tex2jax_ignore", { onkeydown: confineKey });
   if (isApp && inVoila()) {
     root.classList.add("wb-app");
     document.body.classList.add("wb-page");
