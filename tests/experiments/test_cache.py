@@ -1,5 +1,6 @@
 """A sweep's cache gives a result again only if nothing that it came from has changed."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -12,9 +13,16 @@ HEADER = """
 import dataclasses, enum, functools, threading, typing, numba, numpy as np, pandas as pd
 from workbench import lds, oom
 """
+FRAME = "df = pd.DataFrame({'x': range(5)})\ncut = 1\n"
 # A notebook cell that defines f(), and one that changes what f() returns.
 CHANGES = {
     "code": ("f = lambda: 1", "f = lambda: 2"),
+    "star": ("def g(x): return x\nf = lambda: g(1)", "def g(*x): return x"),
+    "two stars": ("def g(*x): return x\nf = lambda: g()", "def g(**x): return x"),
+    "name": ("def g(): pass\nf = lambda: g.__name__", "def h(): pass\ng = h"),
+    "query": (FRAME + "f = lambda: len(df.query('x > @cut'))", "cut = 2"),
+    "query in a global": (FRAME + "q = ['x > @cut']\nf = lambda: len(df.query(q[0]))", "cut = 2"),
+    "expression": (FRAME + "f = lambda: pd.eval('2 * cut')", "cut = 2"),
     "list": ("x = [1]\nf = lambda: sum(x)", "x.append(2)"),
     "tuple for list": ("x = [1]\nf = lambda: str(x)", "x = (1,)"),
     "dict": ("x = {'a': {'b': 1}}\nf = lambda: x['a']['b']", "x['a']['b'] = 2"),
@@ -117,6 +125,8 @@ def test_a_global_that_only_shares_an_attributes_name_is_ignored(tmp_path, capsy
         ("x = [threading.Lock()]\nf = lambda: len(x)", "lock"),
         ("x = (i for i in range(9))\nf = lambda: next(x)", "generator"),
         ("x = 1\nf = lambda: globals()['x']", "globals"),
+        (FRAME + "n = 'cut'\nf = lambda: len(df.query(f'x > @{n}'))", "after an @"),
+        ("import importlib\nf = lambda: importlib.import_module('math').e", "import_module"),
     ],
 )
 def test_nothing_is_reused_if_an_input_cannot_be_hashed(source, cause, tmp_path, capsys):
@@ -125,3 +135,36 @@ def test_nothing_is_reused_if_an_input_cannot_be_hashed(source, cause, tmp_path,
         with pytest.warns(UserWarning, match=f"cache is not used.*{cause}"):
             assert sweep(cell, {}, cache=tmp_path)["error"].isna().all()
     assert capsys.readouterr().out == "ran\nran\n"
+
+
+def test_a_global_that_a_query_in_the_grid_names_is_noticed(tmp_path):
+    scope = notebook(FRAME + "def count(q, seed): return {'n': len(df.query(q))}")
+    grid = {"q": ["x > @cut", "x > 0"]}
+    sweep(scope["count"], grid, cache=tmp_path)
+    scope["cut"] = 3
+    table = sweep(scope["count"], grid, cache=tmp_path)
+    assert table["n"].tolist() == [1, 4] and table.attrs["reused"] == 1
+
+
+def test_a_global_that_only_shares_a_word_with_a_text_is_ignored(tmp_path):
+    scope = notebook(FRAME + "f = lambda: (len(df.query('x > 1')), 'a table')")
+    for scope["x"] in 1, 2:
+        scope["table"] = sweep(scope["cell"], {}, cache=tmp_path)
+    assert scope["table"].attrs["reused"] == 1
+
+
+def test_a_sweep_says_how_many_cells_it_reused(tmp_path, capsys):
+    for count in 2, 3:
+        sweep(lambda a, seed: {}, {"a": range(count)}, cache=tmp_path)
+    assert capsys.readouterr().err == f"Reused 2 of 3 cells from {tmp_path}.\n"
+
+
+def test_a_full_disk_loses_no_row(tmp_path, monkeypatch):
+    def full(_):
+        if any(tmp_path.glob("*.pkl")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.warns(UserWarning, match="2 of 3 cells could not be stored.*No space"):
+        table = sweep(lambda a, seed: {"b": 2 * a}, {"a": [1, 2, 3]}, cache=tmp_path)
+    assert table["b"].tolist() == [2, 4, 6] and len(list(tmp_path.iterdir())) == 1

@@ -1,13 +1,15 @@
 """A hash of a function and all that it uses, which is the same in every run of a program.
 
 Installed code is known by its name and version. The user's own code is followed through its
-globals, closures and imports. Any other object is taken apart as pickle would take it.
+globals, closures and imports, and the globals that its texts name, as in ``df.query("x > @cut")``.
+Any other object is taken apart as pickle would take it.
 """
 
 import copyreg
 import dis
 import hashlib
 import pickle
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -24,31 +26,59 @@ _PLAIN = {type(None), bool, int, float, complex, str}
 _INSTALLED = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1]
 # Objects that pickle refuses or knows only by name, and the attributes that define them.
 _WRAPPERS: dict[type, str] = {
-    CodeType: "co_code co_consts co_names co_varnames co_exceptiontable",
+    # All of it but its place in a file.
+    CodeType: "co_code co_consts co_names co_varnames co_freevars co_cellvars co_exceptiontable "
+    "co_name co_flags co_argcount co_posonlyargcount co_kwonlyargcount",
     MethodType: "__func__ __self__",
     property: "fget fset",
     cached_property: "func",
 } | dict.fromkeys([staticmethod, classmethod, Dispatcher, type(cache(id))], "__wrapped__")
+# The ways to reach a variable or a module whose name is known only at run time.
+_OPEN_ENDED = {"eval", "exec", "globals", "__import__", "import_module"}
+_OPEN_ENDED_ATTRIBUTES = {"f_globals", "__globals__", "user_ns", "import_module"}
+# pandas and numexpr evaluate a text among the caller's variables with these.
+_EVALUATORS = {"query", "eval", "evaluate"}
 
 
-def fingerprint(thing: Any, seen: dict[int, tuple[int, Any]]) -> str:
-    """The hash of ``thing``. Raises if a part of it, such as an open file, has no value to hash.
+def fingerprints(function: Any, cells: list[dict[str, Any]]) -> list[str]:
+    """A hash for each call. Raises if a part of one, such as an open file, has no value to hash."""
+    shared = _Hasher({})
+    key = shared.whole(function)
+    return [_Hasher(shared.scopes).whole((key, sorted(cell.items()))) for cell in cells]
 
-    ``seen`` starts empty. It numbers the objects met so far, so that a cycle ends.
-    """
-    kind = type(thing)
-    if kind is bytes:
-        content = thing
-    elif kind in _PLAIN or (kind in (list, tuple) and set(map(type, thing)) <= _PLAIN):
-        content = ascii(thing).encode()
-    elif id(thing) in seen:
-        return f"#{seen[id(thing)][0]}"
-    elif isinstance(thing, set | frozenset):
-        content = " ".join(sorted(fingerprint(each, seen.copy()) for each in thing)).encode()
-    else:
-        seen[id(thing)] = len(seen), thing
-        content = " ".join([fingerprint(part, seen) for part in _parts(thing)]).encode()
-    return hashlib.sha256(f"{kind.__name__} ".encode() + content).hexdigest()
+
+class _Hasher:
+    """``scopes`` holds the globals of the user's functions that it has met, by their ids."""
+
+    def __init__(self, scopes: dict[int, dict[str, Any]]) -> None:
+        self.scopes = dict(scopes)
+        self._marked: set[str] = set()
+
+    def whole(self, thing: Any) -> str:
+        """The hash of ``thing``, and of each global that any text in it marks with an @."""
+        key = self._hash(thing, {})
+        names, scopes = sorted(self._marked), self.scopes.values()
+        named = [(name, scope[name]) for name in names for scope in scopes if name in scope]
+        return self._hash((key, named), {})
+
+    def _hash(self, thing: Any, seen: dict[int, tuple[int, Any]]) -> str:
+        """``seen`` numbers the objects met so far, so that a cycle ends."""
+        kind = type(thing)
+        if kind is bytes:
+            content = thing
+        elif kind in _PLAIN or (kind in (list, tuple) and set(map(type, thing)) <= _PLAIN):
+            self._marked.update(re.findall(r"@\s*(\w+)", text := repr(thing)))
+            content = text.encode()
+        elif id(thing) in seen:
+            return f"#{seen[id(thing)][0]}"
+        elif isinstance(thing, set | frozenset):
+            content = " ".join(sorted(self._hash(each, seen.copy()) for each in thing)).encode()
+        else:
+            seen[id(thing)] = len(seen), thing
+            if kind is FunctionType and not _home_release(thing):
+                self.scopes[id(thing.__globals__)] = thing.__globals__
+            content = " ".join([self._hash(part, seen) for part in _parts(thing)]).encode()
+        return hashlib.sha256(f"{kind.__name__} ".encode() + content).hexdigest()
 
 
 def _parts(thing: Any) -> Any:
@@ -69,9 +99,9 @@ def _parts(thing: Any) -> Any:
         if isinstance(thing, type):
             return thing.__qualname__, thing.__bases__, _members(thing)
         captured = [cell.cell_contents for cell in thing.__closure__ or ()]
-        used = _release(sys.modules.get(thing.__globals__.get("__name__", "")))
-        used = used or list(_used(thing.__code__, thing.__globals__))
-        return thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing), captured, used
+        used = _home_release(thing) or list(_used(thing.__code__, thing.__globals__))
+        defaults = thing.__defaults__, thing.__kwdefaults__
+        return name, thing.__code__, defaults, vars(thing), captured, used
     reduced: Any = copyreg.dispatch_table.get(type(thing), lambda it: it.__reduce_ex__(4))(thing)
     if isinstance(reduced, str):  # Pickle checks that the name leads back to the object.
         return [pickle.dumps(thing)]
@@ -92,6 +122,11 @@ def _release(module: Any) -> list[Any]:
     return []
 
 
+def _home_release(function: FunctionType) -> list[Any]:
+    """The `_release` of the module in whose globals ``function`` runs."""
+    return _release(sys.modules.get(function.__globals__.get("__name__", "")))
+
+
 def _members(owner: Any) -> list[tuple[str, Any]]:
     """What a class or a module defines, without Python's own bookkeeping."""
     members = sorted(vars(owner).items())
@@ -107,6 +142,22 @@ def _used(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
         elif step.opname == "IMPORT_NAME":  # The two steps before hold its other arguments.
             yield __import__(step.argval, scope, None, steps[i - 1].argval, steps[i - 2].argval)
         elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            if step.argval in ("eval", "exec", "globals"):
+            if step.argval in _OPEN_ENDED:
                 raise TypeError(f"{step.argval}() can reach any variable")
             yield scope.get(step.argval)
+    for name in _OPEN_ENDED_ATTRIBUTES.intersection(code.co_names):
+        raise TypeError(f"{name} can reach any variable")
+    yield from (scope.get(name) for name in _evaluated(code))
+
+
+def _evaluated(code: CodeType) -> Iterator[str]:
+    """The names in those texts of ``code`` that are formulas, such as "y ~ f(x)" or "a * cut"."""
+    called = _EVALUATORS.intersection(code.co_names)
+    for text in code.co_consts:
+        if not isinstance(text, str) or text.isidentifier():
+            continue
+        if called and text.endswith("@"):
+            raise TypeError("a name that is put after an @ at run time can be any variable's")
+        # In a query, a name without an @ is a column's.
+        if called - {"query"} or "~" in text:
+            yield from re.findall(r"\w+", text)

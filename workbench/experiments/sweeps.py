@@ -1,6 +1,7 @@
 """Run a function over a grid of settings and seeds."""
 
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
@@ -20,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
 from workbench.data.atomic import write_atomically
-from workbench.experiments._fingerprint import fingerprint
+from workbench.experiments._fingerprint import fingerprints
 
 Row = dict[str, Any]
 CellFunction = Callable[..., Mapping[str, Any] | Sequence[Mapping[str, Any]]]
@@ -57,15 +58,18 @@ def sweep(
         extended runs only what is missing. A cell runs again if it failed, or if anything that
         the function uses has changed: its code, your functions that it calls, and their data.
         Files that it reads are not watched. If something cannot be hashed, a warning says so and
-        the cache is not used. The files are pickles: use only your own.
+        the cache is not used. If a cell cannot be stored, as on a full disk, the sweep goes on,
+        and warns at its end. The files are pickles: use only your own.
     progress : bool or "auto"
-        Whether to show a progress bar; ``"auto"`` shows it after two seconds.
+        Whether to show a progress bar; ``"auto"`` shows it after two seconds. Unless it is
+        False, a line also says how many cells came from the cache.
 
     Returns
     -------
     DataFrame
         The settings, ``seed``, the results and ``error``, in the grid's order. A cell that
         fails keeps one row, with the cause in ``error``, which is missing elsewhere.
+        ``attrs["reused"]`` counts the cells that came from the cache.
 
     Raises
     ------
@@ -81,24 +85,30 @@ def sweep(
         raise ValueError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}.")
     cells = _cells(grid, seeds)
     paths = [] if cache is None else _cache_files(Path(cache), function, cells)
-    outcomes: dict[int, list[Row] | str] = {}
+    outcomes = _stored(paths)
+    if (reused := len(outcomes)) and progress:
+        print(f"Reused {reused:,} of {len(cells):,} cells from {cache}.", file=sys.stderr)
+    pending = {i: cell for i, cell in enumerate(cells) if i not in outcomes}
+    unstored: list[Exception] = []
     with (
         handing_back("table", lambda: tabulate(cells, outcomes)),
-        progress_bar(progress, "Sweep", len(cells)) as bar,
+        progress_bar(progress, "Sweep", len(pending)) as bar,
         threadpool_limits(1),
     ):
-        for i, path in enumerate(paths):
-            with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
-                outcomes[i] = pickle.loads(path.read_bytes())
-                bar.update()
-        pending = {i: cell for i, cell in enumerate(cells) if i not in outcomes}
         for i, outcome in _run_all(function, pending, int(jobs)):
             outcomes[i] = outcome
             if paths and isinstance(outcome, list):
-                write_atomically(paths[i], bytes(dumps(outcome)))
+                try:
+                    write_atomically(paths[i], bytes(dumps(outcome)))
+                except Exception as error:
+                    unstored.append(error)
             bar.update()
 
     table = tabulate(cells, outcomes)
+    table.attrs["reused"] = reused
+    if unstored:
+        count = f"{len(unstored)} of {len(cells)} cells could not be stored in the cache"
+        warnings.warn(f"{count} ({unstored[0]}). The table has them.", stacklevel=2)
     if errors := table["error"].dropna().tolist():
         count = f"{len(errors)} of {len(cells)} cells failed; see the error column."
         warnings.warn(f"{count} The first: {errors[0]}", stacklevel=2)
@@ -109,12 +119,20 @@ def _cache_files(folder: Path, function: CellFunction, cells: list[Row]) -> list
     """Each cell's file, named after the function and the settings. None, if they have no hash."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        key = fingerprint(function, {})
-        return [folder / f"{fingerprint((key, sorted(cell.items())), {})}.pkl" for cell in cells]
+        return [folder / f"{key}.pkl" for key in fingerprints(function, cells)]
     except Exception as error:
         cause = f"something that the function or the grid uses cannot be hashed ({error})"
         warnings.warn(f"The cache is not used, because {cause}.", stacklevel=3)
         return []
+
+
+def _stored(paths: list[Path]) -> dict[int, list[Row] | str]:
+    """The cells whose files can be read, by their numbers."""
+    outcomes = {}
+    for i, path in enumerate(paths):
+        with suppress(Exception):  # A damaged pickle can raise anything.
+            outcomes[i] = pickle.loads(path.read_bytes())
+    return outcomes
 
 
 def listed(name: str, values: Iterable[Any]) -> list[Any]:
