@@ -1,4 +1,4 @@
-"""What is released stays. ``public_api.txt`` gains lines, and never loses one.
+"""What is released stays. ``public_api.txt`` loses a line only with a step in the changelog.
 
 To record an addition: ``python -m tests.test_public_api > tests/public_api.txt``.
 """

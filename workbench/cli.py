@@ -41,9 +41,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _app(options: argparse.Namespace) -> None:
     access = Access.choose(options.host, options.token, options.idle_minutes)
-    # jsonschema can do without this parser, which takes two thirds of the server's time to start.
-    # It checks the format "iri", which none of the server's schemas has.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from workbench._hosting.server import serve
 
     serve(access, options.port, options.browser, options.base_url, options.spare_kernels)

@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 import time
 
 import pytest
@@ -118,3 +120,16 @@ def test_a_changed_setting_cancels_outdated_work_and_a_pause_or_a_refusal_does_n
     wait_for(lambda: Endless.began == [1, 2] and Endless.ended == [1])
     frame = visitor.set(size=3)
     assert (frame["status"], frame["alert"], Endless.ended) == ("size 3", "", [1, 2])
+
+
+def test_a_player_that_has_gone_idle_leaves_the_switch_interval_as_it_was():
+    script = """
+import sys, threading
+from workbench.labs.kit.player import Player
+seen = [sys.getswitchinterval()]
+Player(lambda: None, print).submit(lambda: seen.append(sys.getswitchinterval()))
+for thread in threading.enumerate()[1:]:
+    thread.join()
+assert seen[1] < seen[0] == sys.getswitchinterval()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

@@ -10,6 +10,7 @@ import numpy as np
 from numba.extending import typeof_impl
 
 from workbench._common.interrupts import uninterrupted
+from workbench._common.kernel_sources import kernel_key
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -39,6 +40,9 @@ class Kernel:
         # Waiting costs microseconds, and a compiled kernel that returns only numbers needs none.
         self._returns_numbers = all(part in (None, bool, int, float) for part in parts)
         self._is_safe = False
+        # numba names its files after the function, and checks only the function's own source. But
+        # compiled code holds that of the kernels that it calls.
+        function.__qualname__ += f"_{kernel_key()}"
         options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
         self.compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
         # With no folder to write to, each process compiles for itself.

@@ -1,10 +1,12 @@
 """How Voila renders a page, whether it runs alone or inside a Jupyter server, as on Binder."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from tornado.websocket import WebSocketClosedError
 from traitlets.config import Config
 from voila.handler import VoilaHandler
 
@@ -19,6 +21,12 @@ class _PromptConnection(ZMQChannelsWebsocketConnection):
     def connect(self) -> Any:
         self.websocket_handler.set_nodelay(True)
         return super().connect()
+
+    def write_message(self, *message: Any, **options: Any) -> None:
+        """A tab may close while its kernel still sends. That is no error to log."""
+        with suppress(WebSocketClosedError):
+            sent = self.websocket_handler.write_message(*message, **options)
+            sent.add_done_callback(lambda done: done.cancelled() or done.exception())
 
 
 def page_config() -> Config:
@@ -52,7 +60,6 @@ def _adjust(page: dict[str, Any], settings: dict[str, Any], **_: Any) -> dict[st
     # By this the labs know that they are a page of their own, and not a cell in JupyterLab.
     page["frontend"] = "voila"
     page["plotly"] = settings.get("plotly")
-    page["compiling"] = os.path.exists(getattr(settings["kernel_manager"], "compiling_flag", ""))
     return page
 
 

@@ -8,6 +8,7 @@ import webbrowser
 from importlib.metadata import version
 from typing import Any
 
+import zmq
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.web import RedirectHandler
@@ -18,8 +19,8 @@ from voila.tornado.treehandler import TornadoVoilaTreeHandler
 
 from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.access import Access, bind
-from workbench._hosting.first_start import Compilation, compiling_in_background
-from workbench._hosting.handlers import CompilingHandler, LogoutPage, PlotlyHandler, TokenPage
+from workbench._hosting.first_start import compiling_in_background
+from workbench._hosting.handlers import LogoutPage, PlotlyHandler, TokenPage
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
 from workbench._hosting.pages import page_config
 from workbench._hosting.spares import SpareKernels
@@ -37,8 +38,8 @@ def serve(access: Access, port: int | None, open_browser: bool, base_url: str, s
     config = server_config(access)
     config.Voila.base_url = base_url
     config.SpareKernels.spares = spares
-    with compiling_in_background() as compilation:
-        server = _Server(access, sockets, compilation, config=config, open_browser=open_browser)
+    with compiling_in_background():
+        server = _Server(access, sockets, config=config, open_browser=open_browser)
         server.initialize([])
         server.start()
 
@@ -55,7 +56,8 @@ def server_config(access: Access) -> Config:
     config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
     config.VoilaConfiguration.multi_kernel_manager_class = SpareKernels
     config.SpareKernels.keep_spares = True
-    config.MappingKernelManager.transport_encryption = "auto"
+    if zmq.has("curve"):  # Some builds of libzmq cannot encrypt, and asking them is an error.
+        config.MappingKernelManager.transport_encryption = "auto"
     config.NotebookNotary.db_file = ":memory:"
 
     idle = _DISCONNECTED_SECONDS if access.idle_minutes is None else 60 * access.idle_minutes
@@ -68,13 +70,10 @@ def server_config(access: Access) -> Config:
 
 
 class _Server(Voila):
-    def __init__(
-        self, access: Access, sockets: list[socket.socket], compilation: Compilation, **traits: Any
-    ) -> None:
+    def __init__(self, access: Access, sockets: list[socket.socket], **traits: Any) -> None:
         super().__init__(**traits)
         self._access = access
         self._sockets = sockets
-        self._compilation = compilation
         self._app_path = f"{self.base_url}voila/render/{APP}"
 
     def init_handlers(self) -> list[Any]:
@@ -86,7 +85,6 @@ class _Server(Voila):
             (f"{base}?", RedirectHandler, {"url": self._app_path, "permanent": False}),
             (f"{base}login", TokenPage),
             (f"{base}logout", LogoutPage),
-            (f"{base}voila/compiling", CompilingHandler, {"compilation": self._compilation}),
             (f"{base}{_PLOTLY}", PlotlyHandler),
             *(route for route in super().init_handlers() if route[1] not in unwanted),
         ]
@@ -95,7 +93,6 @@ class _Server(Voila):
         self.ioloop = IOLoop.current()
         # With xheaders, a proxy can say that the visitor's connection is encrypted.
         HTTPServer(self.app, xheaders=True).add_sockets(self._sockets)
-        self.kernel_manager.compiling_flag = str(self._compilation.flag)
         self.ioloop.add_callback(self.kernel_manager.refill)
         # On Windows, Ctrl-C does not wake a loop that has nothing to do.
         PeriodicCallback(lambda: None, 250).start()

@@ -15,15 +15,13 @@ from uuid import uuid4
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
-from traitlets import Bool, Int, Unicode
+from traitlets import Bool, Int
 
 from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.first_start import is_compiled
 
 # A new spare waits this long, so as not to slow the page that took the last one.
 _REFILL_SECONDS = 4.0
-# On a first start the cores are scarce, and the page takes longer.
-_FIRST_REFILL_SECONDS = 15.0
 _PATIENCE_SECONDS = 300
 
 _IMPORT = "import workbench.labs.preheating as _preheating; _steps = _preheating.steps({compiled})"
@@ -43,7 +41,6 @@ class SpareKernels(AsyncMappingKernelManager):
 
     spares = Int(0, config=True, help="How many kernels to keep waiting.")
     keep_spares = Bool(False, config=True, help="Whether they are exempt from culling.")
-    compiling_flag = Unicode(help="A file that exists while another process is compiling.")
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
@@ -55,7 +52,6 @@ class SpareKernels(AsyncMappingKernelManager):
         env = options.get("env") or {}
         if not env.get("SCRIPT_NAME", "").endswith(f"/{APP}"):
             return await super().start_kernel(**options)
-        env["WORKBENCH_COMPILING"] = self.compiling_flag
         try:
             while self._waiting:
                 spare = self._waiting.pop(0)
@@ -63,7 +59,7 @@ class SpareKernels(AsyncMappingKernelManager):
                     return spare.kernel_id
             return await super().start_kernel(**options)
         finally:
-            self.refill(self._pause(after_visit=True))
+            self.refill(_REFILL_SECONDS)
 
     def refill(self, delay: float = 0.0) -> None:
         if self._refilling is None or self._refilling.done():
@@ -81,12 +77,7 @@ class SpareKernels(AsyncMappingKernelManager):
             spare.heating = asyncio.create_task(self._heat(spare))
             self._waiting.append(spare)
             await spare.heating
-            delay = self._pause(after_visit=spare.taken)
-
-    def _pause(self, after_visit: bool) -> float:
-        if os.path.exists(self.compiling_flag):
-            return _FIRST_REFILL_SECONDS
-        return _REFILL_SECONDS if after_visit else 0.0
+            delay = _REFILL_SECONDS if spare.taken else 0.0
 
     async def _heat(self, spare: _Spare) -> None:
         """In short steps, so that a visitor who comes early waits for one of them at most."""

@@ -1,19 +1,12 @@
 """What a spare kernel does while it waits for its visitor."""
 
-import gc
 from collections.abc import Iterator
 from importlib import import_module
 
 
 def steps(compiled: bool) -> Iterator[None]:
     """Import the labs and, if the kernels are ``compiled``, load them. Yields after each part."""
-    # Modules are never garbage, and looking through them again and again slows the imports.
-    gc.disable()
-    try:
-        import_module("workbench.labs.home")
-    finally:
-        gc.freeze()
-        gc.enable()
+    import_module("workbench.labs.home")
     yield
     from workbench.labs import catalogue
     from workbench.labs.kit.assets import plotly_gzipped
@@ -29,4 +22,3 @@ def steps(compiled: bool) -> Iterator[None]:
         for key in catalogue.LABS:
             warm_up_lab(key)
             yield
-        gc.collect()

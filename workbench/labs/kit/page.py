@@ -45,7 +45,7 @@ class Page:
         self._asked = False
         self._following = False
         self.observers = Observers()
-        self.player = Player(self._draw, self._report)
+        self.player = Player(self._draw, self._report, self._say_compiling)
         session.on_restart = self.player.cancel
         blueprint = session.blueprint
         model_id = uuid4().hex
@@ -84,6 +84,8 @@ class Page:
         elif message["type"] == "plotly":
             self.widget.send({"type": "plotly"}, [plotly_gzipped()])
         else:
+            if self.player.compiler.compiling:  # It may have begun before the page was there.
+                self._say_compiling(True)
             submit = self.player.submit_restart if self._restarts(message) else self.player.submit
             submit(partial(self._handle, message, buffers))
 
@@ -170,6 +172,9 @@ class Page:
     def _report(self, sentence: str) -> None:
         self._alert = self._session.worded(sentence)
         self.widget.send({"type": "alert", "alert": self._alert})
+
+    def _say_compiling(self, now: bool) -> None:
+        self.widget.send({"type": "compiling", "now": now})
 
     def _draw(self) -> None:
         if not self._handled:  # No browser is looking.

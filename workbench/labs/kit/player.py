@@ -2,22 +2,23 @@
 
 import logging
 import queue
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from numba.core.event import install_listener
+
 from workbench._common import background
 from workbench._common.cancelling import Cancelled, cancellable
+from workbench._common.threads import prompt_threads
+from workbench.labs.kit.compiling import CompilerWatch
 
 # A closed tab acknowledges nothing, and a busy kernel is never culled: so give up by ourselves.
 PATIENCE = 15.0
 _SHORTEST_FRAME = 0.025
 # With two frames on their way, the time that an acknowledgement takes does not set the pace.
 _MOST_UNSEEN = 2
-# The kernel's own threads pass each message on, and wait this long for a job to let go of the GIL.
-_SWITCH_INTERVAL = 0.0005
 # A Step that ends within this time is drawn once, at its end.
 _SHORT_STEP = 0.12
 _POLL = 0.003
@@ -31,7 +32,13 @@ class Player:
     at most two wait and Pause takes effect at once. The thread ends when there is no work.
     """
 
-    def __init__(self, draw: Callable[[], None], report: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        draw: Callable[[], None],
+        report: Callable[[str], None],
+        compiling: Callable[[bool], None] = lambda _: None,
+    ) -> None:
+        self.compiler = CompilerWatch(compiling)
         self.lock = threading.RLock()
         self.frame_number = 0
         self._draw = draw
@@ -101,7 +108,10 @@ class Player:
         return self.frame_number - self._seen < _MOST_UNSEEN
 
     def _work(self) -> None:
-        sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
+        with prompt_threads, install_listener("numba:compile", self.compiler):
+            self._serve()
+
+    def _serve(self) -> None:
         while True:
             wait = 0.0 if self._may_advance() else _POLL if self.busy else _IDLE
             try:

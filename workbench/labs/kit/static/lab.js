@@ -107,7 +107,16 @@ function render({ model, el: host }) {
   const side = buildSideBar(blueprint, controls, send);
   const player = buildPlayer(blueprint, send);
   const sharing = buildSharing(blueprint, send);
-  const status = el("p.wb-status", { role: "status" }, "Starting. The very first start compiles, which takes some seconds more.");
+  const status = el("p.wb-status", { role: "status" }, "Starting.");
+  const compiling = el("p.wb-compiling", { role: "status", hidden: true },
+    "Compiling the numerical code that this lab needs. That happens once, and can take half a minute.");
+  // One kernel follows another, so the sentence outlasts the gaps between them.
+  let compiled;
+  function showCompiling(now) {
+    clearTimeout(compiled);
+    if (now) compiling.hidden = false;
+    else compiled = setTimeout(() => (compiling.hidden = true), 300);
+  }
   const alert = el("p.wb-alert", { role: "alert" });
   const notices = el("div.wb-notices");
   const preview = el("div.wb-preview");
@@ -115,7 +124,7 @@ function render({ model, el: host }) {
   const tabs = blueprint.controls.filter(({ kind }) => kind === "Tabs").map(({ key }) => controls[key].node);
   // Which cards belong to the open tab is known only from the first frame.
   for (const panel of Object.values(panels)) panel.node.hidden = tabs.length > 0;
-  const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), status);
+  const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), compiling, status);
   const lostNotice = buildLostNotice(blueprint, model);
   const body = el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, ...tabs, grid));
   root.append(buildHeader(blueprint, sharing), lostNotice.node, sharing.drawer, body);
@@ -186,6 +195,7 @@ function render({ model, el: host }) {
   function receive(message, buffers) {
     if (message.type === "frame") showFrame(message);
     else if (message.type === "plotly") receivePlotly(buffers[0]);
+    else if (message.type === "compiling") showCompiling(message.now);
     else if (message.type === "alert") setText(alert, message.alert);
     // Every view of a lab hears every answer. Only the one that is waiting takes a file.
     else if (message.type === "file" && root.classList.contains("wb-waiting")) download(message.name, buffers[0]);
