@@ -40,6 +40,9 @@ def test_the_two_state_hmm_has_the_operators_of_the_answer():
 def test_another_start_gives_the_clock_a_negative_probability():
     turn = oom.probability_clock().operators[0]
     says(1, f"P(1111) = {(np.linalg.matrix_power(turn, 4) @ [0.5, 0, 0.5]).sum():.4f}")
+    clock = oom.probability_clock()
+    broken = oom.OOM(clock.operators, [0.5, 0, 0.5], alphabet=clock.alphabet)
+    says(1, f"# {broken.probability([1] * 4, raw=True):.4f}", f"# {broken.negative_word()}")
 
 
 def test_a_clock_that_turns_by_sixty_degrees_is_an_hmm_of_six_states():

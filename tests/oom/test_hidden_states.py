@@ -6,6 +6,7 @@ from hmmlearn.hmm import CategoricalHMM
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench import oom
+from workbench._common import limits
 
 SOURCE = oom.random_hmm(4, 5, seed=2)
 SEQUENCES = [SOURCE.sample(n, seed=n) for n in (300, 1, 40)]
@@ -109,3 +110,22 @@ def test_arrays_of_whole_numbers_are_read_as_their_lists_are(dtype):
     assert oom.fit(arrays * 9, method="markov", d=1).model.alphabet == (2, 7, 40)
     with pytest.raises(ValueError, match="The symbol 3 is not in the alphabet"):
         model.decode(np.array([7, 3], dtype))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        SOURCE.posteriors,
+        SOURCE.decode,
+        SOURCE.predictions,
+        SOURCE.to_oom().states,
+        oom.MarkovChain([[-1]], [[0.2] * 5]).predictions,
+        lambda x: oom.fit(x, method="hmm", m=4, max_iter=2),
+    ],
+)
+def test_a_table_past_the_memory_limit_is_refused_and_a_smaller_one_is_not(call, monkeypatch):
+    x = SOURCE.sample(1000)
+    monkeypatch.setattr(limits, "RESULT_BYTES", 20_000)
+    with pytest.raises(ValueError, match=r"the limit is .* GB\. Cut them into parts") as refusal:
+        call(x)
+    call(x[: int(str(refusal.value).split()[-1].rstrip("."))])

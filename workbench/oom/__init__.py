@@ -10,7 +10,16 @@ from workbench.oom.markov import MarkovChain
 from workbench.oom.model import OOM
 from workbench.oom.online.learner import OnlineEC
 from workbench.oom.results import Candidate, Fit
-from workbench.oom.sources import logistic_map, probability_clock, random_hmm, switching_hmm
+from workbench.oom.sources import (
+    even_process,
+    golden_mean,
+    logistic_map,
+    mess3,
+    probability_clock,
+    random_hmm,
+    rrxor,
+    switching_hmm,
+)
 from workbench.oom.symbols import END
 
 __all__ = [
@@ -26,13 +35,17 @@ __all__ = [
     "TransitionHMM",
     "condition",
     "count",
+    "even_process",
     "fit",
+    "golden_mean",
     "gradient_descent",
     "iterate",
     "logistic_map",
+    "mess3",
     "orthogonal_search",
     "probability_clock",
     "random_hmm",
+    "rrxor",
     "solve",
     "switching_hmm",
     "toy_objective",

@@ -94,7 +94,7 @@ class _Hidden(Process):
         moves, emissions = self._moves_and_emissions()
         return moves.transpose(0, 2, 1) * (1 if emissions is None else emissions[:, None, :])
 
-    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
         return self._oom._follow(state, code)
 
     @cached_property

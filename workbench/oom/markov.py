@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.jit import kernel
-from workbench.oom.core.process import Process, Trace
+from workbench.oom.core.process import Process, Trace, log_of
 from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.symbols import as_alphabet
 
@@ -69,19 +69,19 @@ class MarkovChain(Process):
 
     def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
         n, size = self.probabilities.shape
-        trace = Trace(np.empty(len(codes)), np.empty((keep, size)))
+        chances, distributions = np.empty(len(codes)), np.empty((keep, size))
         _walk(
             self.probabilities, self._following, len(self.alphabet),
             int(self._following[0, -1]),
             codes, bounds, np.empty(0) if draws is None else draws,
-            trace.chances, trace.distributions,
+            chances, distributions,
             np.empty((2, n), np.int64), np.zeros((2, n)), np.empty(size),
         )  # fmt: skip
-        return trace
+        return Trace(log_of(chances), distributions)
 
-    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
         """The state is the contexts that may hold, and their weights."""
-        held, weights = self._following[0, -1:], np.ones(1)
+        held, weights, chances = self._following[0, -1:], np.ones(1), np.ones(1)
         if state is not None:
             read = slice(len(self.alphabet)) if code < 0 else slice(code, code + 1)
             chances = state[1][:, None] * self.probabilities[state[0], read]
@@ -89,7 +89,7 @@ class MarkovChain(Process):
                 reached = self._following[state[0], read][possible]
                 held, after = np.unique(reached, return_inverse=True)
                 weights = np.bincount(after, chances[possible]) / chances.sum()
-        return (held, weights), weights @ self.probabilities[held]
+        return (held, weights), weights @ self.probabilities[held], float(log_of(chances.sum()))
 
     def _free_parameters(self) -> int:
         """A context that a longer one ends in is only there to fall back on, and does not count."""

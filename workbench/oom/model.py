@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
-from workbench.oom.core import algebra
+from workbench._common.checks import whole_number
+from workbench.oom.core import algebra, negative_words
 from workbench.oom.core.filtering import NEGATIVE_MASS, REPLAY, Filter, Filtered
 from workbench.oom.core.process import Process, whole
 from workbench.oom.core.validation import check_unit_sums, finite
-from workbench.oom.symbols import as_alphabet, encode, encode_one
+from workbench.oom.symbols import MISSING, as_alphabet, encode, encode_one
 
 
 class OOM(Process):
@@ -87,8 +88,7 @@ class OOM(Process):
         (n + 1, m) array
             Row t is the state after t symbols.
         """
-        codes = encode_one(sequence, self.alphabet)
-        return self._run(codes, whole(codes), keep=len(codes) + 1).states
+        return self._run_keeping_all(encode_one(sequence, self.alphabet), "states").states
 
     def remedies(self, data: Any) -> dict[str, int]:
         """Count how often negative probabilities had to be remedied on ``data``.
@@ -101,12 +101,50 @@ class OOM(Process):
         Returns
         -------
         dict
-            Of the ``"symbols"`` scored, ``"floored"`` had their probability raised to the floor,
-            and ``"restarted"`` led to a state that had to be rebuilt from the last few symbols.
+            Of the ``"symbols"`` scored, ``"negative"`` came where the model predicted a negative
+            value, for that symbol or for another. ``"floored"`` had their own probability raised
+            to the floor, and ``"restarted"`` led to a state that had to be rebuilt from the last
+            few symbols.
         """
         coded = encode(data, self.alphabet, ends=self.ends)
         trace = self._run(coded.codes, coded.bounds)
-        return {"symbols": coded.observed, "floored": trace.floored, "restarted": trace.restarted}
+        counts = {name: getattr(trace, name) for name in ("negative", "floored", "restarted")}
+        return {"symbols": coded.observed} | counts
+
+    def negative_word(self, *, longest: int = 50) -> list[Hashable] | None:
+        """A shortest word whose ``probability(word, raw=True)`` is negative.
+
+        Such a word proves that the model is not a process. None proves nothing, unless no entry
+        is negative: the question is undecidable in general.
+
+        The search tries every word while those of one length lead to at most 10⁶/(ℓm) different
+        states. Past that it follows the most promising, so it may miss a shorter word.
+
+        Parameters
+        ----------
+        longest : int
+            The length at which to give up, at most 1,000.
+
+        Returns
+        -------
+        list or None
+            The word's symbols, or None if none is found.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> clock = oom.probability_clock()
+        >>> broken = OOM(clock.operators, [0.5, 0, 0.5], alphabet=clock.alphabet)
+        >>> broken.negative_word(), clock.negative_word()
+        ([1, 1, 1, 1], None)
+        >>> round(broken.probability([1, 1, 1, 1], raw=True), 4)
+        -0.0128
+        """
+        longest = whole_number("longest", longest, 1, 1000)
+        if not self._filter.signed:
+            return None
+        codes = negative_words.negative_word(self.operators, self.w0, self.ends, longest)
+        return None if codes is None else [self.alphabet[code] for code in codes]
 
     def stationary_state(self) -> Floats:
         """The state that an unseen symbol leaves unchanged.
@@ -204,12 +242,19 @@ class OOM(Process):
     ) -> Filtered:
         return self._filter.run(codes, bounds, np.array([self.floor]), keep, draws)
 
-    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
         """The state is w, with the latest symbols, which a restart would replay."""
         w, latest = (None, ()) if state is None else (state[0], (*state[1][-REPLAY:], code))
         codes = np.array(latest, np.int64)
         trace = self._filter.run(codes, whole(codes), np.array([self.floor]), 1, resume=w)
-        return (trace.states[0], latest), trace.distributions[0]
+        log_chance = float(trace.log_chances[-1]) if latest else 0.0
+        return (trace.last, latest), trace.distributions[0], log_chance
+
+    def _raw_probability(self, codes: Ints) -> float:
+        w, any_symbol = self.w0, self.operators[: len(self.alphabet)].sum(axis=0)
+        for code in codes.tolist():
+            w = (any_symbol if code == MISSING else self.operators[code]) @ w
+        return float(w.sum())
 
     def _free_parameters(self) -> int:
         """The operators and w₀, less their unit sums and the m² − m of a change of basis."""

@@ -1,4 +1,4 @@
-"""Processes to learn from: the report's three, and random HMMs."""
+"""Processes to learn from: the report's three, four standard ones, and random HMMs."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from workbench._common.jit import kernel
 from workbench._common.summary import Summarised
 from workbench.oom.core.algebra import fixed_point
 from workbench.oom.core.process import SAMPLED_BYTES, Process, Trace, whole
-from workbench.oom.hmm import HMM
+from workbench.oom.core.validation import number
+from workbench.oom.hmm import HMM, TransitionHMM
 from workbench.oom.model import OOM
 from workbench.oom.symbols import Alphabet, as_alphabet
 
@@ -94,8 +95,97 @@ def random_hmm(m: int, symbols: int | Iterable[Hashable], *, seed: int = 0) -> H
     # Half of each row follows a ring, so that no state is cut off from the rest.
     transition = (rng.dirichlet(np.full(m, 1 / m), m) + np.roll(np.eye(m), 1, axis=1)) / 2
     emission = rng.dirichlet(np.full(len(alphabet), 0.3), m)
+    return HMM(transition, emission, _stationary(transition), alphabet=alphabet)
+
+
+def golden_mean(p: float = 0.5) -> TransitionHMM:
+    """The golden mean process: 0s and 1s, with never two 0s in a row.
+
+    Parameters
+    ----------
+    p : float
+        The chance of a 0 after a 1.
+
+    Returns
+    -------
+    TransitionHMM
+        State 0 emits a 1 and stays, or a 0 and goes to state 1. That emits a 1 and returns.
+
+    Examples
+    --------
+    >>> golden_mean().predict([0])
+    {0: 0.0, 1: 1.0}
+    """
+    p = number("p", p, 0, 1, "0.5")
+    return _started_stationary(np.array([[[0, p], [0, 0]], [[1 - p, 0], [1, 0]]]))
+
+
+def even_process(p: float = 0.5) -> TransitionHMM:
+    """The Even process: between two 0s, the number of 1s is even. No Markov chain equals it.
+
+    Parameters
+    ----------
+    p : float
+        The chance that a pair of 1s begins.
+
+    Returns
+    -------
+    TransitionHMM
+        State 0 emits a 0 and stays, or a 1 and goes to state 1. That emits a 1 and returns.
+
+    Examples
+    --------
+    >>> even_process().probability([0, 1, 1, 1, 0])
+    0.0
+    """
+    p = number("p", p, 0, 1, "0.5")
+    return _started_stationary(np.array([[[1 - p, 0], [0, 0]], [[0, p], [1, 0]]]))
+
+
+def rrxor() -> TransitionHMM:
+    """Random, random, XOR: two fair bits and then their exclusive or, over and over.
+
+    Returns
+    -------
+    TransitionHMM
+        State 0 begins a triple. States 1 and 2 hold its first bit, and 3 and 4 the XOR to come.
+    """
+    moves = np.zeros((2, 5, 5))
+    for bit in 0, 1:
+        moves[bit, 0, 1 + bit] = moves[bit, 1, 3 + bit] = moves[bit, 2, 4 - bit] = 0.5
+        moves[bit, 3 + bit, 0] = 1
+    return _started_stationary(moves)
+
+
+def mess3(x: float = 0.05, alpha: float = 0.85) -> TransitionHMM:
+    """Mess3, of Marzen and Crutchfield: three states, whose beliefs form a fractal.
+
+    Parameters
+    ----------
+    x : float
+        The chance of moving to each of the other two states, at most ½.
+    alpha : float
+        The chance that the new state emits its own symbol. The other two share the rest.
+
+    Returns
+    -------
+    TransitionHMM
+        Its symbols are "A", "B" and "C".
+    """
+    x, alpha = number("x", x, 0, 0.5, "0.05"), number("alpha", alpha, 0, 1, "0.85")
+    own = np.eye(3, dtype=bool)
+    transition, emission = np.where(own, 1 - 2 * x, x), np.where(own, alpha, (1 - alpha) / 2)
+    return _started_stationary(transition * emission[:, None, :], "ABC")
+
+
+def _started_stationary(moves: Floats, alphabet: str | None = None) -> TransitionHMM:
+    return TransitionHMM(moves, _stationary(moves.sum(axis=0)), alphabet=alphabet)
+
+
+def _stationary(transition: Floats) -> Floats:
+    m = len(transition)
     start = np.maximum(fixed_point(transition.T, np.full(m, 1 / m)), 0)
-    return HMM(transition, emission, start / start.sum(), alphabet=alphabet)
+    return start / start.sum()
 
 
 @dataclass(frozen=True, repr=False)
@@ -168,7 +258,7 @@ class SwitchingHMM(Process):
         self._set(switch=switch, before=before, after=after, alphabet=before.alphabet, ends=False)
 
     def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
-        chances, distributions = np.empty(len(codes)), np.empty((len(codes) + 1, 3))
+        logs, distributions = np.empty(len(codes)), np.empty((len(codes) + 1, 3))
         for start, stop in pairwise(bounds):
             state = self.before.start
             turn = start + self.switch
@@ -180,15 +270,17 @@ class SwitchingHMM(Process):
                 trace = model._run(
                     part, whole(part), b - a + 1, draws if draws is None else draws[a:b]
                 )
-                chances[a:b], distributions[a : b + 1] = trace.chances, trace.distributions
+                logs[a:b], distributions[a : b + 1] = trace.log_chances, trace.distributions
                 state = trace.states[-1]
-        return Trace(chances, distributions[len(distributions) - keep :])
+        return Trace(logs, distributions[len(distributions) - keep :])
 
-    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
         t, inner = (0, None) if state is None else (state[0] + 1, state[1])
-        inner = (self.before if t <= self.switch else self.after)._follow(inner, code)[0]
+        inner, _, log_chance = (self.before if t <= self.switch else self.after)._follow(
+            inner, code
+        )
         emitting = self.before if t < self.switch else self.after
-        return (t, inner), inner[0] @ emitting.emission
+        return (t, inner), np.maximum(inner[0], 0) @ emitting.emission, log_chance
 
     def _free_parameters(self) -> int:
         return self.before._free_parameters() + self.after._free_parameters()

@@ -7,12 +7,15 @@ import numpy as np
 from workbench._common.arrays import Floats, Ints
 from workbench._common.background import interruptibly
 from workbench._common.jit import kernel
+from workbench.oom.core.faint import DOUBTFUL, FAINT, log_dot, rescale
 from workbench.oom.core.process import Trace
 
 NEGATIVE_MASS = 0.3
 """A state whose negative predictions sum to more than this is abandoned."""
 REPLAY = 5
 """A restart replays at most this many of the latest symbols."""
+ROUNDING = 1e-9
+"""A prediction counts as negative if it is further below 0 than this."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,12 @@ class Filtered(Trace):
     """A trace, with what only an OOM has."""
 
     by_floor: Floats
-    """(n, floors): the probability of each symbol under each floor."""
+    """(n, floors): ln of the probability of each symbol under each floor."""
     states: Floats
     """(keep, m): the state behind each kept distribution."""
+    last: Floats
+    """(m,): the final state, to resume from. A faint entry is given as its logarithm."""
+    negative: int
     floored: int
     restarted: int
 
@@ -36,7 +42,9 @@ class Filter:
         self._skip = operators[:symbols].sum(axis=0)
         self._skip.flags.writeable = False
         self._rows = operators.sum(axis=1)
-        self._w0, self._rest, self._symbols = w0.copy(), rest.copy(), symbols
+        self.signed = bool(operators.min() < 0 or w0.min() < 0)
+        self._w0, self._symbols = w0.copy(), symbols
+        self._rest = rest.copy() if self.signed else np.maximum(rest, 0)
 
     def run(
         self,
@@ -55,27 +63,30 @@ class Filter:
         size, m = self._rows.shape
         by_floor = np.empty((len(codes), len(floors)))
         distributions, states = np.empty((keep, size)), np.empty((keep, m))
-        floored, restarted = interruptibly(
+        w, logs = np.empty(m), np.empty(0 if self.signed else m)
+        counts = interruptibly(
             len(codes) * m * (m + size), _filter,
             self._operators, self._skip, self._rows, first, self._rest, self._symbols,
             codes, bounds, known, floors, np.empty(0) if draws is None else draws,
-            by_floor, distributions, states, np.empty(m), np.empty(m), np.empty(size),
+            by_floor, distributions, states, w, logs, np.empty(m), np.empty(size),
         )  # fmt: skip
-        return Filtered(by_floor[:, 0], distributions, by_floor, states, floored, restarted)
+        return Filtered(by_floor[:, 0], distributions, by_floor, states, w, *counts)
 
 
 @kernel
-def _apply(operator: Floats, w: Floats, scratch: Floats) -> None:
-    """w ← τw / 1ᵀτw."""
-    total = 0.0
+def _apply(operator: Floats, w: Floats, image: Floats, least: float) -> bool:
+    """``image`` ← τw. Then w ← τw / 1ᵀτw, unless an entry is below ``least``. Was that done?"""
+    total, sound = 0.0, True
     for i in range(len(w)):
         value = 0.0
         for j in range(len(w)):
             value += operator[i, j] * w[j]
-        scratch[i] = value
+        image[i] = value
         total += value
-    for i in range(len(w)):
-        w[i] = scratch[i] / total
+        sound &= not value < least
+    for i in range(len(w) * sound):
+        w[i] = image[i] / total
+    return sound
 
 
 @kernel
@@ -93,18 +104,27 @@ def _predict(rows: Floats, w: Floats, p: Floats) -> bool:
 
 
 @kernel
-def _copy(source: Floats, target: Floats) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
+def _begin(state: Floats, w: Floats, logs: Floats) -> None:
+    """w ← ``state``, which is given as `Filtered.last` is."""
+    for i in range(len(w)):
+        w[i] = state[i]
+    for i in range(len(logs)):
+        if state[i] < 0:
+            w[i], logs[i] = np.exp(state[i]), state[i]
+        elif state[i] < FAINT:
+            logs[i] = np.log(state[i])
 
 
 @kernel
 def _filter(
     operators: Floats, skip: Floats, rows: Floats, w0: Floats, rest: Floats, symbols: int,
     codes: Ints, bounds: Ints, known: int, floors: Floats, draws: Floats,
-    by_floor: Floats, distributions: Floats, states: Floats, w: Floats, scratch: Floats, p: Floats,
-) -> tuple[int, int]:  # fmt: skip
-    floored = restarted = 0
+    by_floor: Floats, distributions: Floats, states: Floats,
+    w: Floats, logs: Floats, scratch: Floats, p: Floats,
+) -> tuple[int, int, int]:  # fmt: skip
+    """A model with no negative entry has ``logs``, for the faint entries of its state w."""
+    negative = floored = restarted = 0
+    least = DOUBTFUL if len(logs) else -np.inf
     size = len(p)
     first_kept = len(codes) + 1 - len(states)
     for s in range(len(bounds) - 1):
@@ -113,15 +133,25 @@ def _filter(
             if t > start and codes[t - 1] == symbols:
                 start = t
             if t == start + known:
-                _copy(w0, w)
+                _begin(w0, w, logs)
             else:
-                _apply(skip if codes[t - 1] < 0 else operators[codes[t - 1]], w, scratch)
-            if not _predict(rows, w, p) and t > start:
+                operator = skip if codes[t - 1] < 0 else operators[codes[t - 1]]
+                if not _apply(operator, w, scratch, least):
+                    rescale(operator, w, logs, scratch)
+            sane = _predict(rows, w, p)
+            if t < stop and codes[t] >= 0:
+                below = False
+                for a in range(size):
+                    below |= p[a] < -ROUNDING
+                negative += below
+            if not sane and t > start:
                 restarted += 1
                 for replay in range(min(REPLAY, t - start), -1, -1):
-                    _copy(rest, w)
+                    _begin(rest, w, logs)
                     for u in range(t - replay, t):
-                        _apply(skip if codes[u] < 0 else operators[codes[u]], w, scratch)
+                        operator = skip if codes[u] < 0 else operators[codes[u]]
+                        if not _apply(operator, w, scratch, least):
+                            rescale(operator, w, logs, scratch)
                     if _predict(rows, w, p):
                         break
 
@@ -129,7 +159,8 @@ def _filter(
             for a in range(size):
                 total += max(p[a], floors[0])
             if t >= first_kept:
-                _copy(w, states[t - first_kept])
+                for i in range(len(w)):
+                    states[t - first_kept, i] = w[i]
                 for a in range(size):
                     distributions[t - first_kept, a] = max(p[a], floors[0]) / total
             if t == stop:
@@ -148,10 +179,13 @@ def _filter(
                 total = 0.0
                 for a in range(size):
                     total += max(p[a], floors[f])
-                if code >= 0:
-                    by_floor[t, f] = max(p[code], floors[f]) / total
-                elif symbols < size:
-                    by_floor[t, f] = 1 - max(p[symbols], floors[f]) / total
+                if code < 0:
+                    ending = max(p[symbols], floors[f]) if symbols < size else 0.0
+                    by_floor[t, f] = np.log(1 - ending / total)
+                elif max(p[code], floors[f]) < least:
+                    by_floor[t, f] = log_dot(rows[code], w, logs)
                 else:
-                    by_floor[t, f] = 1.0
-    return floored, restarted
+                    by_floor[t, f] = np.log(max(p[code], floors[f]) / total)
+    for i in range(len(logs)):
+        w[i] = logs[i] if w[i] < FAINT else w[i]
+    return negative, floored, restarted

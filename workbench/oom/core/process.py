@@ -23,8 +23,8 @@ SAMPLED_BYTES = 40
 class Trace:
     """One pass of a model over coded symbols."""
 
-    chances: Floats
-    """(n,): the probability given to each symbol."""
+    log_chances: Floats
+    """(n,): ln of the probability given to each symbol."""
     distributions: Floats
     """(keep, ℓ): the last next-symbol distributions, the one after the final symbol included."""
 
@@ -37,6 +37,16 @@ def accuracy(log_likelihood: float, symbols: int, size: int) -> float:
         return 1.0
     x = 1 + log_likelihood / (symbols * np.log(size))
     return float(x if x >= 0 else np.tanh(x / 8))
+
+
+def check_table(what: str, symbols: int, numbers_each: int) -> None:
+    """Refuse a pass that keeps more numbers than memory allows, before it allocates them."""
+    if symbols > (most := limits.RESULT_BYTES // (8 * numbers_each)):
+        raise ValueError(
+            f"With this model, the {what} of {symbols:,} symbols would take about "
+            f"{8 * numbers_each * symbols / 1e9:,.0f} GB of memory, and the limit is "
+            f"{limits.RESULT_BYTES // 10**9} GB. Cut them into parts of at most {most:,}."
+        )
 
 
 def log_of(chances: Floats) -> Floats:
@@ -61,8 +71,11 @@ class Process(Summarised):
         """
         raise NotImplementedError
 
-    def _follow(self, state: Any, code: int) -> tuple[Any, Floats]:
-        """The state after one more symbol, and the next distribution. None asks for the first."""
+    def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
+        """Read one more symbol: the state after it, the next distribution, and ln of its chance.
+
+        None asks for the first state.
+        """
         raise NotImplementedError
 
     def _free_parameters(self) -> int:
@@ -118,7 +131,7 @@ class Process(Summarised):
         """
         coded = encode(sequences, self.alphabet, ends=self.ends)
         lengths = np.diff(coded.bounds)
-        logs = log_of(self._run(coded.codes, coded.bounds).chances)
+        logs = self._run(coded.codes, coded.bounds).log_chances
         owners = np.repeat(np.arange(len(lengths)), lengths)
         return np.bincount(owners, logs, len(lengths)).astype(np.float64)
 
@@ -213,7 +226,7 @@ class Process(Summarised):
             strings has one more column, for the end.
         """
         codes = encode_one(sequence, self.alphabet)
-        return self._run(codes, whole(codes), keep=len(codes) + 1).distributions
+        return self._run_keeping_all(codes, "predictions").distributions
 
     def surprise(self, sequence: Any) -> Floats:
         """How unexpected each symbol of a sequence is.
@@ -229,14 +242,17 @@ class Process(Summarised):
             −ln P(symbol | those before it), in nats.
         """
         codes = encode_one(sequence, self.alphabet)
-        return 0.0 - log_of(self._run(codes, whole(codes)).chances)
+        return 0.0 - self._run(codes, whole(codes)).log_chances
 
-    def probability(self, word: Any) -> float:
+    def probability(self, word: Any, *, raw: bool = False) -> float:
         """The probability that a sequence starts with ``word`` (Zhao & Jaeger, eq. 2.1).
 
         Parameters
         ----------
         word : str, list, array or Series
+        raw : bool
+            Give eq. 2.1 as it stands, which for an OOM can be negative. Otherwise each step's
+            prediction is first made a distribution, as it is in every score.
 
         Returns
         -------
@@ -246,7 +262,7 @@ class Process(Summarised):
         codes = encode_one(word, self.alphabet)
         if self.ends:
             codes = np.append(codes, len(self.alphabet))
-        return float(self._run(codes, whole(codes)).chances.prod())
+        return self._raw_probability(codes) if raw else self._probability(codes)
 
     def sample(self, n: int, *, seed: int = 0) -> list[Any]:
         """Draw symbols from the model.
@@ -294,8 +310,20 @@ class Process(Summarised):
                 )
             length = min(2 * length, most)
 
+    def _probability(self, codes: Ints) -> float:
+        return float(np.exp(self._run(codes, whole(codes)).log_chances.sum()))
+
+    def _raw_probability(self, codes: Ints) -> float:
+        """Only an OOM has remedies to leave out."""
+        return self._probability(codes)
+
+    def _run_keeping_all(self, codes: Ints, what: str) -> Any:
+        """`_run` over one sequence, with a row for each of its prefixes."""
+        check_table(what, len(codes), getattr(self, "m", 0) + len(self.alphabet) + self.ends)
+        return self._run(codes, whole(codes), keep=len(codes) + 1)
+
     def _log_likelihood(self, data: Coded) -> float:
-        return float(log_of(self._run(data.codes, data.bounds).chances).sum())
+        return float(self._run(data.codes, data.bounds).log_chances.sum())
 
     def _accuracy(self, data: Coded) -> float:
         return accuracy(self._log_likelihood(data), data.observed, data.size)

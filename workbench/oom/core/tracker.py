@@ -1,6 +1,5 @@
 """Following a stream of symbols with a fixed model."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +41,7 @@ class SymbolTracker(Summarised):
         self.model, self.seen = _model, 0
         outcomes = (*_model.alphabet, END) if _model.ends else _model.alphabet
         self._codes = {label: code for code, label in enumerate(outcomes)}
-        self._state, self._chances = _model._follow(None, MISSING)
+        self._state, self._chances, _ = _model._follow(None, MISSING)
 
     def predict(self) -> dict[Hashable, float]:
         """The distribution of the next symbol.
@@ -70,13 +69,15 @@ class SymbolTracker(Summarised):
         """
         model, prediction = self.model, self.predict()
         if isinstance(item, Hashable) and item in self._codes:
-            code, chance = self._codes[item], prediction[item]
+            code = self._codes[item]
         else:
-            # It is missing, or else this raises. Such a symbol shows only that a string went on.
-            code, chance = int(encode_one([item], model.alphabet)[0]), 1 - prediction.get(END, 0)
-        self._state, self._chances = model._follow(None if item is END else self._state, code)
+            # It is missing, or else this raises.
+            code = int(encode_one([item], model.alphabet)[0])
+        self._state, self._chances, log_chance = model._follow(self._state, code)
+        if item is END:
+            self._state, self._chances, _ = model._follow(None, MISSING)
         self.seen += 1
-        return SymbolStep(prediction, 0.0 - math.log(chance) if chance > 0 else math.inf)
+        return SymbolStep(prediction, 0.0 - log_chance)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         return "Tracker", {"model": type(self.model).__name__, "seen": f"{self.seen:,} symbols"}

@@ -67,6 +67,6 @@ def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, flo
     floors: Floats = (
         _FLOORS[_FLOORS * data.size <= _FLOOR_MASS] if floor is None else np.array([floor])
     )
-    totals = log_of(model._filter.run(data.codes, data.bounds, floors).by_floor).sum(axis=0)
+    totals = model._filter.run(data.codes, data.bounds, floors).by_floor.sum(axis=0)
     best = np.argmax(totals + log_of(floors))
     return float(floors[best]), float(totals[best])

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.checks import whole_number
-from workbench.oom.core.process import Process, accuracy, log_of
+from workbench.oom.core.process import Process, accuracy
 from workbench.oom.symbols import MISSING, Coded, encode
 
 
@@ -34,8 +34,8 @@ def predictive_accuracy(
     scored = (_times(coded) >= t - first) & (coded.codes != MISSING)
     if not scored.any():
         raise ValueError(f"The tests have no symbols after t = {t:,}. Draw longer ones.")
-    chances = model._run(coded.codes, coded.bounds).chances[scored]
-    return accuracy(log_of(chances).sum(), len(chances), coded.size)
+    logs = model._run(coded.codes, coded.bounds).log_chances[scored]
+    return accuracy(logs.sum(), len(logs), coded.size)
 
 
 def source_accuracy(source: Any, tests: Sequence[Any], horizon: int = 20) -> Floats | None:
@@ -51,7 +51,7 @@ def source_accuracy(source: Any, tests: Sequence[Any], horizon: int = 20) -> Flo
     times, ahead = _times(coded), np.ones(horizon)
     if len(times) == 0:
         raise ValueError("The tests have no symbols. Draw longer ones.")
-    logs = log_of(source._run(coded.codes, coded.bounds).chances)
+    logs = source._run(coded.codes, coded.bounds).log_chances
     totals, symbols = (
         np.convolve(np.bincount(times, each), ahead)[horizon - 1 :].tolist()
         for each in (logs, coded.codes != MISSING)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.oom.core.process import log_of
 from workbench.oom.symbols import MISSING, encode
 from workbench.plots import theme
 from workbench.plots.theme import Figure, axis, dots, figure, line
@@ -22,12 +21,12 @@ def along(model: Any, sequences: list[list[Any]]) -> pd.DataFrame:
     """
     coded, lengths = encode(sequences, model.alphabet, ends=model.ends), list(map(len, sequences))
     read = coded.codes < len(model.alphabet)
-    chances = model._run(coded.codes, coded.bounds).chances[read]
+    logs = model._run(coded.codes, coded.bounds).log_chances[read]
     table = pd.DataFrame({"sequence": np.repeat(np.arange(len(lengths)) + 1, lengths)})
     table["position"] = np.arange(len(table)) + 1 - np.repeat(np.cumsum(lengths) - lengths, lengths)
     table["symbol"] = pd.Series(chain.from_iterable(sequences), dtype=object)
     missing = coded.codes[read] == MISSING
-    table["surprise"] = np.where(missing, np.nan, 0.0 - log_of(np.minimum(chances, 1)))
+    table["surprise"] = np.where(missing, np.nan, 0.0 - np.minimum(logs, 0))
     if hasattr(model, "decode"):
         with suppress(ValueError):
             table["state"] = np.concatenate(model.decode(sequences))
