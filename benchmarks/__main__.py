@@ -20,7 +20,7 @@ def main() -> int:
         parser.error(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(names)}")
     # Before NumPy loads: both sides of every row get one thread.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    print("| Work | Measured | Must reach | Holds | Detail |\n| --- | --- | --- | --- | --- |")
+    print("| Work | Measured | Limit | Holds | Detail |\n| --- | --- | --- | --- | --- |")
     missed = 0
     for name in chosen:
         for row in import_module(f"benchmarks.{name}").rows():

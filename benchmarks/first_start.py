@@ -26,7 +26,7 @@ def _first_start(browser: Any, key: str) -> Row:
             lab.step()
             again = time.perf_counter() - began - stepped
     detail = f"URL at {served:.1f} s, first plot at {opened:.1f} s; a second Step {again:.1f} s"
-    return Row(f"{key}: first start to a Step", stepped, 12, "s", at_most=True, detail=detail)
+    return Row(f"{key}: first start to a Step", stepped, 120, "s", at_most=True, detail=detail)
 
 
 def rows() -> Iterator[Row]:

@@ -10,7 +10,7 @@ from statistics import median
 
 @dataclass(frozen=True)
 class Row:
-    """One measured figure beside its target. With ``at_most``, lower is better."""
+    """One measured figure beside its limit. With ``at_most``, lower is better."""
 
     work: str
     value: float
