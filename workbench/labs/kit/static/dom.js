@@ -49,7 +49,7 @@ function uniqueId() {
 // Ctrl+S is repeated on the page's body, where only JupyterLab's general shortcuts apply.
 function confineKey(event) {
   event.stopPropagation();
-  if (!event.ctrlKey && !event.metaKey) return;
+  if (inVoila() || !(event.ctrlKey || event.metaKey)) return;
   if (!document.body.dispatchEvent(new KeyboardEvent(event.type, event))) event.preventDefault();
 }
 
