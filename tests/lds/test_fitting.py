@@ -115,7 +115,10 @@ def test_a_fixed_k_lim_that_is_too_small_is_named_and_the_best_model_is_kept():
     result = lds.fit(y, n_x=4, method="asos", k_lim=2)
     assert result.stop_reason == "failed"
     assert "k_lim = 2 is too small" in result.message
-    assert result.log_likelihood == result.history["log_likelihood"].max()
+    best = result.history["log_likelihood"].idxmax()
+    assert_array_equal(
+        result.model.A, lds.fit(y, n_x=4, method="asos", k_lim=2, max_iter=best).model.A
+    )
     assert result.model.log_likelihood(y) == pytest.approx(result.log_likelihood)
 
 
@@ -212,9 +215,11 @@ def test_iterate_yields_the_models_that_fit_passes_through():
         assert_array_equal(steps[n].model.A, shorter.model.A)
         assert steps[n].best().log_likelihood == shorter.log_likelihood
         assert len(steps[n].best().history) == n + 1
-        assert steps[n].estimate == pytest.approx(steps[n].model.log_likelihood(Y), abs=1e-2)
+        assert steps[n].model.log_likelihood(Y) == pytest.approx(shorter.log_likelihood)
+        # EM's own start is fitted to the first rows, which is worth about a nat for each state.
+        assert -0.01 < steps[n].estimate - shorter.log_likelihood < 8
     assert np.isnan(steps[3].log_likelihood)
-    assert drain(lds.iterate(Y, n_x=4, max_iter=7)).log_likelihood == steps[7].log_likelihood
+    assert drain(lds.iterate(Y, n_x=4, max_iter=7)).log_likelihood == shorter.log_likelihood
 
 
 def test_a_fit_that_overfits_until_it_breaks_down_says_so():

@@ -1,5 +1,7 @@
 """The E-step and the M-step by hand, and a student's smoother in a fit and in the race."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,8 @@ from workbench import lds
 
 SOURCE = lds.oscillators(3, 2, radius=0.9)
 Y = [5, -300] + SOURCE.sample(400) * [1, 100]
-START = lds.fit(Y, n_x=3, init="random", max_iter=1).model
+# As if it were written down by hand.
+START = replace(lds.fit(Y, n_x=3, init="random", max_iter=1).model, learned=None)
 NAMES = ("A", "C", "Q", "R", "mean0", "cov0", "offset")
 
 

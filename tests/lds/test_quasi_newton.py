@@ -33,9 +33,9 @@ def test_the_finish_never_descends_and_keeps_the_constraints():
 def test_the_finish_passes_squarem_where_em_crawls(monkeypatch):
     # Rounding decides which local maximum a single fit ends on, so several systems are fitted.
     series = [lds.random_system(6, 3, seed=seed).sample(6000) for seed in range(7)]
-    finished = [lds.fit(y, n_x=8).log_likelihood for y in series]
+    finished = [lds.fit(y, n_x=8).history["log_likelihood"].max() for y in series]
     monkeypatch.setattr(stepper, "FINISH_FROM", np.inf)
-    crawled = [lds.fit(y, n_x=8).log_likelihood for y in series]
+    crawled = [lds.fit(y, n_x=8).history["log_likelihood"].max() for y in series]
     assert np.median(np.subtract(finished, crawled)) > 2
 
 

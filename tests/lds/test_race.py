@@ -29,7 +29,9 @@ def test_each_lane_is_the_fit_of_its_method_from_the_same_start():
         alone = fit(Y, n_x=4, max_iter=5, tol=0, seed=3, **options)
         np.testing.assert_allclose(lane.model.A, alone.model.A, atol=1e-10)
         assert [score[0] for score in lane.scores] == [0, 1, 2, 3, 4, 5]
-        assert lane.scores[-1][2] == pytest.approx(lane.model.log_likelihood(Y) / len(Y), abs=1e-10)
+        climbed = alone.history["log_likelihood"].iloc[-1]
+        assert lane.scores[-1][2] == pytest.approx(climbed / len(Y), abs=1e-10)
+        assert lane.model.log_likelihood(Y) == pytest.approx(alone.log_likelihood, abs=0.1)
     assert race.history.query("iteration == 0")["log_likelihood"].nunique() == 1
     assert "SS-EM: 5 iterations" in repr(race)
 

@@ -76,7 +76,11 @@ def test_the_likelihood_parts_and_forecast_of_a_trend_and_season_are_statsmodels
     )
     ahead, own = theirs.get_forecast(8, exog=u[rows:]), m.forecast(y, 8, inputs=u)
     assert np.hstack(own.interval()) == approx(ahead.conf_int() + m.offset, abs=1e-4)
-    # The search's own filter leaves out only the first value's density.
+    # The search's own filter leaves out only the first value's density. Its start is narrower,
+    # as it need not allow for another stretch.
+    wandered = np.diag(rows * np.diag(m.Q) * (np.arange(m.n_x) > 0))
+    peer.ssm.initialize_known(np.zeros(6), np.pad(m.cov0 - wandered, (0, 1)))
+    theirs = peer.filter(theirs.params)
     first = theirs.llf_obs[0]
     assert result.history["estimate"].iloc[-1] == approx(theirs.llf - first, abs=0.05)
 

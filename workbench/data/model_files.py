@@ -17,7 +17,8 @@ from workbench.data.files import File, PathOrFile, Refusal, npy_header, parsing
 
 FORMAT = "oom-lds-workbench"
 # Version 2 adds an LDS's B, D and input names. A file is written in the lowest version that holds
-# it, so that a release that reads only version 1 still opens whatever has no inputs.
+# it, so that a release that reads only version 1 still opens whatever has no inputs. A setting
+# that a reader can do without needs no new version: it goes in `_OPTIONAL`.
 VERSION = 2
 
 
@@ -39,6 +40,7 @@ _KINDS = {
     "online-lds": _Kind(lds.OnlineLDS, (), ("columns",)),
 }
 _DRIVEN = _Kind(lds.LDS, (*_KINDS["lds"].arrays, "B", "D"), ("columns", "input_columns"))
+_OPTIONAL = {"lds": ("learned",)}
 
 
 def save(thing: Any, path: PathOrFile) -> None:
@@ -54,6 +56,7 @@ def save(thing: Any, path: PathOrFile) -> None:
     name, thing = _kind_of(thing)
     kind = _DRIVEN if getattr(thing, "n_u", 0) else _KINDS[name]
     settings = {key: labels.to_json(getattr(thing, key)) for key in kind.settings}
+    settings |= {key: getattr(thing, key) for key in _OPTIONAL.get(name, ())}
     header: dict[str, Any] = {
         "format": FORMAT,
         "version": 2 if kind is _DRIVEN else 1,
@@ -89,6 +92,7 @@ def load(path: PathOrFile) -> Any:
         kind = _declared_kind(file.name, arrays)
         details = json.loads(str(arrays["details"]))
         settings = {key: labels.from_json(details[key]) for key in kind.settings}
+        settings |= {key: details.get(key) for key in _OPTIONAL.get(str(arrays["kind"]), ())}
         if not kind.arrays:
             return kind.cls._restore(*settings.values(), arrays)
         if absent := [key for key in kind.arrays if key not in arrays]:

@@ -75,7 +75,9 @@ def fit(
         The start. An LDS also fixes ``n_x``.
     learn : "all" or tuple of str
         Which of "A", "B", "C", "D", "Q", "R", "mean0", "cov0" and "offset" to learn. The rest keep
-        the start's values. Unless ``init`` is an LDS, a B or D that is left out is zero.
+        the start's values. Unless ``init`` is an LDS, a B or D that is left out is zero. A learned
+        "cov0" is widened to suit any stretch of the process. It stays as textbook EM leaves it
+        only if ``init`` is a model of your own, and you also name a method or what to learn.
     diagonal : tuple of str
         Which of "Q", "R" and "cov0" to keep diagonal.
     accelerate : bool or "auto"

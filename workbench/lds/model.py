@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,8 @@ from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.inference import estimates, frequency, kalman, outliers, sampling
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.inference.tracker import Tracker
-from workbench.lds.observations import SeriesSet, as_inputs, as_series, is_labelled
+from workbench.lds.learned import Learned
+from workbench.lds.observations import SeriesSet, as_continuation, as_inputs, as_series, is_labelled
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import Forecast, States, Whiteness, labelled
 from workbench.lds.validation import (
@@ -58,6 +59,8 @@ class LDS(Summarised):
         default. Without inputs, both are None.
     input_columns : list of str, optional
         The inputs' names, by which a DataFrame of inputs is matched.
+    learned : tuple, optional
+        `fit` sets it. ``learned.parameters`` is the count that `aic` and `bic` charge for.
 
     Notes
     -----
@@ -87,6 +90,7 @@ class LDS(Summarised):
     B: Floats | None
     D: Floats | None
     input_columns: tuple[str, ...] | None
+    learned: Learned | None
 
     def __init__(
         self,
@@ -102,6 +106,7 @@ class LDS(Summarised):
         B: ArrayLike | None = None,
         D: ArrayLike | None = None,
         input_columns: Iterable[Hashable] | None = None,
+        learned: Iterable[Any] | None = None,
     ) -> None:
         A, C = np.atleast_1d(real_array("A", A)), real_array("C", C)
         n = len(A)
@@ -120,6 +125,7 @@ class LDS(Summarised):
             B=B,
             D=D,
             input_columns=column_names("input_columns", input_columns, n_u, "column of B"),
+            learned=None if learned is None else Learned(*learned),
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -169,27 +175,61 @@ class LDS(Summarised):
         y += self.offset
         return y
 
-    def log_likelihood(self, y: Any, *, inputs: Any = None) -> float:
+    def log_likelihood(self, y: Any, *, inputs: Any = None, given: Any = None) -> float:
         """The exact log-likelihood of the observed cells.
 
         Parameters
         ----------
         y, inputs
             A series and any inputs, as the class describes them.
+        given : optional
+            The rows just before ``y``, which is then scored as their continuation. ``inputs``
+            must cover these rows, and then those of ``y``.
 
         Returns
         -------
         float
             In nats, summed over the rows.
         """
-        problems = self._problems(as_series(y, inputs))
+        if given is None:
+            problems = self._problems(as_series(y, inputs))
+        else:
+            past, series = map(self._problems, as_continuation(given, y, inputs))
+            problems = list(map(estimates.continuing, past, series))
         return sum(kalman.log_likelihood(*problem) for problem in problems)
+
+    def after(self, y: Any, *, inputs: Any = None) -> Any:
+        """The same system, starting where ``y`` ends: to filter, track, sample or simulate on.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        LDS
+            Its ``mean0`` and ``cov0`` are those of the next row's state.
+
+        Examples
+        --------
+        >>> from workbench import lds
+        >>> lds.LDS(A=0.5, C=1, Q=1, R=1).after([4.0]).mean0.round(2).tolist()
+        [1.0]
+        """
+
+        def one(problem: Problem, _: pd.Index | None) -> LDS:
+            p = estimates.continuing(problem, problem).p
+            return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0))
+
+        return self._each(as_series(y, inputs), one)
 
     def aic(self, y: Any, *, inputs: Any = None) -> float:
         """Akaike's criterion, 2k − 2 log-likelihood. Lower is better.
 
-        k = 2 N_x N_y + N_y (N_y + 3) / 2 + N_u (N_x + N_y) counts the parameters that data can
-        tell apart: those of the steady filter, less a change of basis, and the offset.
+        k counts the parameters that the fit learned, and that data can tell apart. For a model
+        made by hand it is the most that there can be: 2 N_x N_y + N_y (N_y + 3) / 2 +
+        N_u (N_x + N_y), those of the steady filter, less a change of basis, and the offset.
 
         Parameters
         ----------
@@ -200,7 +240,7 @@ class LDS(Summarised):
         -------
         float
         """
-        return 2 * self._free_parameters - 2 * self.log_likelihood(y, inputs=inputs)
+        return 2 * self._charged - 2 * self.log_likelihood(y, inputs=inputs)
 
     def bic(self, y: Any, *, inputs: Any = None) -> float:
         """k ln T − 2 log-likelihood, with the k of `aic` and T rows. Lower is better.
@@ -215,7 +255,7 @@ class LDS(Summarised):
         float
         """
         series = as_series(y, inputs)
-        return self._free_parameters * math.log(series.rows) - 2 * self.log_likelihood(series)
+        return self._charged * math.log(series.rows) - 2 * self.log_likelihood(series)
 
     def filter(self, y: Any, *, inputs: Any = None) -> Any:
         """The Kalman filter: each row's state, given the rows up to it.
@@ -344,12 +384,15 @@ class LDS(Summarised):
     def whiteness(self, y: Any, lags: int | None = None, *, inputs: Any = None) -> Whiteness:
         """Test whether the one-step errors are uncorrelated, as they are under the right model.
 
+        A fit makes its own data's errors look white. So on those data, the test loses up to a
+        degree of freedom for each learned parameter of the dynamics.
+
         Parameters
         ----------
         y, inputs
             A series and any inputs, as the class describes them. Several are pooled.
         lags : int, optional
-            By default 20, or a fifth of a short series.
+            By default 20, or a fifth of a short series, or more if the model is large.
 
         Returns
         -------
@@ -358,10 +401,12 @@ class LDS(Summarised):
         """
         series = as_series(y, inputs)
         longest = max(map(len, series.arrays))
+        spent = self.learned.dynamic if self.learned and self.learned.is_from(series) else 0
         if lags is None:
-            lags = min(max(longest // 5, 1), 20)
+            enough = min(math.ceil(2 * spent / self.n_y**2), longest // 2)
+            lags = max(min(longest // 5, 20), enough, 1)
         lags = whole_number("lags", lags, 1, max(longest - 1, 1))
-        values, band, p_value = estimates.whiteness(self._problems(series), lags)
+        values, band, p_value = estimates.whiteness(self._problems(series), lags, spent)
         index = None if series.columns is None else pd.RangeIndex(1, lags + 1, name="lag")
         return Whiteness(labelled(values, index, series.columns), float(band), p_value)
 
@@ -494,6 +539,10 @@ class LDS(Summarised):
     def _free_parameters(self) -> int:
         n, m = self.n_x, self.n_y
         return 2 * n * m + m * (m + 3) // 2 + self.n_u * (n + m)
+
+    @property
+    def _charged(self) -> int:
+        return self.learned.parameters if self.learned else self._free_parameters
 
     def _outliers(self, series: SeriesSet) -> pd.DataFrame:
         errors = partial(estimates.innovations, standardised=False)

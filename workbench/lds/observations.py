@@ -91,6 +91,31 @@ def as_series(y: Any, inputs: Any = None, ahead: int = 0) -> SeriesSet:
     return replace(series, inputs=u)
 
 
+def as_continuation(past: Any, y: Any, inputs: Any) -> tuple[SeriesSet, SeriesSet]:
+    """Two stretches, of which ``y`` follows ``past``. The inputs cover one and then the other."""
+    named = inputs if _are_names(inputs) else None
+    first, second = as_series(past, named), as_series(y, named)
+    if len(first.arrays) != len(second.arrays):
+        raise ValueError(
+            f"There are {len(second.arrays)} series, but given has {len(first.arrays)}. "
+            "Give a list, with the earlier rows of each series."
+        )
+    if inputs is None or named is not None:
+        return first, second
+    u, cuts = as_inputs(inputs), list(map(len, first.arrays))
+    wanted = [cut + len(rows) for cut, rows in zip(cuts, second.arrays, strict=True)]
+    if (lengths := list(map(len, u.arrays))) != wanted:
+        raise ValueError(
+            f"The inputs have {sum(lengths):,} rows, not {sum(wanted):,}. For each series, give "
+            "the inputs of the rows in given, and then those of its own."
+        )
+    before, after = zip(*map(np.split, u.arrays, ([cut] for cut in cuts)), strict=True)
+    return (
+        replace(first, inputs=replace(u, arrays=list(before))),
+        replace(second, inputs=replace(u, arrays=list(after))),
+    )
+
+
 def as_inputs(inputs: Any) -> SeriesSet:
     """Inputs, in any form that a series may have, but with no missing value."""
     u = _converted(inputs, "input series")

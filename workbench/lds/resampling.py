@@ -1,7 +1,7 @@
 """How sure a fit is: the parametric bootstrap."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,14 +17,16 @@ from workbench._common.summary import Summarised
 from workbench.lds import structural
 from workbench.lds.em.records import Fit
 from workbench.lds.fitting import fit
-from workbench.lds.inference import frequency
+from workbench.lds.inference import estimates, frequency, sampling
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.results import Forecast, Table, tails
-from workbench.lds.validation import channel_order, time_step
+from workbench.lds.validation import channel_order, input_order, time_step
 
 # In nats an iteration. A refit stops far inside the sampling error, which is worth whole nats.
 _LEAST_GAIN = 1e-3
+# The rows from which a series' first state is estimated.
+_HEAD = 200
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -203,8 +205,8 @@ def bootstrap(
 ) -> Resampled:
     """Find how sure a fit is, by fitting it again to samples of its own model.
 
-    Each sample has the lengths, the gaps and the inputs of the data. N_x and any structure are
-    kept as they were chosen, so the intervals take that choice as right.
+    Each sample has the lengths, the gaps, the inputs and the start of the data. N_x and any
+    structure are kept as they were chosen, so the intervals take that choice as right.
 
     Parameters
     ----------
@@ -260,23 +262,32 @@ def refits(
     if jobs != -1:
         whole_number("jobs, unless it is -1,", jobs, 1)
     series, seed = as_series(y, inputs), whole_number("seed", seed, 0)
-    result.model._problems(series)
+    sources = [_starting_like(result.model, each) for each in result.model._problems(series)]
     draws = range(whole_number("n", n, 2))
     return Parallel(jobs, return_as="generator")(
-        delayed(_refit)(result, series, (seed, draw)) for draw in draws
+        delayed(_refit)(result, series, sources, (seed, draw)) for draw in draws
     )
 
 
-def _refit(result: Fit, series: SeriesSet, seed: tuple[int, int]) -> LDS:
+def _starting_like(model: LDS, problem: estimates.Problem) -> LDS:
+    """The model, with the first state of this series: a cooling curve's samples start as hot."""
+    head = problem._replace(y=problem.y[:_HEAD])
+    cov0 = sampling.semidefinite(estimates.state_covariances(head, True)[0])
+    return replace(model, mean0=estimates.state_means(head, True)[0], cov0=cov0)
+
+
+def _refit(result: Fit, series: SeriesSet, sources: list[LDS], seed: tuple[int, int]) -> LDS:
     model, settings = result.model, result.settings
     order = np.argsort(channel_order(model.n_y, model.columns, series))
     given = series.inputs
-    inputs = given and [pd.DataFrame(u, columns=given.columns) for u in given.arrays]
+    u_order = np.argsort(input_order(model.n_u, model.input_columns, given))
+    names = model.input_columns
+    inputs = given and [pd.DataFrame(u[:, u_order], columns=names) for u in given.arrays]
     seeds = np.random.SeedSequence(seed).generate_state(len(series.arrays)).tolist()
     samples = []
     for number, y in enumerate(series.arrays):
         u = inputs[number] if inputs else None
-        sample = model.sample(len(y), seed=seeds[number], inputs=u)
+        sample = sources[number].sample(len(y), seed=seeds[number], inputs=u)
         sample[np.isnan(y[:, order])] = np.nan
         samples.append(pd.DataFrame(sample, columns=model.columns) if model.columns else sample)
     if settings.get("structure") == "structural":

@@ -96,7 +96,6 @@ class Whiteness(Summarised):
         White noise keeps 95% of the autocorrelations within ± this.
     p_value : float
         Of the multivariate portmanteau test. A small value says that the model misses structure.
-        On the rows that the model was fitted to, it errs on the high side.
     """
 
     autocorrelation: Table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench._common.arrays import Floats, for_kernel
-from workbench._common.limits import CHANNELS
+from workbench._common.limits import CHANNELS, INPUTS
 from workbench.lds._linalg.rows import Rows, lazy, side_by_side
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
@@ -101,7 +101,7 @@ def _check_inputs(inputs: SeriesSet, mean: Floats, spread: Floats) -> None:
 
 
 def check_shape(data: SeriesSet) -> None:
-    """Refuse a series that lies on its side, or has too many channels to learn from."""
+    """Refuse a series that lies on its side, or has too many channels or inputs to learn from."""
     rows, n_y = data.rows, data.n_y
     shape = f"The series has {rows:,} row{'s' * (rows > 1)} and {n_y:,} columns"
     if n_y > max(4 * rows, 30) or (n_y > rows and (rows < 3 or n_y > CHANNELS)):
@@ -112,6 +112,11 @@ def check_shape(data: SeriesSet) -> None:
     if n_y > CHANNELS:
         raise ValueError(
             f"{shape}, and the limit is {CHANNELS:,} columns. Keep fewer, or learn from their "
+            "leading principal components."
+        )
+    if data.n_u > INPUTS:
+        raise ValueError(
+            f"There are {data.n_u:,} inputs, and the limit is {INPUTS:,}. Keep fewer, or use their "
             "leading principal components."
         )
 

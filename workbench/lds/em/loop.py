@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from workbench._common.arrays import Floats
+from workbench.lds.em.first_state import change_in_log_likelihood
 from workbench.lds.em.options import as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
 from workbench.lds.inference.outliers import remark
+from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 
 # In nats a row: a fall of the exact value that ends a fit, if there is no more exact E-step.
@@ -33,6 +35,7 @@ class _Point(NamedTuple):
     estimate: float
     log_likelihood: float
     parameters: Parameters
+    moments: Floats | None = None
 
 
 class Loop:
@@ -44,6 +47,7 @@ class Loop:
         self._history: list[tuple[int, float, float, float]] = []
         self._estimates: list[float] = []
         self._latest = self._best = _Point(0, seconds, math.nan, math.nan, stepper.parameters)
+        self._first = self._best
         self._failure = ""
         self._outliers: pd.DataFrame | None = None
         self.stop_reason: str | None = None
@@ -54,7 +58,8 @@ class Loop:
         number, seconds = stepper.iteration, self._seconds_to_start + stepper.seconds
         try:
             stepper.step()
-            point = _Point(number, seconds, stepper.estimate, math.nan, stepper.evaluated)
+            state = stepper.evaluated, stepper.moments if number else None
+            point = _Point(number, seconds, stepper.estimate, math.nan, *state)
             self._estimates.append(point.estimate)
             reason = stop_reason(
                 self._estimates,
@@ -63,7 +68,7 @@ class Loop:
                 window=stepper.window,
             )
         except Failure as failure:
-            point = _Point(number, seconds, math.nan, math.nan, stepper.parameters)
+            point = _Point(number, seconds, math.nan, math.nan, stepper.parameters, stepper.moments)
             reason = "max_iter" if number == options.max_iter else "failed"
             self._failure = str(failure)
         if reason or self._is_due(number):
@@ -72,8 +77,9 @@ class Loop:
             if reason != "failed" and number < options.max_iter:
                 reason = self._audit(point, reason)
         self._latest, self.stop_reason = point, reason
+        self._first = self._first if number else point
         self._history.append(point[:4])
-        model = partial(stepper.units.model, point.parameters)
+        model = partial(self._model, point)
         return Iteration(*point[:4], model, partial(self._checked_fit, point, self._best))
 
     def fit(self) -> Fit:
@@ -81,6 +87,20 @@ class Loop:
         if not self._history:
             return self._checked_fit(self._latest, self._best)
         return self._fit(self._latest, self._best, self.stop_reason or "interrupted")
+
+    def _model(self, point: _Point) -> LDS:
+        return self._stepper.model_of(self._stepper.with_start(point.parameters, point.moments))
+
+    def _outcome(self, best: _Point) -> tuple[LDS, float]:
+        """The model that the user gets, with its start for any stretch, and its log-likelihood."""
+        stepper, fitted, value = self._stepper, best.parameters, best.log_likelihood
+        if (p := stepper.with_start(fitted, best.moments)) is not fitted:
+            value += sum(change_in_log_likelihood(fitted, p, y) for y in self._data.series)
+        # An earlier fit has such a start already, so going on from it must lose nothing.
+        init, first = stepper.options.init, self._first
+        if isinstance(init, LDS) and init.learned and first.log_likelihood > value:
+            p, value = first.parameters, first.log_likelihood
+        return stepper.model_of(p), value
 
     def _checked_fit(self, point: _Point, best: _Point) -> Fit:
         if math.isnan(point.log_likelihood):
@@ -121,7 +141,7 @@ class Loop:
         history = pd.DataFrame(rows, columns=_Point._fields[:4])
         ending = self._failure if reason == "failed" else _ENDINGS[reason].format(last.iteration)
         stepper, expectation = self._stepper, self._stepper.expectation
-        model = stepper.units.model(best.parameters)
+        model, value = self._outcome(best)
         settings = as_settings(stepper.options, bool(model.n_u), n_x=model.n_x)
         method = expectation.own.label if expectation.own else expectation.plan.used
         if self._outliers is None:
@@ -130,7 +150,7 @@ class Loop:
         message = " ".join([ending, *remarks]).strip()
         extras = self._singular_values, self._outliers
         used: dict[str, Any] = {"method": method, "k_lim": expectation.plan.lags}
-        return Fit(model, best.log_likelihood, settings, reason, message, history, *extras, **used)
+        return Fit(model, value, settings, reason, message, history, *extras, **used)
 
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan
@@ -144,6 +164,8 @@ class Loop:
             yield stepper.remedy()
         if best.log_likelihood - last.log_likelihood > DISAGREEMENT * self._data.rows:
             yield f"The model is that of iteration {best.iteration:,}, the best checked."
+        if best.iteration and stepper.keeps_start and "cov0" in stepper.options.learn:
+            yield "mean0 and cov0 are fitted to the first rows, so score later rows with given=."
         if stepper.floor_bound:
             yield (
                 f"R is held at its floor ({self._data.floor:.1g} in standardised units): "

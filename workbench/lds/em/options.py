@@ -1,7 +1,7 @@
 """The arguments of `fit`, checked."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from types import SimpleNamespace
@@ -36,6 +36,9 @@ class Options:
     structure: str = "free"
     period: int | Literal["auto"] | None = None
 
+    def learns_all(self, has_inputs: bool) -> bool:
+        return self.learn >= set(LEARNABLE) - (set() if has_inputs else {"B", "D"})
+
 
 def _auto_or_number(name: str, value: object, high: int) -> int | Literal["auto"]:
     if isinstance(value, str) and value == "auto":
@@ -52,6 +55,11 @@ def _orders(n_x: Any) -> int | Literal["auto"] | tuple[int, ...]:
 
 
 def _names(argument: str, value: Any, choices: tuple[str, ...]) -> frozenset[str]:
+    if isinstance(value, Mapping):
+        raise ValueError(
+            f"{argument} takes the names of whole arrays, such as {choices[:2]}, not a dict. "
+            "A mask of single entries is not supported."
+        )
     names = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return frozenset(one_of(f"Each name in {argument}", name, choices) for name in names)
 
@@ -114,7 +122,7 @@ def _with_structure(options: Options, structure: Any, period: Any, has_inputs: b
         period = whole_number("period, unless it is 'auto' or None,", period, 2)
     is_set = {name: getattr(options, name) != "auto" for name in ("n_x", "method", "k_lim")}
     is_set["init"] = options.init != "subspace"
-    is_set["learn"] = bool(set(LEARNABLE) - options.learn - (set() if has_inputs else {"B", "D"}))
+    is_set["learn"] = not options.learns_all(has_inputs)
     is_set["diagonal"] = bool(options.diagonal)
     named = [name for name in ("init", *is_set) if is_set[name]]
     if named and structure == "structural":

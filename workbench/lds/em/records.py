@@ -20,7 +20,8 @@ class Fit(Summarised):
     Attributes
     ----------
     model : LDS
-        The best model that was checked against the exact log-likelihood.
+        The best model that was checked against the exact log-likelihood. Its ``mean0`` and
+        ``cov0`` suit any stretch of the process, not only these data's first rows.
     log_likelihood : float
         Its exact log-likelihood, in nats, summed, in the data's units.
     settings : dict
@@ -38,6 +39,7 @@ class Fit(Summarised):
     history : DataFrame
         ``iteration``, ``seconds`` (cumulative compute time, without the checks), ``estimate``
         (the E-step's own log-likelihood) and ``log_likelihood`` (exact; NaN where not checked).
+        EM fits the first state to the first rows, so its values lie a few nats above the model's.
     singular_values : array or None
         The canonical correlations between past and future. They drop after the true order.
     outliers : DataFrame
@@ -137,7 +139,7 @@ class Iteration:
 
     @cached_property
     def model(self) -> LDS:
-        """This iteration's model, in the data's units."""
+        """This iteration's model, in the data's units, and with a start for any stretch."""
         return self._model()
 
     def best(self) -> Fit:

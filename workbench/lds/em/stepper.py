@@ -3,13 +3,17 @@
 import math
 import time
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
+from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
 from workbench._common.interrupts import uninterrupted
 from workbench._common.threads import one_blas_thread
+from workbench.lds import learned
 from workbench.lds.em.acceleration import Squarem
+from workbench.lds.em.first_state import for_any_stretch
 from workbench.lds.em.mstep import Indefinite, maximise
 from workbench.lds.em.options import Options
 from workbench.lds.em.quasi_newton import QuasiNewton
@@ -52,9 +56,13 @@ class Stepper:
     evaluated, estimate
         The parameters of the latest accepted E-step, one step behind ``parameters``, and that
         E-step's own log-likelihood of them, in the data's units. ASOS's is not exact.
+    moments
+        That E-step's mean of E[r rᵀ], where r is the state and then the inputs.
     seconds
         Compute time so far. It includes ASOS's precomputation, and no pause.
     """
+
+    moments: Floats | None = None
 
     def __init__(
         self,
@@ -94,7 +102,31 @@ class Stepper:
 
     @property
     def model(self) -> LDS:
-        return self.units.model(self.parameters)
+        return self.model_of(self.with_start(self.parameters, self.moments))
+
+    def with_start(self, p: Parameters, moments: Floats | None) -> Parameters:
+        """``p`` with the start that the user gets. Without ``moments``, it stays as it is."""
+        options, data = self.options, self.units.data
+        if moments is None or "cov0" not in options.learn or self.keeps_start:
+            return p
+        # A simulation from the inputs sets out from mean0.
+        keep_mean = "mean0" not in options.learn or bool(data.source.inputs)
+        p = for_any_stretch(p, moments, data, keep_mean)
+        return p._replace(cov0=np.diag(np.diag(p.cov0))) if "cov0" in options.diagonal else p
+
+    def model_of(self, p: Parameters) -> LDS:
+        """``p`` in the data's units, with a record of what was learned."""
+        options, series = self.options, self.units.data.source
+        names = options.learn if self.keeps_start else options.learn - {"mean0", "cov0"}
+        record = learned.of_free_model(series, len(p.A), names, options.diagonal)
+        return replace(self.units.model(p), learned=record)
+
+    @property
+    def keeps_start(self) -> bool:
+        """Whether the user wrote down a model, and picked a method or what to learn."""
+        options, inputs = self.options, bool(self.units.data.source.inputs)
+        picked = options.method != "auto" or not options.learns_all(inputs)
+        return picked and isinstance(options.init, LDS) and not options.init.learned
 
     @property
     def window(self) -> int:
@@ -182,6 +214,7 @@ class Stepper:
         elif proposed:
             self._squarem.judge(accepted=True)
         self.evaluated, self.estimate, self._trying = p, estimate, None
+        self.moments = stats.rr / stats.rows
         self.iteration += 1
         return True
 

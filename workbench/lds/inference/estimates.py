@@ -109,16 +109,21 @@ def innovations(problem: Problem, standardised: bool) -> Floats:
     return errors
 
 
+def continuing(past: Problem, problem: Problem) -> Problem:
+    """``problem``, with the first state that follows the last row of ``past``."""
+    end = deque(_filtered(past), maxlen=1)[0].after
+    return problem._replace(p=problem.p._replace(mean0=end.mean, cov0=end.cov))
+
+
 def forecast(problem: Problem, inputs: Floats) -> tuple[Floats, Floats]:
     """The means and covariances of the next observations: the filter, run on over missing rows.
 
     ``inputs`` has a row for each step ahead, and no columns if the model has no inputs.
     """
     p = problem.p
-    end = deque(_filtered(problem), maxlen=1)[0].after
     steps, m = len(inputs), len(p.C)
     unseen = np.hstack([np.full((steps, m), np.nan), inputs])
-    future = Problem(p._replace(mean0=end.mean, cov0=end.cov), unseen, problem.offset)
+    future = continuing(problem, problem._replace(y=unseen))
     means, covs = np.empty((steps, m)), np.empty((steps, m, m))
     for block in _filtered(future):
         means[block.rows] = problem.expected(block)
@@ -126,8 +131,11 @@ def forecast(problem: Problem, inputs: Floats) -> tuple[Floats, Floats]:
     return means, covs
 
 
-def whiteness(problems: list[Problem], lags: int) -> tuple[Floats, float, float]:
-    """Autocorrelations, their 95% band, and the p-value of Hosking's portmanteau statistic."""
+def whiteness(problems: list[Problem], lags: int, spent: int) -> tuple[Floats, float, float]:
+    """Autocorrelations, their 95% band, and the p-value of Hosking's portmanteau statistic.
+
+    ``spent`` is the number of parameters of the dynamics that were fitted to these series.
+    """
     m = len(problems[0].offset)
     own = np.zeros((lags + 1, m))
     cross, pairs = np.zeros((lags + 1, m, m)), np.zeros((lags + 1, m, m))
@@ -137,6 +145,8 @@ def whiteness(problems: list[Problem], lags: int) -> tuple[Floats, float, float]
         for block in _filtered(problem):
             e[block.rows], z[block.rows] = np.nan_to_num(_standardised(block)), block.z
             seen[block.rows] = ~np.isnan(block.y)
+            slot = block.slot[::-1][np.argmax(seen[block.rows][::-1].sum(axis=1))]
+            KC = block.B[slot].T @ block.G[slot]
         for k in range(min(lags + 1, len(z))):
             earlier = slice(len(z) - k)
             own[k] += np.einsum("ti,ti->i", e[k:], e[earlier])
@@ -154,8 +164,24 @@ def whiteness(problems: list[Problem], lags: int) -> tuple[Floats, float, float]
     precision = np.linalg.pinv(scores[0] / np.sqrt(np.outer(counts, counts)), hermitian=True)
     scores = scores[1:] / np.sqrt(np.maximum(pairs[1:], 1))
     statistic = np.sum(scores * (precision @ scores @ precision))
-    p_value = chdtrc(np.count_nonzero(pairs[1:]), statistic)
+    freedom = np.count_nonzero(pairs[1:]) - _freedom_lost(problem.p, KC, lags, spent)
+    p_value = chdtrc(max(freedom, 1), statistic)
     return own[1:] / np.where(own[0] > 0, own[0], 1), 1.96 / counts.min() ** 0.5, float(p_value)
+
+
+def _freedom_lost(p: Parameters, KC: Floats, lags: int, spent: int) -> float:
+    """Box and Pierce take one for each parameter, but that assumes short memories.
+
+    A parameter's effect on the errors decays as some mode λ does, so only the share 1 − |λ|^2lags
+    of it falls within the lags. A and C have N_x N_y parameters, which go with the modes of A. The
+    noises' go with those of the filter, A − AKC.
+    """
+    own, filtering = (
+        np.repeat(1 - np.minimum(np.abs(np.linalg.eigvals(M)), 1) ** (2 * lags), len(p.C))
+        for M in (p.A, p.A - p.A @ KC)
+    )
+    shares = np.r_[own if spent > len(own) else [], np.sort(filtering)[::-1]]
+    return float(shares[:spent].sum())
 
 
 def _standardised(block: Block) -> Floats:

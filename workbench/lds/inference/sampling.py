@@ -38,6 +38,12 @@ def root(S: Floats) -> Floats:
     return spread[:, None] * (vectors * np.sqrt(values)) @ vectors.T
 
 
+def semidefinite(S: Floats) -> Floats:
+    """The covariance S, without any negative eigenvalue that rounding gave it."""
+    half = root(S)
+    return half @ half.T
+
+
 @kernel
 def _drive(A: Floats, x: Floats, w: Floats) -> None:
     """Overwrite the noise w_t with x_t, where x_{t+1} = A x_t + w_t, and advance ``x``."""

@@ -85,7 +85,7 @@ class Lane(Summarised):
 
     @property
     def model(self) -> LDS:
-        """The model after the last complete iteration."""
+        """The model after the last complete iteration, with a start for any stretch, as a fit's."""
         return self._stepper.model
 
     @property

@@ -10,10 +10,11 @@ from scipy.linalg import block_diag
 
 from workbench._common.arrays import Floats
 from workbench.lds.inference.estimates import state_means
+from workbench.lds.learned import Learned
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.structural.channel import Channel, Point
-from workbench.lds.structural.forms import DAMPING, DRIFT, SLOPE, Form
+from workbench.lds.structural.forms import DAMPING, DRIFT, NOISE, SEASON, SLOPE, Form
 from workbench.lds.validation import channel_order
 
 # A state's role is one of these, or else its place in `Form.season_states`, a whole number.
@@ -68,17 +69,20 @@ def first_values(series: SeriesSet, count: int = 1) -> SeriesSet:
 
 
 def assemble(
+    series: SeriesSet,
     heads: SeriesSet,
     channels: Sequence[Channel],
     forms: Sequence[Form],
     points: Sequence[Point],
-    correlation: Floats,
+    correlation: Floats | None,
 ) -> LDS:
     """The channels side by side. ``heads`` is the data's `first_values`.
 
     Noises that play the same role in different channels have the given ``correlation``.
     """
-    blocks = [_block(*each) for each in zip(channels, forms, points, strict=True)]
+    rows, learned = max(map(len, series.arrays)), _learned(series, forms, correlation is not None)
+    correlation = np.eye(series.n_y) if correlation is None else correlation
+    blocks = [_block(*each, rows) for each in zip(channels, forms, points, strict=True)]
     A, C, q, r, cov0, D, spread = zip(*blocks, strict=True)
     roles, owners = _layout(forms)
     noise, shock = np.sqrt(r), np.sqrt(np.concatenate(q))
@@ -98,7 +102,17 @@ def assemble(
         D=np.array(D),
         columns=heads.names[0],
         input_columns=heads.names[1],
+        learned=learned,
     )
+
+
+def _learned(series: SeriesSet, forms: Sequence[Form], correlated: bool) -> Learned:
+    """Each channel learns its θ, its first level and its inputs' weights."""
+    m, places = series.n_y, [place for form in forms for place in form.learned]
+    parameters = len(places) + m * (1 + series.n_u) + correlated * m * (m - 1) // 2
+    # One variance only sets the errors' size, and two are those of the first row.
+    dynamic = sum(place not in (NOISE, DRIFT, SEASON) for place in places)
+    return Learned.of(series, parameters, dynamic)
 
 
 def _kept(form: Form) -> list[int]:
@@ -114,10 +128,11 @@ def _layout(forms: Sequence[Form]) -> tuple[Floats, Any]:
     return np.concatenate(roles), np.repeat(np.arange(len(forms)), list(map(len, roles)))
 
 
-def _block(data: Channel, form: Form, point: Point) -> tuple[Any, ...]:
+def _block(data: Channel, form: Form, point: Point, rows: int) -> tuple[Any, ...]:
     """One channel's A, C, Q, R, cov0 and D in the data's units, and a vague first level's variance.
 
-    Q and cov0 are diagonals.
+    Q and cov0 are diagonals. Another stretch may start after these ``rows``, so the start allows
+    for how far each state can have wandered by then.
     """
     model, kept, unit = form.models(point.theta[None])[0], _kept(form), data.units[0]
     A, scale = form.transition(model[1]), point.scale * unit**2
@@ -125,6 +140,9 @@ def _block(data: Channel, form: Form, point: Point) -> tuple[Any, ...]:
     cov0[2] += cov0[1] * (1 not in kept)
     r, D = scale * model[0], unit * point.weights / data.units[1:]
     spread = unit**2 * np.nanvar(data.z[:, 0] - data.z[:, 1:] @ point.weights)
+    lasting = 3 if DAMPING in form.learned else 2
+    cov0[lasting:] += rows * q[lasting:]
+    spread = max(spread, rows * q[0] + rows**2 * cov0[1])
     # A prior that is far vaguer than the noise would cost the filter its digits.
-    vague = np.clip(100 * spread, 100 * (r + q.sum()), 1e8 * (r + q.sum()) + cov0.sum())
+    vague = np.clip(100 * spread, 100 * (r + q.sum()), 1e12 * (r + q.sum()) + cov0.sum())
     return A[np.ix_(kept, kept)], form.waves[0, kept], q[kept], r, cov0[kept], D, vague

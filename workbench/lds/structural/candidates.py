@@ -78,8 +78,8 @@ class Contender:
         return Structure(self.forms, thetas, self.correlation is not None)
 
     def model_at(self, iteration: int) -> LDS:
-        correlation = np.eye(self.series.n_y) if self.correlation is None else self.correlation
-        return assemble(self.heads, self.channels, self.forms, self.points(iteration), correlation)
+        parts = self.channels, self.forms, self.points(iteration), self.correlation
+        return assemble(self.series, self.heads, *parts)
 
     @cached_property
     def model(self) -> LDS:
@@ -157,7 +157,7 @@ def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
     ----------
     result : Fit
     y, inputs
-        The sample, with its columns in the model's order.
+        The sample, with its columns and its inputs in the model's order.
 
     Returns
     -------
@@ -176,5 +176,5 @@ def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
     if series.inputs:
         usual = np.concatenate(series.inputs.arrays).mean(axis=0)
         offset = offset + (old._parameters.D - new._parameters.D) @ usual
-    learned = {name: getattr(new, name) for name in ("A", "Q", "R", "D")}
-    return LDS(**vars(old) | learned | {"offset": offset})
+    arrays = {name: getattr(new, name) for name in ("A", "Q", "R", "D")}
+    return replace(old, **arrays, offset=offset, learned=new.learned)

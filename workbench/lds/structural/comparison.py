@@ -82,13 +82,15 @@ def _overtakes(stepper: Stepper, rival: Contender) -> bool:
     """Whether a short fit of the free model scores better than ``rival``."""
     # Its start is learned, so it can match as many first values as it has states.
     series, before = rival.series, -math.inf
-    heads = first_values(series, math.ceil(stepper.model.n_x / series.n_y / len(series.arrays)))
+    heads = first_values(
+        series, math.ceil(len(stepper.parameters.A) / series.n_y / len(series.arrays))
+    )
     target = rival.score(heads)
     with suppress(Failure):
         for check in _CHECKS:
             while stepper.iteration < check:
                 stepper.step()
-            model = stepper.model
+            model = stepper.units.model(stepper.parameters)
             now = score(model, _parameters(model, max(map(len, series.arrays))), series, heads)
             if now >= target or target - now > 20 * (now - before):
                 return now >= target
