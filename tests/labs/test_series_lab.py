@@ -216,12 +216,35 @@ def test_a_forecast_takes_future_inputs_from_the_last_rows_or_holds_them(planned
 
 
 @pytest.mark.parametrize("key", ["series", "em-race"])
-@pytest.mark.parametrize(
-    "bad", [3.0, 2 * FLOWS["in"], FLOWS["out"].drop(5)], ids=["constant", "repeated", "missing"]
-)
+@pytest.mark.parametrize("bad", [3.0, 2 * FLOWS["in"]], ids=["constant", "repeated"])
 def test_a_bad_input_is_named_with_its_control(key, bad):
     with pytest.raises(ValueError, match=r"column 'out'.*under Inputs"):
         opened(key, csv(PLANT.assign(out=bad)), inputs=("in", "out"))
+
+
+@pytest.mark.parametrize("key", ["series", "em-race", "tracking"])
+def test_a_short_gap_in_an_input_is_bridged_and_the_advice_on_a_long_one_works(key):
+    def gappy(rows):
+        return (*csv(PLANT.assign(out=FLOWS["out"].drop(range(50, 50 + rows)))), True)
+
+    session = opened(key, gappy(10), inputs=("in", "out"))
+    assert any("straight lines: “out” in 10 rows" in each for each in session.warnings())
+    line = np.linspace(*FLOWS["out"][[49, 60]], 12)
+    assert ran(session)["inputs"][0]["out"][49:61].to_numpy() == approx(line)
+    with pytest.raises(ValueError, match=r"“out”.* 11 rows from row 50.*untick it under Inputs"):
+        opened(key, gappy(11), inputs=("in", "out"))
+    assert opened(key, gappy(11), inputs=("in",)).status()
+
+
+def test_an_input_is_bridged_over_any_stretch_that_has_no_outputs_either():
+    outage = PLANT.assign(t=range(310)).set_index("t").drop(range(50, 90)).reindex(range(310))
+    assert "“in” in 40 rows" in str(opened("series", csv(outage), inputs=("in",)).warnings())
+
+
+def test_the_forecast_starts_at_the_first_of_the_blank_months_that_end_a_file():
+    session = opened("series", csv(SALES[:66].reindex(MONTHS)), tab="forecast")
+    assert pd.Timestamp(plotted(session, "future", "forecast")[0][0]) == MONTHS[66]
+    assert table(session, "Forecast").query("part == 'held out'")["actual"].notna().all()
 
 
 def test_a_driven_model_says_which_input_the_data_lack():

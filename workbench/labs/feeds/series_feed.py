@@ -1,6 +1,7 @@
 """Where the two series labs get their numbers: generators, real series, or the user's own."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,12 +11,12 @@ import pandas as pd
 from workbench import data as files
 from workbench import lds
 from workbench._common.calendar import unevenness
-from workbench.data.tables.columns import listing
+from workbench.data.tables.columns import counted, listing
 from workbench.labs.feeds import reading
 from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings, Toggle
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
-from workbench.lds.observations import SeriesSet, UnevenTimesWarning, as_inputs, as_series
+from workbench.lds.observations import SeriesSet, UnevenTimesWarning, as_series
 from workbench.plots.dating import heading, texts
 
 _SOURCES = {
@@ -34,6 +35,9 @@ _TABLES = ("cycling", "own")
 _DATES = {"auto": "Automatic", "day": "Day first", "month": "Month first"}
 # The settings that only a file needs.
 _READING = {"group", "dayfirst", "regular", *(control.key for control in reading.CONTROLS)}
+
+# A gap in an input is bridged if the outputs have no more rows than this in it.
+_BRIDGED = 10
 
 FOLDED = ("Inputs", "Generator", reading.PLACE)
 
@@ -106,6 +110,37 @@ class SeriesFeed:
     def n_u(self) -> int:
         return self.inputs[0].shape[1] if self.inputs else 0
 
+    @property
+    def groups(self) -> list[str]:
+        """The series' names, or else their places from 1."""
+        return [str(frame.attrs.get("group", i + 1)) for i, frame in enumerate(self.frames)]
+
+    def place(self, part: int | str) -> int | None:
+        """The index of the series that a `Part` setting means, if there is one."""
+        if isinstance(part, int) and 1 <= part <= len(self.frames):
+            return part - 1
+        return self.groups.index(str(part)) if str(part) in self.groups else None
+
+    def parts(self, part: int | str, shown: int) -> dict[str, str]:
+        """What a `Part` control offers, such that its value ``part`` selects series ``shown``."""
+        own = str(part) if self.place(part) in (None, shown) else str(shown + 1)
+        return {own if i == shown else str(i + 1): name for i, name in enumerate(self.groups)}
+
+    def only(self, number: int) -> "SeriesFeed":
+        """One of the series."""
+        lines = [f"data = [data[{number}]]"] + [f"inputs = [inputs[{number}]]"] * bool(self.inputs)
+        frames, inputs, unlogged = (
+            each and [each[number]] for each in (self.frames, self.inputs, self.unlogged)
+        )
+        code = self.code + lines
+        return replace(self, frames=frames or [], inputs=inputs, unlogged=unlogged, code=code)
+
+    def where(self, number: int, row: int) -> str:
+        """A row in words, such as "date 2020-01-01 of series North"."""
+        index = (self.inputs or self.frames)[number].index
+        which = f" of series {self.groups[number]}" if len(self.frames) > 1 else ""
+        return f"{heading(index)} {texts(index[[row]])[0]}{which}"
+
     def roles(self, settings: Settings) -> tuple[list[str], list[str]]:
         """The names of the outputs and of the inputs, as the user or the generator has them."""
         names = self.names
@@ -120,25 +155,50 @@ class SeriesFeed:
         return [name for name in chosen if name not in drivers], drivers
 
     def split(self, outputs: list[str], drivers: list[str]) -> "SeriesFeed":
-        """Only these columns. Last rows that have inputs and no output lie in the future."""
-        if outputs == self.names:
+        """Only these columns. The last rows that have no output lie in the future."""
+        frames, inputs, code = list(self.frames), None, []
+        if outputs != self.names:
+            labels = dict(zip(self.names, self.frames[0].columns.tolist(), strict=True))
+            y, u = ([labels[name] for name in names] for names in (outputs, drivers))
+            frames = [frame[y] for frame in self.frames]
+            inputs = [frame[u] for frame in self.frames] if u else None
+            code = [f"inputs = [frame[{u!r}] for frame in data]"] * bool(u)
+            code.append(f"data = [frame[{y!r}] for frame in data]")
+        for i, frame in enumerate(frames):
+            if future := int(np.isnan(frame.to_numpy()).all(axis=1)[::-1].argmin()):
+                frames[i] = frame.iloc[:-future]
+                code.append(f"data[{i}] = data[{i}].iloc[:-{future}]")
+        return replace(self, frames=frames, inputs=inputs, code=self.code + code)._bridged()
+
+    def _bridged(self) -> "SeriesFeed":
+        """With the inputs' gaps filled, since a model must know its inputs in every row."""
+        counts: Counter[str] = Counter()
+        for number, u in enumerate(self.inputs or ()):
+            seen = np.flatnonzero(self.frames[number].notna().any(axis=1))
+            for name, column in u.items():
+                edges = np.flatnonzero(np.diff(column.isna(), prepend=False, append=False))
+                for start, stop in edges.reshape(-1, 2).tolist():
+                    lost = np.ptp(seen.searchsorted([start, stop]))
+                    if lost > _BRIDGED or stop - start == len(u):
+                        raise ValueError(
+                            f"“{name}” is an input, and has no value in {stop - start:,} rows from "
+                            f"{self.where(number, start)}. Gaps of up to {_BRIDGED} rows are "
+                            "bridged. Fill this one in the file, or untick it under Inputs."
+                        )
+                    counts[str(name)] += stop - start
+        if not counts:
             return self
-        labels = dict(zip(self.names, self.frames[0].columns.tolist(), strict=True))
-        y, u = ([labels[name] for name in names] for names in (outputs, drivers))
-        frames, inputs = [frame[y] for frame in self.frames], [frame[u] for frame in self.frames]
-        code = [f"inputs = [frame[{u!r}] for frame in data]"] * bool(u)
-        code.append(f"data = [frame[{y!r}] for frame in data]")
-        for i, frame in enumerate(frames if u else ()):
-            if planned := int(frame.notna().any(axis=1).to_numpy()[::-1].argmax()):
-                frames[i] = frame.iloc[:-planned]
-                code.append(f"data[{i}] = data[{i}].iloc[:-{planned}]")
-        return replace(self, frames=frames, inputs=inputs if u else None, code=self.code + code)
+        told = ", ".join(f"“{name}” in {counted(count, 'row')}" for name, count in counts.items())
+        note = f"Gaps in the inputs are bridged by straight lines: {told}."
+        line = "inputs = [u.interpolate(limit_direction='both') for u in inputs]"
+        inputs = [u.interpolate(limit_direction="both") for u in self.inputs or ()]
+        return replace(self, inputs=inputs, notes=[*self.notes, note], code=[*self.code, line])
 
     def logged(self) -> "SeriesFeed":
         """The outputs' logarithms, under names that keep a model of them from being mistaken."""
-        for frame in self.frames:
+        for number, frame in enumerate(self.frames):
             for row, j in np.argwhere(frame.to_numpy() <= 0)[:1]:
-                where = f"{heading(frame.index)} {texts(frame.index[[row]])[0]}"
+                where = self.where(number, row)
                 raise ValueError(
                     f"A logarithm needs values above 0, but {self.names[j]!r} is "
                     f"{frame.iat[row, j]:zg} at {where}. Choose other Columns, or untick Log scale."
@@ -162,7 +222,6 @@ class SeriesFeed:
         frames = frames or self.frames
         if self.inputs is None:
             return quietly(frames)
-        as_inputs(self.inputs)  # The future's must be complete too.
         return quietly(frames, [u.iloc[: len(y)] for u, y in zip(self.inputs, frames, strict=True)])
 
 
@@ -193,10 +252,13 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
 
 def _as_frames(data: Any) -> list[pd.DataFrame]:
     series = quietly(data)
-    return [
+    frames = [
         pd.DataFrame(array, index=index, columns=series.columns)
         for array, index in zip(series.arrays, series.indexes, strict=True)
     ]
+    for frame, given in zip(frames, data if series.several else (), strict=False):
+        frame.attrs = dict(getattr(given, "attrs", {}))  # The group's name.
+    return frames
 
 
 def _generated(settings: Settings, inputs: Inputs) -> SeriesFeed:

@@ -31,7 +31,6 @@ class FeedRun(Run):
         self._names = whole.names
         self._outputs, self._drivers = whole.roles(settings)
         self._logged = bool(settings.get("log")) and whole.truth is None
-        self.notices += whole.notes
         self.unused |= whole.unused
         self._saved: lds.LDS | None = None
         if use_saved and self._file and self.suits(inputs.model):
@@ -39,6 +38,7 @@ class FeedRun(Run):
         if not self._outputs:
             raise ValueError("Every column is an input. Untick the one to model, under Inputs.")
         self._feed = whole.split(self._outputs, self._drivers)
+        self.notices[:0] = self._feed.notes
         if self._logged:
             self._feed = self._feed.logged()
 
