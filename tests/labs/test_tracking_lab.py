@@ -145,3 +145,36 @@ def test_awkward_series_are_followed_to_their_end(y):
     assert_sound(session)
     assert_sound(read(session, "end"))
     assert len(session.run.tables()["Rows"]) == len(y)
+
+
+def test_the_sensor_and_the_filter_are_compared_on_the_same_rows():
+    session = read(opened("tracking", dropouts=True), 97)
+    window = session.run._views._window(session.settings)
+    seen, missed = ~np.isnan(window.observed), window.filtered - window.true
+    errors = [np.sqrt(np.mean(missed[cells] ** 2)) for cells in (seen, ~seen)]
+    hint = session.run.captions()["along"]["hint"]
+    assert hint.endswith("filter {:.3g}; in gaps: filter {:.3g}.".format(*errors))
+    assert float(re.findall(r"sensor (\S+),", hint)[0]) > errors[0]
+
+
+@pytest.mark.parametrize("part", [2, "2", "south"])
+def test_a_group_is_chosen_by_name_or_by_an_old_links_number(part):
+    shops = pd.DataFrame({"shop": np.repeat(["north", "south"], 30), "y": np.arange(60) ** 0.5})
+    session = opened("tracking", ("shops.csv", shops.to_csv(index=False).encode()))
+    session.change(session.blueprint.parse({"group": "shop", "part": part}))
+    assert session.inputs.options["part"] == {"1": "north", str(part): "south"}
+    assert "This is “south”" in session.warnings()[-1]
+    assert plotted(session, "along", "observed")[1][0] == pytest.approx(30**0.5)
+
+
+def test_going_to_an_alarm_shows_what_was_shown_there_and_keeps_the_later_ones():
+    y = pd.DataFrame(lds.oscillators(2, 2).sample(700), columns=["a", "b"])
+    y.loc[300, "b"] += 30
+    y.loc[600, "a"] += 30
+    session = read(opened("tracking", ("y.csv", y.to_csv(index=False).encode()), n_x=2), 291)
+    before = to_json(session.contents()["along"]), session.status()
+    read(read(session, "end"), "row 300")
+    assert (to_json(session.contents()["along"]), session.status()) == before
+    listed = re.findall(r">(\d+)</button></td><td>(\w)", session.contents()["alarms"])
+    assert listed == [("301", "b"), ("601", "a")]
+    assert session.run.tables()["Alarms"]["row"].tolist() == [301, 601]

@@ -12,6 +12,8 @@ from workbench.plots.theme import Figure, literal
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _MONTH = 365.25 / 12 * 86_400
 _NUMBER = ":,.7~g"
+# A row's number, in a hover text.
+ROW = "%{x:,d}"
 
 
 def heading(index: pd.Index) -> str:
@@ -60,8 +62,8 @@ def named(drawn: Figure, name: str) -> Figure:
     return drawn
 
 
-def dated(drawn: Figure, index: pd.Index, name: Hashable) -> Figure:
-    """Replace each x, a row number, by that row's place in ``index``, and name the values.
+def dated(drawn: Figure, index: pd.Index, name: Hashable, first: int = 0) -> Figure:
+    """Replace each x, a row number from ``first``, by that row's time, and name the values.
 
     Labels that cannot be laid along an axis, such as times out of order, show only on hover.
     """
@@ -70,16 +72,21 @@ def dated(drawn: Figure, index: pd.Index, name: Hashable) -> Figure:
     value = literal(name or "value").replace("%", "&#37;")
     low, high = (f"%{{customdata[{end}]{_NUMBER}}}" for end in (0, 1))
     for trace in drawn["data"]:
-        rows = trace["x"].astype(int)
+        rows = np.minimum(trace["x"].astype(int) - first, len(index) - 1)
         if places is not None:
             trace["x"] = places[rows] if places.dtype.kind == "M" else places[rows].to_numpy(float)
+        if trace.get("hoverinfo") == "skip" and "customdata" not in trace:
+            continue
         trace["hovertext"] = list(map(literal, texts(index[rows])))
         shown = f"{low} to {high}" if "fill" in trace else f"%{{y{_NUMBER}}}"
         if "customdata" in trace and "fill" not in trace:
             shown += f"<br>95% band: {low} to {high}"
-        trace["hovertemplate"] = f"%{{hovertext}}<br>{value}: {shown}"
+        # A trace's own hover text stays, with the time in place of the row's number.
+        own = trace.get("hovertemplate", "").replace(ROW, "%{hovertext}")
+        trace["hovertemplate"] = own or f"%{{hovertext}}<br>{value}: {shown}"
         trace.pop("hoverinfo", None)
     layout = drawn["layout"]
+    layout["xaxis"].pop("range", None)
     layout["xaxis"]["title"]["text"] = literal(title)
     layout["xaxis"]["type"] = (
         "date" if places is not None and places.dtype.kind == "M" else "linear"

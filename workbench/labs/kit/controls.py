@@ -203,6 +203,18 @@ class Column(Text):
 
 
 @dataclass(frozen=True)
+class Part(Control):
+    """One of the data's series, by its name or its place from 1; or "" for the lab's choice."""
+
+    @property
+    def accepts(self) -> str:
+        return "str or int"
+
+    def parse(self, value: Any) -> int | str:
+        return int(text) if (text := str(value)).isdecimal() else text
+
+
+@dataclass(frozen=True)
 class Span(Control):
     """The first and the last of a run of the data's columns, or () for none."""
 

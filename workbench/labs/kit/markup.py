@@ -1,5 +1,6 @@
 """Small pieces of HTML and of Python source, in which users' text stays text."""
 
+import json
 from collections.abc import Iterable
 from html import escape
 from typing import Any
@@ -9,10 +10,28 @@ from workbench._common.arrays import Floats
 _LARGEST = 4
 
 
+class Button(str):
+    """A table's cell that, when it is pressed, sends these messages to the lab."""
+
+    messages: tuple[dict[str, Any], ...]
+
+    def __new__(cls, label: str, *messages: dict[str, Any]) -> "Button":
+        button = super().__new__(cls, label)
+        button.messages = messages
+        return button
+
+
+def _cell(cell: object) -> str:
+    text = escape(f"{cell:z.4g}" if isinstance(cell, float) else str(cell))
+    if isinstance(cell, Button):
+        sent = escape(json.dumps(cell.messages))
+        return f'<button type="button" data-send="{sent}">{text}</button>'
+    return text
+
+
 def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
     def line(tag: str, cells: Iterable[object]) -> str:
-        texts = (f"{cell:z.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{_cell(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return (

@@ -25,9 +25,10 @@ _RUN_UP = 200
 
 
 class Follower:
-    """Reads ``y`` from row ``start`` on. ``t`` is the next row, and the arrays hold up to it.
+    """Reads ``y`` from row ``start`` on. ``t`` is the next row, and ``reached`` the furthest yet.
 
-    Going back replays from a copy of the reader, so it gives the very same numbers.
+    Going to a row that was read before replays from a copy of the reader, so it gives the very
+    same numbers.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Follower:
         self._fixed = model if isinstance(model, lds.LDS) else None
         self.reader = model.tracker() if isinstance(model, lds.LDS) else deepcopy(model)
         self.y, self.u, self.start, self.t = y, u, start, start
+        self.reached = start
         self.last: TrackerStep | None = None
         self.outlier = False
         kept = min(model.n_x, GAINS) if self._fixed else 1
@@ -64,10 +66,9 @@ class Follower:
                 began = time.monotonic()
             self._read_one()
 
-    def back(self) -> Iterator[None]:
-        """Replay up to two rows ago, then read one, so that there is a step to show."""
-        goal = self.t - 2
-        if goal < self.start:
+    def go_to(self, goal: int) -> Iterator[None]:
+        """Replay up to the row ``goal``, then read it, so that there is a step to show."""
+        if not self.start <= goal < self.reached:
             return
         t = max(mark for mark in self._marks if mark <= goal)
         reader = deepcopy(self._marks[t])
@@ -109,16 +110,16 @@ class Follower:
             lacking = spread[missing & judged & (spread > 0)]
             self.surprise[t] = surprise
             self._comparable[t] = surprise + np.sum(np.log(lacking * np.sqrt(2 * np.pi * np.e)))
-        self.last, self.t = step, t + 1
+        self.last, self.t, self.reached = step, t + 1, max(self.reached, t + 1)
         if not self._fixed and self.t % _POLES_EVERY == 0:
             self._poles[self.t] = np.linalg.eigvals(step._p.A).astype(complex)
         if self.t % self._every == 0:
             self._marks[self.t] = deepcopy(reader)
 
-    def alarms(self) -> Alarms:
-        """For the rows from ``start`` up to ``t``."""
-        self._judged = alarms(self._comparable[self.start : self.t], self._judged)
-        return self._judged
+    def alarms(self, end: int | None = None) -> Alarms:
+        """For the rows from ``start`` up to ``end``, which is ``t`` unless it is given."""
+        self._judged = alarms(self._comparable[self.start : self.reached], self._judged)
+        return Alarms._make(each[: (end or self.t) - self.start] for each in self._judged)
 
     def poles(self) -> NDArray[np.complex128]:
         """The learned poles at some earlier rows, the oldest first."""

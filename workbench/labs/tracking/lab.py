@@ -50,9 +50,10 @@ BLUEPRINT = Blueprint(
         Panel("along", "The last rows", "The band is where each row was expected.", 6, 215),
         Panel("lags", "Lagged covariances", "What it learns from, faded by β^(k/2).", 4, 150),
         Panel("poles", "Poles", "A's eigenvalues, and their trail.", 3, 150),
-        Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 6, 130),
+        Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 5, 130),
         Panel("gain", "The gain K", "How far an error in this channel moves each state. It does "
-              "not depend on the values seen, and it settles: SS-EM rests on that.", 6, 130),
+              "not depend on the values seen, and it settles: SS-EM rests on that.", 4, 130),
+        Panel("alarms", "Alarms", "Click one to go to its row.", 3),
         Panel("update", "This row's update", "", 12),
     ),
     presets=(

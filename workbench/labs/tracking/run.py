@@ -141,7 +141,9 @@ class TrackingRun(FeedRun):
     def act(self, action: str) -> Job:
         follower = self._follower
         if action == "back":
-            return follower.back()
+            return follower.go_to(follower.t - 2)
+        if action.startswith("row "):
+            return follower.go_to(int(action.removeprefix("row ")))
         return follower.read(len(follower.y) if action == "end" else int(action))
 
     def status(self) -> str:

@@ -11,7 +11,7 @@ from workbench._common.arrays import Floats
 from workbench.experiments.samples import mirrored
 from workbench.labs.feeds import series_feed
 from workbench.labs.feeds.series_feed import SeriesFeed
-from workbench.labs.kit.controls import Choice, Control, Number, Settings, Toggle
+from workbench.labs.kit.controls import Choice, Control, Number, Part, Settings, Toggle
 from workbench.labs.kit.inputs import Inputs, check_memory
 from workbench.labs.kit.markup import call
 
@@ -35,8 +35,8 @@ def controls() -> tuple[Control, ...]:
         shared[key] = replace(shared[key], place="Generator")
     return (
         *shared.values(),
-        Number("part", "Series followed", "The data hold several. This one is read.", 1, "Data",
-               sources=("own",), low=1, high=10_000, log=True),
+        Part("part", "Series followed", "The data hold several. This one is read.", 1, "Data",
+             sources=("own",)),
         Number("noise", "Sensor noise", "Its standard deviation.", 1.0,
                "Data", "σ", ("target",), low=0.1, high=10, step=0.1, log=True),
         Number("agility", "Agility", "The size of the random push that the target gets each row.",
@@ -60,14 +60,13 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
         feed = series_feed.open_feed(settings, replace(inputs, model=inputs.model.model))
         return replace(feed, code=[feed.code[0], "source = source.model", *feed.code[1:]])
     feed = series_feed.open_feed(settings, inputs)
-    count, part = len(feed.frames), settings["part"]
-    if count == 1:
+    if len(feed.frames) == 1:
         return replace(feed, unused=feed.unused | {"part"})
-    if part > count:
-        raise ValueError(f"The data hold {count:,} series. Lower Series followed.")
-    code = [*feed.code, f"data = [data[{part - 1}]]"]
-    notes = [*feed.notes, f"The data hold {count:,} series. This is number {part:,}."]
-    return replace(feed, frames=[feed.frames[part - 1]], code=code, notes=notes)
+    shown = feed.place(settings["part"])
+    inputs.options["part"] = feed.parts(settings["part"], shown or 0)
+    told = f"The data hold {len(feed.frames):,} series. This is “{feed.groups[shown or 0]}”"
+    told += f", since there is no “{settings['part']}”." if shown is None else "."
+    return replace(feed.only(shown or 0), notes=[*feed.notes, told])
 
 
 def _generated(settings: Settings) -> SeriesFeed:

@@ -9,14 +9,17 @@ import pandas as pd
 from scipy.linalg import solve_discrete_lyapunov
 
 from workbench import lds
+from workbench._common.alarms import RECENT
 from workbench._common.arrays import Floats
 from workbench.labs.feeds.series_feed import SeriesFeed
 from workbench.labs.kit.blueprint import Content
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.exports import tidy
+from workbench.labs.kit.markup import Button, paragraph, table
 from workbench.labs.tracking import formula, sources
 from workbench.labs.tracking.follower import Follower
 from workbench.lds.estep.steady import Breakdown, steady_state
+from workbench.lds.observations import is_labelled
 from workbench.plots.dating import dated, heading, named, texts
 from workbench.plots.dating import step as time_step
 from workbench.plots.panels import series_panels, surprise_panels
@@ -25,6 +28,7 @@ from workbench.plots.theme import Figure
 
 # The rows on show along time, and in the plane.
 WINDOW, _TRAIL, _SHORT_TRAIL = 60, 7, 2
+_ALARMS_LISTED = 200
 
 
 class Views:
@@ -38,7 +42,8 @@ class Views:
     ) -> None:
         self._follower, self._signal, self._truth = follower, signal, feed.truth
         self._index, self._keys = feed.frames[0].index, feed.names
-        if self._index.name is None and self._index.equals(pd.RangeIndex(len(self._index))):
+        self._has_times = self._index.name is not None or is_labelled(self._index)
+        if not self._has_times:
             self._index = self._index + 1  # The page counts rows from 1.
         self._is_target = is_target
         # A long trail of rows that jump about would be a scribble.
@@ -97,13 +102,16 @@ class Views:
             latest, name = latest.less_the_truth(), f"{name}, less the truth"
         along = plots.along_time(latest, f.t - len(window.observed))
         switch = sources.switch(settings)
+        along["layout"]["hovermode"] = "x"
+        surprise = surprise_panels.running_surprise(
+            f.alarms(), "rows", earlier=f.start, changes=[switch] if switch else []
+        )
         drawn: dict[str, Content] = {
             "plane": plane,
             "along": dated(along, self._index, name),
             "gain": named(self._gain(settings, model, j), names[0]),
-            "surprise": surprise_panels.running_surprise(
-                f.alarms(), "rows", earlier=f.start, changes=[switch] if switch else []
-            ),
+            "surprise": self._in_time(surprise, "nats"),
+            "alarms": self._alarms(),
             "update": formula.update(step),
         }
         if isinstance(learner := f.reader, lds.OnlineLDS):
@@ -117,12 +125,34 @@ class Views:
             drawn["poles"] = plots.poles(model.A, None if truth is None else truth.A, f.poles())
         return drawn
 
+    def _in_time(self, drawn: Figure, name: str) -> Figure:
+        """A figure along the count of rows read, along the data's own times if they have any."""
+        return dated(drawn, self._index, name, first=1) if self._has_times else drawn
+
+    def _alarms(self) -> str:
+        """Those up to the furthest row read, so that going to one leaves the later ones listed."""
+        f = self._follower
+        starts = f.start + f.alarms(f.reached).starts
+        if not len(starts):
+            return paragraph("None so far.", "wb-hint")
+        rows, times = [], texts(self._index[starts[-_ALARMS_LISTED:]])
+        for t, when in zip(starts[-_ALARMS_LISTED:].tolist(), times, strict=True):
+            recent = slice(max(t + 1 - RECENT, f.start), t + 1)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                errors = (f.y[recent] - f.prediction[recent]) / f.spread[recent]
+            j = int(np.nansum(errors**2, axis=0).argmax())
+            show = {"type": "set", "changes": {"channel": self._keys[j]}}
+            rows.append((Button(when, show, {"type": "act", "action": f"row {t}"}), self._names[j]))
+        listed = table([heading(self._index), "furthest off"], rows)
+        rest = f"These are the last {_ALARMS_LISTED} of {len(starts):,}. Download has them all."
+        return listed + paragraph(rest, "wb-hint") * (len(starts) > _ALARMS_LISTED)
+
     def _gain(self, settings: Settings, model: lds.LDS, j: int) -> Figure:
         f, steady = self._follower, self._steady_gain(model)
         history = f.gain[f.start : f.t, :, j]
         if self._learning:
             limit = None if steady is None else np.diag(model.C @ steady)[[j]]
-            return plots.gain(history, limit, ["C K"], f.start, learned=True)
+            return self._in_time(plots.gain(history, limit, ["C K"], f.start, learned=True), "C K")
         known = self._is_target and settings["model"] != "own"
         labels = sources.TARGET_STATES if known else [f"state {i + 1}" for i in range(model.n_x)]
         return plots.gain(history, None if steady is None else steady[:, j], labels, f.start)
@@ -137,21 +167,27 @@ class Views:
             hint = "The observation pulls the prediction toward it, and narrows it."
             captions["plane"] = {"hint": hint}
         if self._signal is not None:
-            errors = self._window(settings).errors()
-            told = ", ".join(f"{name} {error:.3g}" for name, error in errors.items())
-            captions["along"] = {"hint": f"RMS error in these rows: {told}."} if told else {}
+            window = self._window(settings)
+            seen = ~np.isnan(window.observed)
+            places = {"in these rows" if seen.all() else "where observed": seen, "in gaps": ~seen}
+            told = [
+                f"{place}: " + ", ".join(f"{name} {error:.3g}" for name, error in errors.items())
+                for place, cells in places.items()
+                if (errors := window.errors(cells))
+            ]
+            captions["along"] = {"hint": f"RMS error {'; '.join(told)}."} if told else {}
             if self._is_target:
                 captions["along"]["title"] = "How far off it was"
         if self._learning:
             hint = "How far the estimate moves toward an observation, from 0 to 1."
-            captions |= {"gain": {"hint": hint, "span": 4}, "surprise": {"span": 5, "height": 150}}
-            captions["update"]["span"] = 8
+            captions |= {"gain": {"hint": hint, "span": 7}, "surprise": {"height": 150}}
+            captions["alarms"] = {"span": 5}
         return captions
 
     def sentence(self, settings: Settings) -> str:
         f, j = self._follower, self._channels(settings)[0]
         t, name = f.t - 1, f"“{self._names[j]}”"
-        when = f" ({texts(self._index[[t]])[0]})" * (self._index.dtype.kind not in "iu")
+        when = f" ({texts(self._index[[t]])[0]})" * self._has_times
         opening = f"Row {f.t:,}{when}{', the last' * (f.t == len(f.y))}"
         seen, expected, spread = f.y[t, j], f.prediction[t, j], f.spread[t, j]
         if np.isnan(expected):
@@ -186,9 +222,17 @@ class Views:
         }
         for j, name in enumerate(self._names):
             by_row |= {f"{name}: {key}": values[:, j] for key, values in columns.items()}
-        table = pd.DataFrame(by_row)
-        table.insert(0, heading(self._index), self._index[rows], allow_duplicates=True)
-        tables = {"Rows": table, "Alarms": table.iloc[judged.starts, :4]}
+        read = pd.DataFrame(by_row)
+        read.insert(0, heading(self._index), self._index[rows], allow_duplicates=True)
+        # As on the page, the alarms include those that lie ahead after going back.
+        raised = f.alarms(f.reached)
+        at = raised.starts
+        alarms = pd.DataFrame(
+            zip(self._index[f.start + at], f.surprise[f.start + at], raised.running[at],
+                raised.limit[at], strict=True),
+            columns=read.columns[:4],
+        )  # fmt: skip
+        tables = {"Rows": read, "Alarms": alarms}
         assert f.last is not None
         states = range(1, model.n_x + 1)
         tables["Gain"] = tidy("gain", f.last.gain, state=states, channel=self._names)

@@ -7,6 +7,7 @@ import numpy as np
 from workbench._common import alarms
 from workbench._common.arrays import Floats
 from workbench.plots import theme
+from workbench.plots.dating import ROW
 from workbench.plots.theme import COMPARED, GREY, RED, Figure, axis, dots, figure, line
 from workbench.plots.thinning import peaks
 
@@ -32,12 +33,15 @@ def running_surprise(
     at = np.flatnonzero(marked)
     at = at[peaks(running[at], 400)]
     traces = [
-        line(steps + read, limit[steps], "limit", GREY, "dash", 1.2),
+        line(steps + read, limit[steps], "limit", GREY, "dash", 1.2, hoverinfo="skip"),
         line(t + read, running[t], "surprise", tone, width=1.6, meta=COMPARED),
         dots(at + read, np.minimum(running[at], high), "stands out", RED, size=4, showlegend=False),
         dots(starts + read, np.full(len(starts), high), "stands out", RED, "triangle-down", 9),
     ]
-    traces[-1]["hovertemplate"] = "stands out from %{x:,}<extra></extra>"
+    # A mark is drawn no higher than the top, so only the curve tells its value.
+    traces[1]["hovertemplate"] = ROW + ": %{y:.4g} nats<extra></extra>"
+    traces[2]["hoverinfo"] = "skip"
+    traces[3]["hovertemplate"] = f"stands out from {ROW}<extra></extra>"
     if passed := [change for change in changes if change <= last]:
         x, y = np.repeat(passed, 3), np.tile([low, high, np.nan], len(passed))
         traces.insert(0, line(x, y, "true change", theme.GREEN, "dot", 1.5))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats
 from workbench.plots import theme
-from workbench.plots.dating import wrapped
+from workbench.plots.dating import ROW, wrapped
 from workbench.plots.panels.series_panels import eigenvalues
 from workbench.plots.theme import (
     BLUE,
@@ -54,13 +54,15 @@ class Stretch(NamedTuple):
         moved = Stretch._make(None if each is None else each - self.true for each in self)
         return moved._replace(spread=self.spread)
 
-    def errors(self) -> dict[str, float]:
-        """Each one's root mean square distance from the truth."""
+    def errors(self, cells: NDArray[np.bool_]) -> dict[str, float]:
+        """Each one's root mean square distance from the truth, all on the same ``cells``."""
+        assert self.true is not None
         named = {"sensor": self.observed, "filter": self.filtered, "smoother": self.smoothed}
+        cells = cells & np.isfinite(self.filtered)
         return {
-            name: float(np.sqrt(np.nanmean((values - self.true) ** 2)))
+            name: float(np.sqrt(np.mean((values - self.true)[cells] ** 2)))
             for name, values in named.items()
-            if self.true is not None and values is not None and np.isfinite(values).any()
+            if values is not None and np.isfinite(values[cells]).any()
         }
 
 
@@ -163,9 +165,10 @@ def gain(
     for i in np.flatnonzero(sizes >= 1e-9 * sizes.max()).tolist():
         t = np.union1d(np.arange(min(count, 100)), peaks(history[:, i], 300))
         curve = line(t + start, history[t, i], labels[i], _STATES[i], width=1.6, meta=COMPARED)
+        curve["hovertemplate"] = ROW + ": %{y:.4g}"
         traces.append(curve | {"mode": "lines+markers" if count < 25 else "lines"})
         if steady is not None:
-            level = line([start, end], [steady[i]] * 2, "steady state", GREY, "dash", 1.2)
+            level = line([start, end], [steady[i]] * 2, "steady state", GREY, "dash", 1.2, **_QUIET)
             traces.insert(0, level | {"showlegend": len(traces) == 1})
     long = count > 100 and not learned
     x = theme.log_axis("rows read", [start, end]) if long else axis("rows read")

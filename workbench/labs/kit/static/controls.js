@@ -118,6 +118,11 @@ const BUILDERS = {
     return { below: select, show, needsColumns: true };
   },
 
+  Part(control, id, set) {
+    const select = selectBox(id, set);
+    return { below: select, show: (value, offered = []) => fillSelect(select, offered, String(value)), needsColumns: true };
+  },
+
   Span(control, id, set) {
     // Choosing one end takes the other to the table's edge. Choosing none clears both.
     const choose = (value) => set(value ? [first.value || first.options[1].value, last.value || [...last.options].at(-1).value] : []);

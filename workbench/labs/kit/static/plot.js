@@ -70,7 +70,8 @@ function buildPanel(panel, controls, send, where) {
   const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
   const canvas = el("canvas", { width: 0, height: 0, "aria-hidden": "true" });
   const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles);
-  const html = el("div.wb-html");
+  const onclick = ({ target }) => JSON.parse(target.dataset.send ?? "[]").forEach((message) => send(message));
+  const html = el("div.wb-html", { onclick });
   const legend = el("div.wb-legend");
   const showLegend = onChange((entries) => legend.replaceChildren(...entries.map(legendItem)));
   const action = panel.action && button(panel.action, () => send({ type: "act", action: panel.key }));
