@@ -8,7 +8,7 @@ PAGE = (Path(__file__).parents[1] / "docs" / "coming-from.md").read_text(encodin
 SECTIONS = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
 
 
-@pytest.mark.parametrize("package", ["hmmlearn", "pykalman", "statsmodels"])
+@pytest.mark.parametrize("package", ["hmmlearn", "pykalman", "statsmodels", "python-control"])
 def test_each_row_gives_the_other_packages_numbers(package):
     (setup,) = re.findall(r"(?s)```python\n(.*?)```", SECTIONS[package])
     rows = [line for line in SECTIONS[package].splitlines() if line.startswith("|")][2:]
