@@ -148,3 +148,28 @@ def test_the_components_are_the_known_level_slope_and_season_of_their_channel():
 
 def test_no_figure_offers_to_upload_itself():
     assert "sendChartToCloud" in plots.smoothed(PLANT, Y, inputs=U).layout.modebar.remove
+
+
+@pytest.mark.parametrize(
+    ("poles", "gains", "low", "high"),
+    [
+        ([0.8], [1], 20, 40),
+        ([0.8, 0.9995], [1, 0.5], 20, 60),  # A slow creep beside the rise.
+        ([0.8, 1.0], [1, 0], 20, 60),
+        ([0.99], [1], 300, 700),
+        ([0.3, 0.99], [1, 1], 200, 700),  # A second rise, which is slow.
+    ],
+)
+def test_a_step_response_spans_the_rise(poles, gains, low, high):
+    B = [[gain * (1 - pole) or 3e-4] for pole, gain in zip(poles, gains, strict=True)]
+    n = len(poles)
+    model = lds.LDS(np.diag(poles), np.ones((1, n)), np.eye(n), 1, B=B)
+    assert low <= len(plots.step_response(model).data[0].y) <= high
+
+
+def test_a_step_response_waits_out_a_dead_time_and_not_for_another_output():
+    A = np.eye(62, k=-1)
+    A[60, 60], A[61, 60:] = 0.8, (0, 0.999)
+    B = np.eye(62)[:, [0]] + np.eye(62)[:, [61]]
+    y = plots.step_response(lds.LDS(A, np.eye(62)[60:], np.eye(62), np.eye(2), B=B)).data[0].y
+    assert len(y) < 150 and y[-1] == approx(5, rel=0.01)

@@ -19,7 +19,7 @@ def step_response(model: LDS, steps: int | None = None, *, channel: Hashable = 0
     model : LDS
         One with inputs.
     steps : int, optional
-        How many rows to follow it for. By default, until every response has settled.
+        How many rows to follow it for. By default, until its responses have settled.
     channel : label or int
         An output's name, or else its position.
 
@@ -36,7 +36,7 @@ def step_response(model: LDS, steps: int | None = None, *, channel: Hashable = 0
     ('inflow', [0.0, 1.0, 1.5, 1.75])
     """
     j, name, inputs = _names(model, channel)
-    response = model.step_response(responses.settling_steps(model) if steps is None else steps)
+    response = model.step_response(responses.settling_steps(model, j) if steps is None else steps)
     figure = standalone(responses.steps(response[:, j], inputs))
     return figure.update_yaxes(title_text=dating.wrapped(f"change in {name}"))
 

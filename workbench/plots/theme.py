@@ -71,6 +71,12 @@ def faded(hex_colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
+def greyed(hex_colour: str) -> str:
+    """Halfway to `GREY`: muted, and as easy to see on a dark page as on a light one."""
+    pairs = zip(bytes.fromhex(hex_colour[1:]), bytes.fromhex(GREY[1:]), strict=True)
+    return "#" + bytes((a + b) // 2 for a, b in pairs).hex()
+
+
 def literal(text: object) -> str:
     """``text`` as plotly must be given it to show it as it is, not as markup or maths."""
     return escape(str(text), quote=False).replace("$", "&#36;")
@@ -199,7 +205,8 @@ def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str, tone: str)
     return outline | {
         "x": np.append(x, np.flip(x)),
         "fill": "toself",
-        "fillcolor": faded(tone, 0.18),
+        # A faint dark blue would be lost on a dark page.
+        "fillcolor": faded(SKY if tone == BLUE else tone, 0.3),
     }
 
 

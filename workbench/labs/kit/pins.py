@@ -6,7 +6,7 @@ from html import unescape
 
 from workbench.labs.kit.blueprint import Blueprint, Content
 from workbench.labs.kit.controls import Settings
-from workbench.plots.theme import COMPARED, Figure, Trace, literal
+from workbench.plots.theme import COMPARED, Figure, Trace, greyed, literal
 
 
 class Pin:
@@ -54,10 +54,11 @@ def _subject(figure: Figure) -> tuple[str, bool]:
 
 
 def _faint(trace: Trace, label: str, in_legend: bool) -> Trace:
+    tone = greyed(trace["line"]["color"])
     return {
         **trace,
         "name": literal(label) if in_legend else f"{trace['name']} (pinned)",
-        "line": {**trace.get("line", {}), "dash": "dot"},
-        "opacity": 0.5,
+        "line": {**trace["line"], "color": tone, "dash": "dot"},
+        "marker": {**trace["marker"], "color": tone},
         "showlegend": in_legend,
     }

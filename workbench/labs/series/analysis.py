@@ -1,5 +1,6 @@
 """The numbers that the Series lab shows of one model. Each is computed when it is first wanted."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -118,9 +119,9 @@ class Analysis:
         spread = ((y - y.mean()) ** 2).sum()
         return 100 * (1 - (missed / spread.where(spread > 0)) ** 0.5)
 
-    @cached_property
-    def step_response(self) -> Floats:
-        return self.model.step_response(settling_steps(self.model))
+    def step_response(self, channels: Iterable[int]) -> Floats:
+        """That of every output, for as long as these take to settle."""
+        return self.model.step_response(max(settling_steps(self.model, j) for j in channels))
 
     def held_out_sentence(self) -> str:
         """How the model does on the held-out rows, if there are any."""
@@ -178,11 +179,10 @@ class Analysis:
         if self.model.n_u:
             simulated = subject.in_units(self.simulated)
             tables[f"Simulation{whose}"] = beside_data(self.compared, simulated=simulated)
-            after = subject.dt * np.arange(len(self.step_response))
+            response = self.step_response(range(n_y))
+            after = subject.dt * np.arange(len(response))
             outputs = list(map(subject.modelled, range(n_y)))
             names = [f"{subject.unit} after the step", "output", "input"]
             cells = pd.MultiIndex.from_product([after, outputs, subject.input_names], names=names)
-            tables["Step response"] = cells.to_frame(index=False).assign(
-                response=self.step_response.ravel()
-            )
+            tables["Step response"] = cells.to_frame(index=False).assign(response=response.ravel())
         return tables

@@ -72,9 +72,9 @@ BLUEPRINT = Blueprint(
             "convergence", "Convergence", "The exact log-likelihood, where it was checked.", 4, 200
         ),
         Panel("future", "Forecast",
-              "The band takes the model as correct. Bootstrap adds its parameters' error.", 8, 210,
+              "The band takes the model as correct. Bootstrap adds its parameters' error.", 8, 250,
               action="Bootstrap"),
-        Panel("next", "The next values", "Up to 100. Download has them all.", 4),
+        Panel("next", "The next values", "Up to 400. Download has them all.", 4),
         Panel("forecast", "Forecast over the held-out rows",
               "A test: this forecast uses nothing past the band's start.", 12, 200),
         Panel("level", "Level", "The series without its season and its noise.", 6, 190),

@@ -26,7 +26,7 @@ TABS = {
 }
 WINDOW = 300
 
-_ROWS_LISTED = 100
+_ROWS_LISTED = 400
 _PARTS = ("level", "slope", "season", "inputs", "remainder")
 
 
@@ -214,7 +214,8 @@ class View:
         return table(["output", "fit"], rows)
 
     def _step(self) -> Content:
-        subject, response = self._subject, self._analysis.step_response[:, self.channel]
+        subject, j = self._subject, self.channel
+        response = self._analysis.step_response([j])[:, j]
         drawn = responses.steps(response, subject.input_names, subject.dt, subject.unit)
         return dating.named(drawn, self._modelled)
 

@@ -16,15 +16,23 @@ from workbench.plots.theme import BLUE, COMPARED, GREY, Figure, Trace, axis, fig
 _LONGEST = 2_000
 
 
-def settling_steps(model: LDS) -> int:
-    """Enough rows to see every step response come within 2% of its end, and a little more."""
+def settling_steps(model: LDS, channel: int) -> int:
+    """Enough rows to see an output's step responses rise and settle, and a little more.
+
+    They have settled at row n if they hardly move in as many rows again. So a slow creep, which
+    a mode near 1 adds, does not stretch the figure until the rise is lost in it.
+    """
     radius = np.abs(np.linalg.eigvals(model.A)).max()
-    if radius > 1.001:
-        # A response that grows is followed until it has grown about twentyfold.
-        return int(np.clip(3 / np.log(radius), 5, _LONGEST))
-    response = model.step_response(_LONGEST)
-    far = np.abs(response - response[-1]) > 0.02 * np.abs(response).max(axis=0)
-    return int(np.clip(1.3 * np.flatnonzero(far.any(axis=(1, 2))).max(initial=0), 20, _LONGEST))
+    # A response that grows is followed until it has grown about twentyfold.
+    longest = int(np.clip(3 / np.log(radius), 5, _LONGEST)) if radius > 1.001 else _LONGEST
+    response = model.step_response(longest)[:, channel]
+    reached = np.maximum.accumulate(np.abs(response).max(axis=1))
+    for n in np.unique(np.geomspace(1, longest / 2, 100).astype(int)).tolist():
+        moves = np.abs(response[n : 2 * n + 10] - response[n]).max()
+        # In a dead time nothing moves either, but the rise is still to come.
+        if moves <= 0.03 * reached[n] and reached[n] >= 0.1 * reached[-1]:
+            return max(int(1.5 * n), 20)
+    return longest
 
 
 def simulation(data: Floats, simulated: Floats, first: int, label: str) -> Figure:
