@@ -22,6 +22,9 @@ def test_a_map_fills_in_explains_its_gaps_and_opens_a_cell(page, voila, tmp_path
     lab.rest()
     assert "All 8 runs are done. Best: m = 3, d = 2" in lab.text("status")
     assert all(lab.figures()[panel] != opening[panel] for panel in ("map", "curves", "leaders"))
+    labels = page.locator('[data-panel="map"] .textpoint').all_text_contents()
+    assert len(labels) == 4 and all(map(str.strip, labels))
+    expect(page.locator('[data-panel="map"] .cbaxis text')).to_have_count(4)
 
     page.mouse.move(*page.evaluate(_CENTRE, [1, 0]))
     expect(page.locator(".hovertext")).to_contain_text("Cannot run. The counts have rank 2")
@@ -34,7 +37,6 @@ def test_a_map_fills_in_explains_its_gaps_and_opens_a_cell(page, voila, tmp_path
         expect(other.page.locator(f'[data-key="{key}"] input.wb-number')).to_have_value(value)
     other.page.close()
 
-    lab.set("learner", "em")
     np.savetxt(path := tmp_path / "plant.txt", lds.oscillators(2, 1).sample(400))
     lab.upload(path)
     lab.set("y", "none")
@@ -44,4 +46,13 @@ def test_a_map_fills_in_explains_its_gaps_and_opens_a_cell(page, voila, tmp_path
     assert "Best: N_x = 2" in lab.text("status") and lab.text("alert") == ""
     runs = pd.read_csv(lab.download("Runs (.csv)", tmp_path))
     assert runs["n_x"].tolist() == [1, 1, 2, 2] and runs["likelihood"].notna().all()
+    expect(lab.button("Model (.npz)")).to_have_count(0)
     assert lab.errors == []
+
+
+def test_cells_that_are_empty_at_the_start_get_their_numbers(page, voila):
+    lab = visit(page, f"{voila}app.ipynb?lab=explore&m_values=1,2,3&d_values=2,3,4&seeds=1")
+    lab.press("Play")
+    lab.rest()
+    labels = page.locator('[data-panel="map"] .textpoint').all_text_contents()
+    assert len(list(map(float, labels))) == 9

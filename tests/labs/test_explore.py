@@ -49,12 +49,12 @@ def test_show_code_is_a_sweep_that_gives_the_labs_table(learner):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_a_cells_link_sets_its_own_lab_up_without_a_notice(learner):
+def test_a_cells_link_sets_its_own_lab_up(learner):
     session = opened(learner=learner, seed=7, **TINY)
     query = session.contents()["map"]["layout"]["links"][0][1]
     link = links.from_query(catalogue.blueprint(LEARNERS[learner].lab), query)
     x, y = session.run.result.columns[:2]
-    assert (link.notices, link.settings["seed"]) == ([], 7)
+    assert link.settings["seed"] == 7 and all("Left behind" in each for each in link.notices)
     assert np.ravel(link.settings[x])[0] == TINY[f"{x}_values"][1]
     assert np.ravel(link.settings[y])[0] == TINY[f"{y}_values"][0]
 
@@ -122,3 +122,60 @@ def test_without_a_true_model_the_loss_gives_way_to_the_likelihood():
     list(session.run.step())
     assert "loss" not in session.inputs.options["measure"]
     assert "likelihood" in session.run.captions()["map"]["title"] and session.warnings() == []
+
+
+WAVES = pd.DataFrame(lds.oscillators(2, 2).sample(250), columns=["flow", "level"])
+
+
+def uploaded(session, frame):
+    session.open(Upload("data.csv", frame.to_csv(index=False).encode()))
+    return session
+
+
+def test_a_file_gets_a_learner_of_its_own_family():
+    session = uploaded(opened(**TINY), WAVES)
+    assert session.settings["learner"] == "em"
+    session.open(Upload("story.txt", b"the cat sat on the mat, and the dog did not. " * 30))
+    assert session.settings["learner"] == "oom"
+    assert uploaded(session, (WAVES[["flow"]] > 0) + 0).settings["learner"] == "oom"
+    counts = (100 * WAVES).round().astype(int)
+    assert uploaded(session, counts).settings["learner"] == "em"
+
+
+def test_a_links_learner_is_kept_for_its_file():
+    session = Session(BLUEPRINT, TINY | {"source": "own", "bins": 4}, Inputs())
+    assert uploaded(session, WAVES[["flow"]]).settings["learner"] == "oom"
+
+
+def test_columns_do_not_carry_over_to_the_next_file():
+    session = uploaded(opened(**TINY), WAVES)
+    session.change({"columns": ("level",)})
+    assert uploaded(session, -WAVES).run._plan.source.size == 2
+
+
+def test_one_empty_cell_leaves_the_methods_that_can_take_it():
+    session = uploaded(
+        opened(**TINY | {"T_values": (100, 150)}), WAVES.assign(flow=WAVES["flow"].drop(9))
+    )
+    list(session.run.play())
+    assert session.run.result["likelihood"].notna().all()
+    assert list(session.inputs.options["method"]) == ["em"] and "gaps" in session.warnings()[0]
+
+
+def test_a_click_says_what_it_cannot_carry():
+    session = opened(learner="online-ec", source="switching", period=150, **TINY)
+    assert "cannot carry “Symbols to learn from” or “Steps" in session.panels()[0].hint
+    query = session.contents()["map"]["layout"]["links"][0][1]
+    (notice,) = links.from_query(catalogue.blueprint("online-ec"), query).notices
+    assert "Steps between switches = 150" in notice
+    assert "cannot carry" not in opened(**TINY).panels()[0].hint
+
+
+@pytest.mark.slow
+def test_the_preset_on_forgetting_has_its_dip_inside_the_grid():
+    session = opened()
+    session.choose_preset("How much should an online LDS forget?")
+    session.change({"seeds": 2})
+    list(session.run.play())
+    loss = session.run.result.groupby("forgetting")["loss"].mean().to_numpy()
+    assert 2 * loss.min() < min(loss[0], loss[-1])

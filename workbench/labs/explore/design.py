@@ -1,5 +1,6 @@
 """What the settings ask for: the axes, the fixed values, and the order in which the runs go."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -48,6 +49,12 @@ class Design:
         offered = sources.offered(learner.of_symbols)
         offered.setdefault(learner.source, "Oscillators that switch")
         self.source_name = _offer(inputs, "source", settings["source"], learner.source, offered)
+        chosen = {**settings, "source": self.source_name}
+        self.source = sources.open_source(learner.of_symbols, chosen, inputs)
+        self.notes = list(self.source.notes)
+        if self.source.has_gaps and learner.with_gaps:
+            self.learner = learner = replace(learner, **learner.with_gaps)
+            self.notes.append("The data have gaps, so there is no steady state: EM runs alone.")
         keys = list(filter(self._suits_source, learner.settings))
         self.measures = [each for each in learner.measures if self._suits_source(each.column)]
         x = _offer(inputs, "x", settings["x"], keys[0], {key: title(key) for key in keys})
@@ -64,9 +71,6 @@ class Design:
         if "method" in lists:
             lists["method"] = [name for name in methods if name in lists["method"]] or list(methods)
 
-        chosen = {**settings, "source": self.source_name}
-        self.source = sources.open_source(learner.of_symbols, chosen, inputs)
-        self.notes = list(self.source.notes)
         self.grid: dict[str, list[Any]] = lists
         self.fixed: Row = {key: value for key, value in values.items() if key not in lists}
         if self.source.total is not None:
@@ -84,6 +88,13 @@ class Design:
     def seconds(self, number: int) -> float:
         """A rough guess at the time of one run."""
         return self.learner.seconds(self.fixed | self.runs[number], self.source.size)
+
+    def left_behind(self, cell: Row) -> Row:
+        """The settings of a cell that its own lab cannot take, by their names on the page."""
+        # Every lab runs the cell's method, and reads real data to their end.
+        carried = {*self.learner.opens(cell), "method"}
+        carried -= set() if self.source.total is None else {"length", "T"}
+        return {VARIED[key][1]: value for key, value in cell.items() if key not in carried}
 
     def _suits_source(self, key: Any) -> bool:
         return self.source_name in _NEEDS.get(key, sources.SOURCES)

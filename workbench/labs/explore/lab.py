@@ -11,10 +11,11 @@ from workbench import lds, oom
 from workbench.labs.explore.design import VARIED, title
 from workbench.labs.explore.learners import LEARNERS, METHODS
 from workbench.labs.explore.run import ExploreRun
-from workbench.labs.explore.source import FEED_CONTROLS, offered
+from workbench.labs.explore.source import FEED_CONTROLS, holds_symbols, offered
 from workbench.labs.feeds import reading
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
-from workbench.labs.kit.controls import Choice, Choices, Control, Number, Numbers, seed
+from workbench.labs.kit.controls import Choice, Choices, Control, Number, Numbers, Settings, seed
+from workbench.labs.kit.inputs import Upload
 from workbench.labs.kit.interface import Lab
 from workbench.oom.core.process import Process
 
@@ -57,7 +58,9 @@ def _source_controls() -> Iterator[Control]:
             place = "Generator" if "random" in shown else control.place
             place = "Learner and data" if place == "Data" else place
             # A source that gives way to the learner's own must still show the latter's controls.
-            yield replace(control, place=place, sources=("own",) if shown == {"own"} else ())
+            # No source gives way to a table, whose settings go back to their defaults with it.
+            tables = tuple(sorted(shown)) if shown <= {"own", "cycling"} else ()
+            yield replace(control, place=place, sources=tables)
 
 
 def _varied_controls() -> Iterator[Control]:
@@ -82,6 +85,14 @@ def _for_model(model: Any) -> dict[str, str]:
     return {"learner": "em" if isinstance(model, lds.LDS) else "oom", "source": "model"}
 
 
+def _for_file(upload: Upload, settings: Settings) -> dict[str, str]:
+    """A learner of the family that the file is for, if the present one plainly is not."""
+    of_symbols = holds_symbols(upload)
+    if of_symbols in (None, LEARNERS[settings["learner"]].of_symbols):
+        return {}
+    return {"learner": "oom" if of_symbols else "em"}
+
+
 _MEASURES = {str(m.column): m.name for each in LEARNERS.values() for m in each.measures}
 
 BLUEPRINT = Blueprint(
@@ -92,6 +103,8 @@ BLUEPRINT = Blueprint(
     run=ExploreRun,
     models=(oom.OnlineEC, Process, lds.LDS),
     adopt=_for_model,
+    suit=_for_file,
+    has_model=False,
     controls=(
         Choice("learner", "Learner", "Whose settings to explore.", "oom", "Learner and data",
                options={key: each.label for key, each in LEARNERS.items()}),
@@ -148,7 +161,7 @@ BLUEPRINT = Blueprint(
             "and with a short memory its model is noisy. The least loss lies between.",
             {"learner": "online-lds", "source": "switching", "x": "forgetting", "y": "none",
              "measure": "loss", "states": 4, "T": 3_000, "period": 1_500,
-             "forgetting_values": (0.98, 0.99, 0.995, 0.998, 0.999, 1.0)},
+             "forgetting_values": (0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 1.0)},
         ),
     ),
 )  # fmt: skip

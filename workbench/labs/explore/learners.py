@@ -21,7 +21,7 @@ class Explorable:
     ``settings`` are the arguments of ``trial``, and the first two are the usual axes. ``seconds``
     and ``memory`` take a cell and the size of the alphabet or the number of channels. ``seconds``
     is only a rough shape: a run scales it by the times that it measures. ``opens`` turns a cell
-    into settings of the lab whose key is ``lab``.
+    into settings of the lab whose key is ``lab``. ``with_gaps`` replaces fields for data with gaps.
     """
 
     label: str
@@ -36,6 +36,7 @@ class Explorable:
     lab_title: str
     opens: Callable[[Settings], dict[str, Any]]
     methods: tuple[str, ...] = ()
+    with_gaps: dict[str, Any] | None = None
 
 
 def _only(cell: Settings, *keys: str) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def _em_seconds(cell: Settings, size: int) -> float:
     n, T = cell["n_x"] + size, cell["T"]
     by_method = {
         "em": 2e-7 * T * n * (1 + n / 10),
-        "asos": 1e-8 * cell["k_lim"] * n * n + 5e-9 * T * n,
+        "asos": 1e-8 * cell.get("k_lim", 0) * n * n + 5e-9 * T * n,
     }
     iteration = 5e-4 + 1e-7 * n**3 + by_method.get(cell["method"], 2e-8 * T * n)
     return 0.02 + 2e-7 * T * n + cell["iterations"] * iteration
@@ -68,6 +69,8 @@ def _online_lds_seconds(cell: Settings, size: int) -> float:
 
 
 _ONLY_ASOS = "It is measured only for ASOS, where its equations can be solved."
+_LIKELIHOOD = Measure("likelihood", "Held-out log-likelihood a row")
+_PACE = Measure("seconds", "Seconds an iteration", "low", log=True)
 
 LEARNERS = {
     "oom": Explorable(
@@ -115,21 +118,26 @@ LEARNERS = {
         trial=experiments.em_trial,
         settings=("n_x", "k_lim", "T", "radius", "method", "iterations"),
         measures=(
-            Measure("likelihood", "Held-out log-likelihood a row"),
+            _LIKELIHOOD,
             Measure("asos_error", "ASOS's error against EM", "low", log=True, absent=_ONLY_ASOS),
-            Measure("seconds", "Seconds an iteration", "low", log=True),
+            _PACE,
             Measure("speedup", "ASOS's speed over SS-EM's", log=True, absent=_ONLY_ASOS),
         ),
         source="oscillators",
         seconds=_em_seconds,
         memory=lambda cell, size: (
             32 * cell["T"] * size
-            + lds_fitting.working_bytes(cell["T"], size, cell["n_x"], cell["k_lim"])
+            + lds_fitting.working_bytes(cell["T"], size, cell["n_x"], cell.get("k_lim", "auto"))
         ),
         lab="em-race",
         lab_title="EM race",
         opens=lambda cell: _only(cell, "n_x", "k_lim", "T", "radius") | {"init": "subspace"},
         methods=tuple(reversed(E_STEPS)),
+        with_gaps={
+            "methods": ("em",),
+            "settings": ("n_x", "T", "method", "iterations"),
+            "measures": (_LIKELIHOOD, _PACE),
+        },
     ),
     "online-lds": Explorable(
         label="Online LDS",

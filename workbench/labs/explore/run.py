@@ -154,6 +154,9 @@ class ExploreRun(Run):
     def captions(self) -> Mapping[str, Mapping[str, Any]]:
         measure, plan = self._measure, self._plan
         click = f"Click to open a set-up in the {plan.learner.lab_title} lab."
+        cell = plan.fixed | {key: values[0] for key, values in plan.grid.items()}
+        if lost := plan.left_behind(cell):
+            click += f" It cannot carry {' or '.join(f'“{name}”' for name in lost)}."
         band = "The band is one standard error over the seeds."
         alone = {"title": measure.name, "span": 12, "hint": f"{band} {click}"}
         return {
@@ -189,10 +192,12 @@ class ExploreRun(Run):
         ]
         ups = [{y.column: value} for y in rest for value in y.values] or [{}]
         cells = [[{**plan.fixed, **up, x.column: value} for value in x.values] for up in ups]
-        return [
-            [urlencode([*shared, *plan.learner.opens(cell).items()]) for cell in row]
-            for row in cells
-        ]
+
+        def query(cell: Row) -> str:
+            lost = [("without", f"{name} = {v:,g}") for name, v in plan.left_behind(cell).items()]
+            return urlencode([*shared, *plan.learner.opens(cell).items(), *lost])
+
+        return [list(map(query, row)) for row in cells]
 
     def _ranking(self) -> pd.DataFrame:
         """A row for each cell, the best first, indexed by its place in the map."""

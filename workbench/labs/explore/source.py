@@ -1,13 +1,18 @@
 """The chosen source in the form that a trial takes, by way of the other labs' feeds."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from workbench import data as files
 from workbench import lds
 from workbench.labs.feeds import series_feed, symbol_feed
 from workbench.labs.kit.controls import Choice, Control, Settings
-from workbench.labs.kit.inputs import Inputs
+from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.markup import call
 
 # Each family's controls in its own labs, by whether it is that of symbols.
@@ -19,6 +24,8 @@ FEED_CONTROLS: dict[bool, dict[str, Control]] = {
 
 GENERATED = ("random", "clock", "logistic", "switching", "oscillators", "model")
 SOURCES = (*GENERATED, "english", "co2", "cycling", "sea-temperature", "own")
+# Whole numbers of more kinds than this are counts or readings, not the codes of symbols.
+_MOST_CODES = 50
 
 
 def offered(of_symbols: bool) -> dict[str, str]:
@@ -30,6 +37,20 @@ def offered(of_symbols: bool) -> dict[str, str]:
 def feed_name(of_symbols: bool, source: str) -> str:
     """The feed whose controls set a source up. A trial makes oscillators switch."""
     return "oscillators" if source == "switching" and not of_symbols else source
+
+
+def holds_symbols(upload: Upload) -> bool | None:
+    """Whether a file is one of symbols or of measurements. None if it could be either."""
+    try:
+        cells = pd.DataFrame(files.series_with_notes(upload.open())[0]).to_numpy()
+    except ValueError:
+        # A table that is refused may only need a setting, such as Split by.
+        with suppress(ValueError):
+            if len(files.column_names(upload.open())) > 1 and not upload.name.endswith(".txt"):
+                return None
+        return True
+    kinds = np.unique(cells[~np.isnan(cells)])
+    return False if len(kinds) > _MOST_CODES or (kinds % 1).any() else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +66,7 @@ class Source:
     size: int
     total: int | None = None
     notes: list[str] = field(default_factory=list)
+    has_gaps: bool = False
 
 
 def open_source(of_symbols: bool, settings: Settings, inputs: Inputs) -> Source:
@@ -73,4 +95,5 @@ def _series(settings: Settings, inputs: Inputs) -> Source:
             raise ValueError("This lab cannot drive a model's inputs. Open it in the Series lab.")
         return Source(feed.truth, feed.code[:1], feed.n_y)
     feed = feed.split(*feed.roles(settings))
-    return Source(feed.series(), [*feed.code, "source = data"], feed.n_y, feed.rows, feed.notes)
+    series, code = feed.series(), [*feed.code, "source = data"]
+    return Source(series, code, feed.n_y, feed.rows, feed.notes, series.has_gaps)

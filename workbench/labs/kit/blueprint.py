@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.labs.kit.controls import Choice, Choices, Control, Settings
-from workbench.labs.kit.inputs import Inputs
+from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.plots.theme import Figure
 
 # A job works in slices, between which it can be paused. A slice yields None to go straight on,
@@ -132,6 +132,10 @@ class Blueprint:
     extra: str = ""
     # The settings that a saved model brings with it when it is uploaded.
     adopt: Callable[[Any], Settings] = lambda model: {}
+    # Those that a file of data brings, given the present ones.
+    suit: Callable[[Upload, Settings], Settings] = lambda upload, settings: {}
+    # Whether a run has a model for Download to offer.
+    has_model: bool = True
 
     def extended(self, extra: Any) -> "Blueprint":
         """This blueprint, with the user's own methods among the options of its controls."""

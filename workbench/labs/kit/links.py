@@ -42,6 +42,10 @@ def from_query(blueprint: Blueprint, query: str) -> Link:
                     notices.append(f"In the link, {doubt} It was read as two.")
     if "model" in fields.get("needs", ()):
         notices.append("This link was made with a saved model, which it cannot carry. Upload it.")
+    if lost := "; ".join(fields.get("without", ())):
+        notices.append(
+            f"This lab cannot take all of Explore's set-up. Left behind: “{lost[:200]}”."
+        )
     hide = ",".join(fields.get("hide", [])).split(",")
     hidden = tuple(key for key in blueprint.by_key if key in hide or "all" in hide)
     return Link(settings, hidden, notices)

@@ -64,6 +64,7 @@ class Page:
                 "folded": blueprint.folded,
                 "hidden": self._hidden,
                 "uploadLimit": UPLOAD_BYTES if blueprint.models else 0,
+                "hasModel": blueprint.has_model and bool(blueprint.models),
                 "app": link is not None,
                 **links.whereabouts(),
             },

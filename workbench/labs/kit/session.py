@@ -79,6 +79,9 @@ class Session:
         """
         if not upload.name.lower().endswith(".npz"):
             fresh = self._without_file_choices()
+            # A link that awaits its file has made its choices for it.
+            if self.settings["source"] != "own" or self.inputs.data is not None:
+                fresh |= self.blueprint.suit(upload, self.settings)
             self.inputs.data = upload
             self.change(fresh | {"source": "own"})
             return

@@ -12,6 +12,8 @@ from workbench.plots import theme
 from workbench.plots.theme import DASHES, PALETTE, Figure, literal
 
 _SCALE = [[0, "#f3f7fa"], [0.6, theme.SKY], [1, "#005b8f"]]
+# plotly drops a label that is empty, and does not bring it back once it has a text.
+_BLANK = "\N{NO-BREAK SPACE}"
 
 
 @dataclass(frozen=True)
@@ -121,18 +123,25 @@ def heatmap(cells: Cells) -> Figure:
     rows, columns = map(np.arange, cells.mean.shape)
     known = cells.merit[cells.count > 0]
     low, high = (np.quantile(known, 0.1), known.max()) if len(known) else (0, 1)
+    low, high = theme.widened(low, high, 0 if high else 1e-9)
+    # The colours follow the merit, and the bar's numbers give the measure itself.
+    ticks = np.linspace(low, high, 4)
+    marked = -ticks if cells.measure.best == "low" else ticks
+    marked = np.exp(marked) if cells.measure.log else marked
+    bar = {"thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 6, "tickvals": ticks.tolist()}
+    bar["ticktext"] = list(map(cells.measure.text, marked))
     texts = [
         [
             cells.measure.text(cells.mean[r, c])
             if cells.count[r, c]
-            else "×" * int(cells.tried[r, c] > 0)
+            else ("×" if cells.tried[r, c] else _BLANK)
             for c in columns
         ]
         for r in rows
     ]
     trace = theme.heatmap(
         columns, rows, cells.merit, literal(cells.measure.name), _SCALE,
-        zmin=float(low if low < high else high - 1), zmax=float(high), xgap=2, ygap=2,
+        zmin=float(low), zmax=float(high), xgap=2, ygap=2, showscale=bool(len(known)), colorbar=bar,
         hovertext=[[_hover(cells, int(r), int(c)) for c in columns] for r in rows],
         hoverinfo="text",
     )  # fmt: skip

@@ -23,7 +23,7 @@ function buildSharing(blueprint, send) {
       el("details", {}, el("summary", {}, "Hide controls from whoever opens it"),
         el("div.wb-checks.wb-columns", {}, ...hideBoxes))),
     code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
-    files: el("div.wb-row.wb-wrap", {}, blueprint.uploadLimit && file("Model (.npz)", "npz"),
+    files: el("div.wb-row.wb-wrap", {}, blueprint.hasModel && file("Model (.npz)", "npz"),
       tables, file("Figures (.html)", "html")),
   };
   const body = el("div.wb-drawer-body");

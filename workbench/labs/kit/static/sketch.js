@@ -140,7 +140,8 @@ function sketchFigure(canvas, plot, drawn, figure, ink) {
   if (layout.scene || layout.barmode || !same(frame(drawn), frame(figure)) || !same(others(drawn), others(figure))) return null;
   if (!data.every((trace) => !SKETCHED.includes(trace.type) || canSketch(trace))) return null;
   // A colour bar is plotly's. Its numbers are hidden once they are no longer nearly true.
-  drawn.rescaled ||= data.some(({ showscale, zmax }, i) => showscale && !(Math.abs(zmax / drawn.data[i]?.zmax - 1) < 0.02));
+  const isNear = (trace, old) => ["zmin", "zmax"].every((end) => !(Math.abs(trace[end] - old?.[end]) > 0.02 * (trace.zmax - (trace.zmin ?? 0))));
+  drawn.rescaled ||= data.some((trace, i) => trace.showscale && !isNear(trace, drawn.data[i]));
 
   const { traces, ranges } = measureFigure(figure, plot);
   drawn.ranges ??= measureFigure(drawn, plot).ranges;
