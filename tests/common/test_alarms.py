@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from workbench._common.alarms import alarms
+from workbench._common.alarms import alarms, remembered, with_expectation
 
 QUIET = np.random.default_rng(0).chisquare(2, 3000) / 2
 
@@ -43,3 +43,23 @@ def test_an_earlier_verdict_is_extended_or_cut_to_the_same_numbers():
     for count in 0, 10, 2000, 2001, 1500, 3000:
         judged = alarms(values[:count], judged)
         np.testing.assert_allclose(judged[:2], alarms(values[:count])[:2])
+
+
+def test_a_stream_judged_a_day_at_a_time_gets_the_verdict_of_the_whole():
+    values = np.where(QUIET > 5, 40, np.where(QUIET < 0.1, np.nan, QUIET))
+    baseline, limits = np.empty(0), []
+    for day in np.split(values, 125):
+        limits += list(alarms(day, alarms(day[:5], baseline=baseline), baseline=baseline).limit)
+        baseline = remembered(baseline, day)
+    np.testing.assert_allclose(limits, alarms(values).limit)
+    assert len(baseline) == 620
+
+
+def test_a_models_expectation_judges_the_items_that_have_no_baseline():
+    values = QUIET[:100].copy()
+    assert not with_expectation(alarms(values), np.ones(100), 1.0).marked.any()
+    values[5] = 40
+    judged = with_expectation(alarms(values), np.ones(100), 1.0)
+    assert judged.starts.tolist() == [5]
+    assert judged.limit[30] == pytest.approx(1 + 6 / np.sqrt(20))
+    assert judged.limit[80] == alarms(values).limit[80]

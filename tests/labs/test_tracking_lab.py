@@ -124,6 +124,22 @@ def test_a_downloaded_learner_goes_on_where_it_stopped():
     assert_sound(second)
 
 
+@pytest.mark.parametrize("kind", ["learner", "older learner", "model"])
+@pytest.mark.parametrize("spike", [0, 8])
+def test_a_saved_file_finds_a_spike_in_the_first_rows_of_a_new_day(kind, spike):
+    y = pd.DataFrame(lds.oscillators(2, 2).sample(1024), columns=["a", "b"])
+    learner = lds.OnlineLDS(2, n_x=2)
+    learner.extend(y[:1000])
+    if kind == "older learner":
+        del learner._baseline
+    saved = lds.fit(y[:1000], n_x=2) if kind == "model" else learner
+    y.loc[1005, "a"] += spike
+    session = opened("tracking", as_upload(y[1000:]))
+    session.open(Upload("yesterday.npz", exports.model_file(saved)))
+    marked = read(session, "end").run.tables()["Rows"]["stands out"]
+    assert np.flatnonzero(marked)[:1].tolist() == [5] * bool(spike)
+
+
 def test_a_model_can_be_given_with_data_in_python():
     y = TARGET.sample(20)
     lab = labs.TrackingLab(data=y, model=lds.LDS(TARGET.A, TARGET.C, TARGET.Q, TARGET.R))

@@ -157,3 +157,39 @@ def test_forgotten_rows_leave_no_subnormal_numbers_to_slow_it():
         learner.extend(rows)
         kept = np.abs(learner._window.ends)
         assert kept[kept > 0].min() > np.finfo(float).tiny
+
+
+@pytest.mark.parametrize("forgetting", [1, 0.998])
+@pytest.mark.parametrize("rows", [[0], [1], [2], [1, 4, 5, 7, 20], range(1000, 1008)])
+def test_glitches_at_the_start_or_in_a_run_leave_no_lasting_harm(rows, forgetting):
+    y = Y.copy()
+    y[list(rows), 0] = 9999
+    assert loss(learner(forgetting=forgetting).extend(y).surprise, TRUTH, Y) < 0.04
+
+
+def test_a_glitch_in_a_column_that_begins_late_leaves_no_lasting_harm():
+    y = Y.copy()
+    y[:100, 0], y[101, 0] = np.nan, 9999
+    assert loss(learner(forgetting=1).extend(y).surprise, TRUTH, Y) < 0.04
+
+
+def test_pulses_that_keep_coming_are_learned_from():
+    y = Y.copy()
+    y[np.arange(len(y)) % 100 >= 95, 0] += 100
+    online = learner(forgetting=1)
+    online.extend(y)
+    # Two rows of each five are still set aside as outliers.
+    assert online.lagged_covariances[0, 0, 0] > 0.6 * y[:, 0].var()
+
+
+def test_a_learner_that_is_saved_each_day_raises_the_alarms_of_one_that_never_stopped():
+    y = gappy(Y[:720])
+    y[1, 0], y[603] = 9999, Y[603] + 8
+    whole, online, days = learner().extend(y), learner(), []
+    for day in np.split(y, 30):
+        days += list(online.extend(day).alarm)
+        workbench.save(online, file := io.BytesIO())
+        online = pickle.loads(pickle.dumps(workbench.load(io.BytesIO(file.getvalue()))))
+    assert_array_equal(days, whole.alarm)
+    assert np.flatnonzero(days)[0] == 603
+    assert not online.step(Y[720]).alarm and online.step(Y[721] + 8).alarm

@@ -11,6 +11,8 @@ from workbench._common.arrays import Floats, Ints
 # The running surprise is a mean over RECENT items. The USUAL items before those are its baseline,
 # once there are FEWEST of them.
 RECENT, USUAL, FEWEST = 20, 300, 50
+# A verdict rests on the baseline's items, and their caps on as many again.
+_REACH = 2 * USUAL + RECENT
 STANDARD_ERRORS = 6.0
 # In nats. Without this floor, a stream that is nearly certain would raise alarms over nothing.
 LEAST_SPREAD = 0.5
@@ -40,23 +42,43 @@ class Alarms(NamedTuple):
         return marks[np.diff(marks, prepend=-RECENT - 1) > RECENT]
 
 
-def alarms(surprise: ArrayLike, earlier: Alarms | None = None) -> Alarms:
+def remembered(baseline: Floats, surprise: Floats) -> Floats:
+    """What a learner keeps, and saves, to judge its later items: its latest surprises."""
+    return np.concatenate([baseline, surprise[~np.isnan(surprise)]])[-_REACH:]
+
+
+def alarms(
+    surprise: ArrayLike, earlier: Alarms | None = None, *, baseline: ArrayLike = ()
+) -> Alarms:
     """Judge each item's surprise, in nats, by the items up to it. NaN is skipped, as missing.
 
-    ``earlier`` is the verdict on a shorter or a longer part of the same stream, which saves time.
+    ``baseline`` is what was `remembered` of the stream before these items. ``earlier`` is the
+    verdict on more or fewer of the same items, which saves time.
     """
     values = np.asarray(surprise, dtype=float)
     done = min(len(earlier.running), len(values)) if earlier else 0
     if earlier and done == len(values):
         return Alarms._make(each[:done] for each in earlier)
-    # A verdict rests on the baseline's items, and their caps on as many again.
-    reach = np.flatnonzero(~np.isnan(values[:done]))[-(2 * USUAL + RECENT) :]
-    first = reach[0] if reach.size else 0
-    new = _judged(values[first:])
+    before = remembered(np.asarray(baseline, dtype=float), values[:done])
+    new = Alarms._make(each[len(before) :] for each in _judged(np.append(before, values[done:])))
     if not earlier:
         return new
-    pairs = zip(earlier, new, strict=True)
-    return Alarms._make(np.append(old[:done], more[done - first :]) for old, more in pairs)
+    return Alarms._make(np.append(old[:done], more) for old, more in zip(earlier, new, strict=True))
+
+
+def with_expectation(judged: Alarms, expected: Floats, spread: float) -> Alarms:
+    """While there is no baseline, a model that is already known can stand in for one.
+
+    It expects each item's surprise to have the mean ``expected``, and the standard deviation
+    ``spread``. The sum of the last RECENT may exceed its expectation by the usual margin.
+    """
+    if not len(early := np.flatnonzero(np.isnan(judged.limit))):
+        return judged
+    window = pd.Series(expected[: early[-1] + 1]).dropna().rolling(RECENT, min_periods=1)
+    margin = STANDARD_ERRORS * max(spread, LEAST_SPREAD) * RECENT**0.5
+    limit = judged.limit.copy()
+    limit[early] = ((window.sum() + margin) / window.count()).reindex(early).ffill()
+    return Alarms(judged.running, limit, judged.running > limit)
 
 
 def _judged(surprise: Floats) -> Alarms:

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench import lds
-from workbench._common.alarms import Alarms, alarms
+from workbench._common.alarms import FEWEST, RECENT, Alarms, alarms, with_expectation
 from workbench._common.arrays import Floats
 from workbench.labs.kit.inputs import check_memory
 from workbench.labs.tracking.sources import altered
+from workbench.lds._linalg.cholesky import factor
 from workbench.lds.inference.tracker import Tracker, TrackerStep
+from workbench.lds.online.records import comparable
 from workbench.lds.online.row_kernel import OUTLIER
 
 # The states whose gain is kept.
@@ -45,7 +47,11 @@ class Follower:
         self.prediction, self.spread, self.estimate = np.full((3, *y.shape), np.nan)
         # A learned model's basis keeps changing, so of its gain only the diagonal of C K is kept.
         self.gain = np.full((len(y), kept, y.shape[1]), np.nan)
-        self.surprise, self._comparable = np.full((2, len(y)), np.nan)
+        self.surprise, self._comparable, self._expected = np.full((3, len(y)), np.nan)
+        self._baseline = np.empty(0) if isinstance(model, lds.LDS) else model._baseline
+        # For how many more rows the model's own expectation stands in for a baseline.
+        trained = isinstance(model, lds.LDS) or model.seen >= FEWEST + RECENT
+        self._unjudged = trained * (FEWEST + RECENT - len(self._baseline))
         self._judged = alarms([])
         self._poles: dict[int, NDArray[np.complex128]] = {}
         self._every = max(len(y) // _MARKS, 50)
@@ -104,12 +110,13 @@ class Follower:
             (self.estimate, step.estimate),
         ):
             kept[t] = np.where(judged, values, np.nan)
-        missing = np.isnan(row)
-        if (judged & ~missing).any():
-            # A missing cell counts as what it would usually add, so that a gap is not a change.
-            lacking = spread[missing & judged & (spread > 0)]
+        if t == self.reached and (seen := judged & ~np.isnan(row)).any():
             self.surprise[t] = surprise
-            self._comparable[t] = surprise + np.sum(np.log(lacking * np.sqrt(2 * np.pi * np.e)))
+            self._comparable[t] = comparable(self.surprise[[t]], row[None], spread[None])[0]
+            if self._unjudged > 0:
+                entropy = np.array([_entropy(step.prediction_cov, seen)])
+                self._expected[t] = comparable(entropy, row[None], spread[None])[0]
+                self._unjudged -= 1
         self.last, self.t, self.reached = step, t + 1, max(self.reached, t + 1)
         if not self._fixed and self.t % _POLES_EVERY == 0:
             self._poles[self.t] = np.linalg.eigvals(step._p.A).astype(complex)
@@ -118,8 +125,11 @@ class Follower:
 
     def alarms(self, end: int | None = None) -> Alarms:
         """For the rows from ``start`` up to ``end``, which is ``t`` unless it is given."""
-        self._judged = alarms(self._comparable[self.start : self.reached], self._judged)
-        return Alarms._make(each[: (end or self.t) - self.start] for each in self._judged)
+        rows = slice(self.start, self.reached)
+        self._judged = alarms(self._comparable[rows], self._judged, baseline=self._baseline)
+        # Each cell adds half of a χ² to a row's surprise.
+        judged = with_expectation(self._judged, self._expected[rows], np.sqrt(self.y.shape[1] / 2))
+        return Alarms._make(each[: (end or self.t) - self.start] for each in judged)
 
     def poles(self) -> NDArray[np.complex128]:
         """The learned poles at some earlier rows, the oldest first."""
@@ -138,3 +148,10 @@ class Follower:
         rows = slice(begin, self.t)
         fitted: Floats = model.fitted(self.y[rows], inputs=self._inputs(rows))
         return fitted[first - begin :]
+
+
+def _entropy(cov: Floats, seen: NDArray[np.bool_]) -> float:
+    """The mean surprise of the cells ``seen`` of a normal row. One that others fix adds nothing."""
+    factor(cov, ~seen, root := np.zeros_like(cov))
+    spreads = root.diagonal()
+    return float(np.log(spreads[spreads > 0] * np.sqrt(2 * np.pi * np.e)).sum())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench._common import limits
+from workbench._common.alarms import remembered
 from workbench._common.arrays import Floats, for_kernel
 from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
@@ -20,7 +21,8 @@ from workbench.lds.inference.tracker import RowReader, Tracker
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.online import refit
-from workbench.lds.online.records import OnlineRows
+from workbench.lds.online.glitches import glitches
+from workbench.lds.online.records import OnlineRows, comparable
 from workbench.lds.online.row_kernel import PATIENCE, STRAINED, read_rows
 from workbench.lds.online.window import Window
 from workbench.lds.parameters import Parameters
@@ -36,6 +38,8 @@ _RESTART_EVERY = 16
 _RECENT = 100
 # The rows before a block that its missing cells are drawn to agree with.
 _CONTEXT = 20
+# Glitches that return within this many rows of the last are part of the series.
+_RARELY = 1000
 _LARGEST_CELL = 1e100
 
 
@@ -69,6 +73,11 @@ class OnlineLDS(Summarised):
     >>> round(learner.model.modes().period[0]), round(truth.modes().period[0])
     (8, 8)
     """
+
+    # The latest surprises, by which an alarm is judged, and the row at which glitches last made
+    # the learner start again. A learner from format 2 has neither.
+    _baseline: Floats = np.empty(0)
+    _started = 0
 
     def __init__(
         self, n_y: int, *, n_x: int, forgetting: float = 1.0, k_lim: int = 100, seed: int = 0
@@ -188,15 +197,15 @@ class OnlineLDS(Summarised):
         Returns
         -------
         OnlineRows
-            With ``surprise``, ``prediction``, ``spread`` and ``outlier``.
+            With ``surprise``, ``prediction``, ``spread``, ``outlier`` and ``alarm``.
         """
-        surprise, prediction, spread, outlier = self._read(self._reader.read(row))
+        surprise, prediction, spread, outlier, *judged = self._read(self._reader.read(row))
         labels, label = self._reader.labels, self._reader.labeller()
         if self._columns is None and labels is not None:
             self._adopt(tuple(labels))
             self._reader.labels = labels
         return OnlineRows(
-            float(surprise[0]), label(prediction[0]), label(spread[0]), bool(outlier[0])
+            float(surprise[0]), label(prediction[0]), label(spread[0]), bool(outlier[0]), *judged
         )
 
     def extend(self, rows: Any) -> OnlineRows:
@@ -212,20 +221,21 @@ class OnlineLDS(Summarised):
         Returns
         -------
         OnlineRows
-            ``surprise``, ``prediction``, ``spread`` and ``outlier``, with an entry for each row.
+            ``surprise``, ``prediction``, ``spread``, ``outlier`` and ``alarm``, for each row.
         """
         series = self._as_series(rows)
         order, index = channel_order(self.n_y, self._columns, series), series.indexes[0]
         y = np.empty(series.arrays[0].shape)
         y[:, order] = series.arrays[0]
-        surprise, prediction, spread, outlier = self._read(y)
+        surprise, prediction, spread, outlier, *judged = self._read(y)
         if self._columns is None and series.columns is not None:
             self._adopt(series.columns)
         tables = [labelled(each[:, order], index, series.columns) for each in (prediction, spread)]
         if index is None:
-            return OnlineRows(surprise, tables[0], tables[1], outlier)
+            return OnlineRows(surprise, tables[0], tables[1], outlier, *judged)
         flags = pd.Series(outlier, index, name="outlier")
-        return OnlineRows(pd.Series(surprise, index, name="surprise"), tables[0], tables[1], flags)
+        surprises = pd.Series(surprise, index, name="surprise")
+        return OnlineRows(surprises, tables[0], tables[1], flags, *judged)
 
     def _adopt(self, names: tuple[Any, ...]) -> None:
         if all(isinstance(name, str) for name in names):
@@ -242,25 +252,30 @@ class OnlineLDS(Summarised):
             raise ValueError("extend takes one series. Call it for each, or join them.")
         return series
 
-    def _read(self, y: Floats) -> tuple[Floats, Floats, Floats, Any]:
+    def _read(self, y: Floats) -> tuple[Any, ...]:
+        """The fields of `OnlineRows`, as arrays."""
         if (np.abs(y) > _LARGEST_CELL).any():
             raise ValueError("A value is above 1e100 in size. Write NaN for a missing value.")
         surprise, prediction, spread = np.empty(len(y)), np.empty(y.shape), np.empty(y.shape)
-        kept, done = y.copy(), 0
+        kept, judged, baseline, done = y.copy(), np.empty(len(y)), self._baseline, 0
         while done < len(y):
             checkpoint()
-            rest = (each[done:] for each in (kept, surprise, prediction, spread))
+            rest = (each[done:] for each in (y, kept, surprise, judged, prediction, spread))
             done += uninterrupted(self._read_block, *rest)
-        return surprise, prediction, spread, (np.isnan(kept) != np.isnan(y)).any(axis=1)
+        outlier = (np.isnan(kept) != np.isnan(y)).any(axis=1)
+        return surprise, prediction, spread, outlier, baseline, judged
 
-    def _read_block(self, y: Floats, surprise: Floats, prediction: Floats, spread: Floats) -> int:
+    def _read_block(self, rows: Floats, y: Floats, *results: Floats) -> int:
         """Read rows up to the next update, and return how many. Outliers become NaN in ``y``."""
+        surprise, judged, prediction, spread = results
         p, w, (shortest, longest) = self._p, self._window, self._blocks()
         count = read_rows(
             p.A, p.C, p.Q, p.R, w.centre, w.scale, w.peak, self._x, self._P, self._watch,
             shortest - self._waiting, y[: longest - self._waiting], surprise, prediction, spread,
         )  # fmt: skip
         self._recent[_RECENT + self._waiting :][:count] = y[:count]
+        judged[:count] = comparable(surprise[:count], rows[:count], spread[:count])
+        self._baseline = remembered(self._baseline, judged[:count])
         self._seen += count
         self._waiting += count
         if strained := self._watch[1] > STRAINED and self._waiting >= shortest:
@@ -282,8 +297,10 @@ class OnlineLDS(Summarised):
 
     def _learn(self) -> None:
         """Move the waiting rows into the window, improve the model, and find its state."""
-        w, count = self._window, self._waiting
-        block = self._recent[_RECENT : _RECENT + count].copy()
+        count = self._waiting
+        known = self._recent[max(_RECENT + count - self._seen, 0) : _RECENT + count]
+        anew = self._drops_glitches(known)
+        w, block = self._window, _interpolated(known) if anew else known[-count:].copy()
         self._recent[:_RECENT] = self._recent[count : _RECENT + count]
         self._waiting = 0
         missing = np.isnan(block)
@@ -295,12 +312,27 @@ class OnlineLDS(Summarised):
             w.standardise()
             self._updates += 1
             if w.rows >= 5:
-                restart = self._updates % _RESTART_EVERY == 0
-                iterations = max(count // _SHORT_BLOCK, 1)
+                restart = anew or self._updates % _RESTART_EVERY == 0
+                iterations = max(len(block) // _SHORT_BLOCK, 1)
                 self._p = refit.Evidence(w, self.n_x).improved(self._p, iterations, restart)
         recent = (self._recent[:_RECENT] - w.centre) / np.where(w.peak > 0, w.scale, np.nan)
         *_, last = filter_blocks(self._p, recent)
         self._x, self._P = last.after.mean, last.after.cov
+
+    def _drops_glitches(self, known: Floats) -> bool:
+        """Make any glitches in the latest rows missing. Say whether learning must start again.
+
+        It must if the window has taken one in, since that would set the scale for good.
+        """
+        if self._started and _RECENT < self._seen < self._started + _RARELY:
+            return False
+        wild = glitches(known, self._window.squared_steps)
+        known[wild] = np.nan
+        if anew := bool(wild[: -self._waiting].any()):
+            self._window = Window(self.n_y, self.k_lim, self._forgetting)
+            self._p = refit.random_start(self.n_x, self.n_y, self._seed)
+            self._first[:], self._started, self._changed = np.nan, self._seen, self._seen
+        return anew
 
     def _find_units(self, block: Floats) -> None:
         """Centre each new column on its first value, and scale it by its first change."""
@@ -336,6 +368,8 @@ class OnlineLDS(Summarised):
             "sizes": [self.n_y, self.n_x, self.k_lim, *counts],
             "seed": str(self._seed),
             "forgetting": self._forgetting,
+            "baseline": self._baseline,
+            "started": self._started,
         }
         return {name: np.array(values) for name, values in state.items()}
 
@@ -345,6 +379,8 @@ class OnlineLDS(Summarised):
         forgetting = float(state["forgetting"])
         self = cls(n_y, n_x=n_x, forgetting=forgetting, k_lim=k_lim, seed=int(str(state["seed"])))
         self._seen, self._waiting, self._updates, self._changed, self._window.rows = counts
+        self._started = whole_number("started", np.asarray(state.get("started", 0)).item(), 0)
+        self._baseline = remembered(self._baseline, np.ravel(state.get("baseline", ())))
         self._name(columns)
         for name, array in self._arrays().items():
             saved = for_kernel(state[name])
@@ -364,3 +400,8 @@ class OnlineLDS(Summarised):
             "forgetting": f"{self.forgetting:g}",
             "seen": f"{self.seen:,} rows",
         }
+
+
+def _interpolated(rows: Floats) -> Floats:
+    """``rows`` with each column's gaps bridged by lines, for a learner that has no model yet."""
+    return pd.DataFrame(rows).interpolate(limit_direction="both").to_numpy(copy=True)
