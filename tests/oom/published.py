@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from scipy.special import rel_entr
 
 from workbench import oom
 
@@ -13,6 +14,13 @@ PAUTOMAC = {1: (29.898, 0.012), 3: (49.956, 0.006), 24: (38.729, 0.0005), 39: (1
 REPORT = {
     "clock": (oom.probability_clock(), 3, 40, 300, 0.026),
     "logistic": (oom.logistic_map(), 20, 20, 500, 0.67),
+}
+
+STANDARD = {
+    "Even": oom.even_process(),
+    "RRXOR": oom.rrxor(),
+    "golden mean": oom.golden_mean(),
+    "Mess3": oom.mess3(),
 }
 
 
@@ -41,6 +49,14 @@ def english(data):
     """The first 100,000 letters and spaces, and the rest."""
     text = re.sub("[^a-z]+", " ", (data / "alice29.txt").read_text("latin-1").lower())
     return text[:100_000], text[100_000:]
+
+
+def median_divergence(source, method, seeds=7):
+    """Bits a symbol from the truth: the median over fits to 2,000 symbols."""
+    test = source.sample(10_000, seed=100)
+    fits = (oom.fit(source.sample(2000, seed=seed), method=method) for seed in range(seeds))
+    nats = [rel_entr(source.predictions(test), fit.model.predictions(test)) for fit in fits]
+    return np.median(np.sum(nats, axis=2).mean(axis=1)) / np.log(2)
 
 
 def median_accuracy(name, minimizer="direct"):

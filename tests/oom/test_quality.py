@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from tests.oom.published import PAUTOMAC, REPORT, english, median_accuracy, pautomac_excess
+from tests.oom.published import (
+    PAUTOMAC,
+    REPORT,
+    STANDARD,
+    english,
+    median_accuracy,
+    median_divergence,
+    pautomac_excess,
+)
 from workbench import oom
 
 
@@ -23,3 +31,19 @@ def test_english_takes_few_bits_a_symbol(outside_data, m, bits):
 @pytest.mark.parametrize("name", REPORT)
 def test_ec_learns_the_reports_sources(name, minimizer):
     assert median_accuracy(name, minimizer) >= REPORT[name][-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STANDARD)
+def test_the_default_and_best_are_near_baum_welch_on_the_standard_processes(name):
+    theirs = median_divergence(STANDARD[name], "te-hmm", 5)
+    for method in "auto", "best":
+        assert median_divergence(STANDARD[name], method, 5) < 3 * theirs
+
+
+def test_the_default_learns_the_zeros_of_the_even_process_and_its_settings_repeat_that():
+    x = oom.even_process().sample(2000, seed=1)
+    result = oom.fit(x)
+    assert result.settings["sparse"] and result.model.predict([0, 1, 1, 1])[0] < 1e-4
+    assert oom.fit(x, **result.settings).model.equivalent(result.model)
+    assert oom.fit(x, **result.settings | {"sparse": False}).model.predict([0, 1, 1, 1])[0] > 1e-3

@@ -31,7 +31,7 @@ def checked_request(
     floor: Any, seed: Any, *, m: Any = "auto", d: Any = "auto", method: Any = "spectral",
     minimizer: Any = "direct", words: Any = "auto", weighting: Any = "auto",
     shrinkage: Any = "auto", smoothing: Any = "auto", rounds: Any = "auto", guide: Any = None,
-    init: Any = None, restarts: Any = "auto", max_iter: Any = "auto",
+    init: Any = None, restarts: Any = "auto", max_iter: Any = "auto", sparse: Any = "auto",
 ) -> climb.Request:  # fmt: skip
     """Check the arguments that say how to learn."""
     function = method if callable(method) else None
@@ -60,6 +60,7 @@ def checked_request(
         _unless_auto(number, "shrinkage", shrinkage, 0, 1, "0.5"),
         _unless_auto(number, "smoothing", smoothing, 1e-6, 1e6, "4"),
         _unless_auto(whole_number, "rounds", rounds, 0, ROUNDS),
+        _unless_auto(_flag, "sparse", sparse),
         _unless_auto(whole_number, "restarts", restarts, 0),
         _unless_auto(whole_number, "max_iter", max_iter, 1),
         init,
@@ -135,6 +136,12 @@ def working_bytes(
 
 def _unless_auto(check: Callable[..., Any], name: str, value: object, *bounds: object) -> Any:
     return None if _is_auto(value) else check(f"{name}, unless 'auto',", value, *bounds)
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return value
 
 
 def _is_auto(value: object) -> bool:

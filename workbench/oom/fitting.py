@@ -33,6 +33,7 @@ def fit(
     smoothing: float | str = "auto",
     rounds: int | str = "auto",
     guide: Mapping[str, Any] | None = None,
+    sparse: bool | str = "auto",
     init: HMM | TransitionHMM | None = None,
     restarts: int | str = "auto",
     max_iter: int | str = "auto",
@@ -89,6 +90,8 @@ def fit(
     guide : dict, optional
         For ``"refined"``: the ``settings`` of the OOM to start from, in place of the best
         spectral one.
+    sparse : bool or "auto"
+        Whether a refinement ends almost without smoothing, which suits a source with many zeros.
     init : HMM or TransitionHMM, optional
         For ``"hmm"`` or ``"te-hmm"``: the model that Baum-Welch starts from. Its zeros stay
         zero, and it sets ``m``, ``alphabet`` and ``ends``.
@@ -157,6 +160,7 @@ def iterate(
     smoothing: float | str = "auto",
     rounds: int | str = "auto",
     guide: Mapping[str, Any] | None = None,
+    sparse: bool | str = "auto",
     init: HMM | TransitionHMM | None = None,
     restarts: int | str = "auto",
     max_iter: int | str = "auto",
@@ -168,7 +172,7 @@ def iterate(
     ----------
     data, m, d, method, minimizer, words, floor, alphabet, ends, seed
         As for `fit`.
-    weighting, shrinkage, smoothing, rounds, guide, init, restarts, max_iter
+    weighting, shrinkage, smoothing, rounds, guide, sparse, init, restarts, max_iter
         As for `fit`.
     progress : bool or "auto"
         Whether to show a progress bar.
@@ -191,7 +195,7 @@ def iterate(
     request = checked_request(
         floor, seed, m=m, d=d, method=method, minimizer=minimizer, words=words,
         weighting=weighting, shrinkage=shrinkage, smoothing=smoothing, rounds=rounds, guide=guide,
-        init=init, restarts=restarts, max_iter=max_iter,
+        sparse=sparse, init=init, restarts=restarts, max_iter=max_iter,
     )  # fmt: skip
     coded = checked_data(data, alphabet, bool(ends), request)
     declared = None if alphabet is None and init is None else coded.alphabet

@@ -25,6 +25,7 @@ class Recipe:
     shrinkage: float | None = None
     smoothing: float | None = None
     rounds: int | None = None
+    sparse: bool | None = None
     restarts: int | None = None
     max_iter: int | None = None
     init: Any = None

@@ -17,6 +17,7 @@ from workbench.oom.core.forward_backward import expect_between_gaps
 from workbench.oom.learners.base import Estimate, Learner
 from workbench.oom.model import OOM
 from workbench.oom.results import SHARED, Candidate
+from workbench.oom.scoring.holdout import best_floor
 from workbench.oom.symbols import MISSING, Coded
 
 _CLUSTERED = 20_000
@@ -28,29 +29,43 @@ _STEPS = 400
 _ROUNDS = 40
 """Stepwise EM stops after ``_STEPS`` batches or this many rounds of the data."""
 _STEP_SIZE = 0.8
-_PASSES = 3
+_PASSES = 3, 300
+_WORK = 5e7
+"""Symbols × m² × iterations of EM on all the data, within ``_PASSES``. A small m counts as 8."""
+_SETTLED = 0.01
+"""It stops once an iteration changes the log-likelihood by fewer nats than this."""
 _PRIOR = 0.1
 """The count imagined for each state and symbol, spread evenly over the next states."""
 _SHARED = 3.0
 """More, for a state and symbol that occur together, spread as the state's other moves are."""
+_SPARSE = 0.01
+"""A sparse refinement ends with this share of the imagined counts, so that zeros stay near 0."""
 _BEAM = 1e-4
 _BY_CHANCE = 0.01
 """Frequencies could be chance if a χ² test of equal ones gives a p-value above this."""
 
 
 class Refinement(Learner):
-    """Refine the recipe's ``guide``."""
+    """Refine the recipe's ``guide``. The held-out symbols say whether to end sparse."""
 
     def learn(self, m: int) -> Estimate:
         guide = self.recipe.guide
         assert guide is not None
         settings = {name: value for name, value in guide.settings.items() if name not in SHARED}
         model = refine(self.task.data, guide.model, m, self.recipe.seed)
-        return Estimate(model, {"guide": settings})
+        sparse = self.recipe.sparse
+        if sparse is not False:
+            sharper = _settled(self.task.data, *_arrays(model), _SPARSE)
+            sparse = sparse or self._score(sharper) > self._score(model)
+            model = sharper if sparse else model
+        return Estimate(model, {"guide": settings, "sparse": sparse})
+
+    def _score(self, model: OOM) -> float:
+        return best_floor(model, self.task.held_out, self.recipe.floor)[1]
 
     def relearn(self, chosen: Candidate) -> Estimate:
         data = self.task.data
-        model = _settled(data, chosen.model.w0, chosen.model.operators.transpose(0, 2, 1))
+        model = _settled(data, *_arrays(chosen.model), _SPARSE if chosen.settings["sparse"] else 1)
         if model.m == 1 and _guessing_is_safer(data, model.operators.ravel()):
             uniform = np.full((data.size, 1, 1), 1 / data.size)
             model = OOM(uniform, [1.0], alphabet=data.alphabet, ends=data.ends)
@@ -83,16 +98,25 @@ def working_bytes(n_symbols: int, m: int) -> int:
     return 8 * 5 * min(n_symbols, _CLUSTERED) * m
 
 
-def _settled(data: Coded, start: Floats, transition: Floats) -> OOM:
-    """A few iterations of EM on all the data, which take out the noise of the last batches."""
-    batches = _batches(data, _BATCH[1])
-    for _ in range(_PASSES):
-        starts, moves = np.zeros(start.shape), np.zeros(transition.shape)
+def _arrays(model: OOM) -> tuple[Floats, Floats]:
+    """The start and the transitions of a refined model."""
+    return model.w0, model.operators.transpose(0, 2, 1)
+
+
+def _settled(data: Coded, start: Floats, transition: Floats, prior: float = 1.0) -> OOM:
+    """EM on all the data, which takes out the noise of the last batches."""
+    batches, before = _batches(data, _BATCH[1]), -np.inf
+    for _ in range(int(np.clip(_WORK / (len(data.codes) * max(len(start), 8) ** 2), *_PASSES))):
+        starts, moves, now = np.zeros(start.shape), np.zeros(transition.shape), 0.0
         for batch in batches:
             seen = expect_between_gaps(batch, start, transition, _BEAM)
             starts += seen.starts
             moves += seen.moves
-        start, transition = _parameters(starts, moves)
+            now += seen.log_likelihood
+        start, transition = _parameters(starts, moves, prior)
+        if abs(now - before) < _SETTLED:
+            break
+        before = now
     if data.ends:
         transition[-1] = transition[-1].sum(axis=1, keepdims=True) * start
     else:
@@ -111,12 +135,15 @@ def _guessing_is_safer(data: Coded, chances: Floats) -> bool:
     return bool((np.diff(np.append(0, gains.cumsum())[data.bounds]) < 0).any())
 
 
-def _parameters(starts: Floats, moves: Floats) -> tuple[Floats, Floats]:
+def _parameters(starts: Floats, moves: Floats, prior: float = 1.0) -> tuple[Floats, Floats]:
     """The M-step: the start and the transitions that these counts and the priors give."""
     m = len(starts)
     usual, met = moves.sum(axis=0) + 1 / m, moves.sum(axis=2, keepdims=True)
     usual /= usual.sum(axis=1, keepdims=True)
-    starts, moves = starts + _PRIOR / m, moves + _PRIOR / m + _SHARED * met / (met + 1) * usual
+    starts, moves = (
+        starts + _PRIOR / m,
+        moves + prior * (_PRIOR / m + _SHARED * met / (met + 1) * usual),
+    )
     return starts / starts.sum(), moves / moves.sum(axis=(0, 2), keepdims=True)
 
 

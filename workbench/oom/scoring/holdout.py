@@ -63,10 +63,11 @@ def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, flo
     """The floor under which ``data`` are likeliest, unless it is given, and that log-likelihood.
 
     One more floored symbol is imagined, or data that never needed a floor would choose none.
+    A model with no negative entry needs none.
     """
     floors: Floats = (
         _FLOORS[_FLOORS * data.size <= _FLOOR_MASS] if floor is None else np.array([floor])
     )
     totals = model._filter.run(data.codes, data.bounds, floors).by_floor.sum(axis=0)
-    best = np.argmax(totals + log_of(floors))
+    best = np.argmax(totals + log_of(floors) if model._filter.signed else totals)
     return float(floors[best]), float(totals[best])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import frozen
@@ -20,6 +21,8 @@ from workbench.oom.scoring import holdout
 from workbench.oom.symbols import Coded
 
 _MEASURES = ("held_out_accuracy", "seconds")
+_TIE = 5.0
+"""Merits that differ by fewer nats than this could well be ranked by chance."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Best:
 
 
 class Trials:
-    """The candidates tried on one split of the data. Only the best one's model is kept.
+    """The candidates tried on one split of the data. Only the best few's models are kept.
 
     ``shared`` holds the arguments of `fit` that every candidate's ``settings`` must repeat.
     """
@@ -44,6 +47,7 @@ class Trials:
         self.task = Task(*holdout.split(data, shared.get("seed", 0)), data)
         self.best: Best | None = None
         self._earlier: Best | None = None
+        self._tied: list[Best] = []
         self.failure = "No setting gave a model."
         self.advice = ""
         self._merits: dict[tuple[Recipe, int], float | None] = {}
@@ -69,8 +73,10 @@ class Trials:
             {name: candidate.settings[name] for name in columns}
             | {name: getattr(candidate, name) for name in ("method", *_MEASURES)}
         )
+        tried = Best(recipe, candidate, score, merit, len(self._rows) - 1)
         if self.best is None or merit > self.best.merit + 1e-6:
-            self.best = Best(recipe, candidate, score, merit, len(self._rows) - 1)
+            self.best = tried
+        self._tied = [each for each in (*self._tied, tried) if each.merit > self.best.merit - _TIE]
         yield candidate
         return merit
 
@@ -108,7 +114,22 @@ class Trials:
 
     def set_aside(self) -> None:
         """Let only later candidates compete."""
-        self._earlier, self.best = self.best, None
+        self._earlier, self.best, self._tied = self.best, None, []
+
+    def break_ties(self) -> None:
+        """Where the held-out symbols cannot tell the best candidates apart, ask the others too.
+
+        There are four times as many of those. Their log-likelihood flatters a model by about a
+        nat for each free parameter (Akaike), so that is taken off.
+        """
+
+        def evidence(tied: Best) -> float:
+            checkpoint()
+            model, data = tied.candidate.model, self.task.data
+            return float(tied.merit + model._log_likelihood(data) - _parameters(model, data))
+
+        if len(self._tied) > 1 and not holdout.are_few(self.data):
+            self.best = max(self._tied, key=evidence)
 
     def _unfinished(self, best: Best, cause: str) -> Fit:
         message = f"{cause} This model has learned from the training part only."
@@ -153,6 +174,15 @@ class Trials:
             frozen(estimate.kappas), self.task.data,
         )  # fmt: skip
         return candidate, score
+
+
+def _parameters(model: Any, data: Coded) -> int:
+    """The number of free parameters. Where no entry can be negative, those at 0 are not free."""
+    free: int = model._free_parameters()
+    if not isinstance(model, OOM) or model._filter.signed:
+        return free
+    uses = data.observed * model.operators * model.stationary_state()
+    return min(free, int(np.count_nonzero(uses > 0.5)) - 1)
 
 
 def _floored(model: Any, floor: float) -> Any:

@@ -29,6 +29,8 @@ _ESTIMATORS = (1 / 2, 0.0), (1 / 3, 0.5)
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _SMALL = 16
 """Up to this m, "auto" also tries ES, and refinement with no spare states."""
+_TINY = 6
+"""Up to this m, refinement tries every number of spare states."""
 _CHEAP_STATES = 32
 _MOST_STATES = 128
 """Refinement adds spare states up to this many in all."""
@@ -78,12 +80,14 @@ def best_oom(trials: Trials, request: Request) -> Iterator[Candidate]:
         trials.set_aside()
         sizes = request.m if isinstance(request.m, tuple) else (1,)
         for size in sorted({min(sizes), m}):
-            yield from trials.attempt(_refinement(guide), size)
+            yield from trials.attempt(_refinement(guide, request), size)
     elif m <= AUTO_REFINED and m * trials.data.size <= trials.task.data.observed:
         # Refinement is slow for a large m, and needs a count for each state and symbol.
         yield from _refined(trials, request, guide)
-    if request.search is best_oom and request.m is None and request.d is None:
-        trials.advice = _chain_advice(trials, request)
+    if request.search is best_oom:
+        trials.break_ties()
+        if request.m is None and request.d is None:
+            trials.advice = _chain_advice(trials, request)
 
 
 def best_model(trials: Trials, request: Request) -> Iterator[Candidate]:
@@ -91,6 +95,7 @@ def best_model(trials: Trials, request: Request) -> Iterator[Candidate]:
     yield from best_oom(trials, request)
     for method, search in ("hmm", states), ("markov", orders):
         yield from search(trials, replace(request, recipe=replace(request.recipe, method=method)))
+    trials.break_ties()
 
 
 def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
@@ -102,6 +107,7 @@ def refinements(trials: Trials, request: Request) -> Iterator[Candidate]:
             raise ValueError("guide must be the settings of a method that learns an OOM.")
         trials.set_aside()
         yield from _refined(trials, request, guide)
+        trials.break_ties()
 
 
 def states(trials: Trials, request: Request) -> Iterator[Candidate]:
@@ -155,20 +161,23 @@ def _rivals(trials: Trials, request: Request) -> Iterator[Candidate]:
 def _refined(trials: Trials, request: Request, guide: Best) -> Iterator[Candidate]:
     """Refine an OOM. If m is free, give EM spare states, and more if they are cheap or help."""
     m, most = guide.candidate.m, min(_MOST_STATES, largest_size(trials.data.size))
-    recipe = _refinement(guide)
+    recipe = _refinement(guide, request)
     if request.m is not None or not _SMALL < m < most:
         for size in request.m if request.guide and isinstance(request.m, tuple) else (m,):
             yield from trials.attempt(recipe, size)
     if request.m is None and m < most:
-        for size in min(3 * m // 2 + 4, most), min(9 * m // 4 + 4, most):
+        # The learning equation overlooks weak dimensions, and EM can stall from any one start.
+        between = range(m + 1, 3 * m // 2 + 4) if m <= _TINY else ()
+        for size in (min(each, most) for each in (*between, 3 * m // 2 + 4, 9 * m // 4 + 4)):
             yield from trials.attempt(recipe, size)
             won = trials.best is not None and trials.best.candidate.m == size
             if size > _CHEAP_STATES and not won:
                 return
 
 
-def _refinement(guide: Best) -> Recipe:
-    return replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
+def _refinement(guide: Best, request: Request) -> Recipe:
+    recipe = replace(guide.recipe, method="refined", guide=guide.candidate, function=None)
+    return replace(recipe, sparse=request.recipe.sparse)
 
 
 def _chain_advice(trials: Trials, request: Request) -> str:
