@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import workbench
 from workbench import experiments, lds, oom
 from workbench.experiments.samples import series_samples, symbol_samples
 
@@ -14,7 +15,9 @@ from workbench.experiments.samples import series_samples, symbol_samples
 @pytest.mark.parametrize("seed", range(4))
 def test_real_data_are_cut_into_stretches_that_do_not_overlap(seed):
     frames = [pd.DataFrame({"y": np.arange(a, b, dtype=float)}) for a, b in ((0, 60), (100, 140))]
-    train, test = series_samples(frames, 80, seed)
+    train, test, before = series_samples(frames, 80, seed)
+    for past, piece in zip(before, test, strict=True):
+        assert piece[0, 0] == past[-1, 0] + 1 if len(past) else piece[0, 0] in (0, 100)
     assert all((np.diff(piece[:, 0]) == 1).all() for piece in train + test)
     assert len(np.vstack(test)) == 20
     assert sorted(np.vstack(train + test)[:, 0]) == [*range(60), *range(100, 140)]
@@ -79,3 +82,24 @@ def test_on_a_system_that_switches_the_online_lds_must_forget():
         for beta in (1, 0.995)
     )
     assert 0 < soon < never
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rising_meter_is_scored_near_its_truth_wherever_the_seed_cuts_it(seed):
+    y = np.cumsum(1 + np.random.default_rng(0).normal(size=2500))
+    true = -0.5 * np.log(2 * np.pi * np.e)
+    offline = experiments.em_trial(y, n_x=2, T=2000, method="auto", seed=seed)
+    online = experiments.online_lds_trial(y, n_x=2, T=2000, seed=seed)
+    assert [offline["likelihood"], online["likelihood"]] == pytest.approx([true, true], abs=0.12)
+
+
+def test_the_jump_from_one_series_of_a_stream_to_the_next_is_not_scored_as_a_step():
+    source = lds.LDS(0.99, 1, 1, 1e-4, cov0=50)
+    trials = [source.sample(100, seed=seed) for seed in range(30)]
+    alone = source.log_likelihood(trials) / 3000
+    assert experiments.online_lds_trial(trials, n_x=1, T=3000)["likelihood"] > alone - 0.1
+
+
+def test_one_state_is_the_worst_on_the_held_out_rows_of_a_ride():
+    trial = partial(experiments.em_trial, workbench.example("cycling"), T=2500, method="auto")
+    assert trial(n_x=1)["likelihood"] < trial(n_x=4)["likelihood"] - 1

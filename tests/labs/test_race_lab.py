@@ -56,6 +56,19 @@ def test_the_race_says_who_leads_and_gives_that_lanes_model():
     np.testing.assert_array_equal(run.model.A, run.result.lanes[1].model.A)
 
 
+def test_a_pause_before_any_score_names_and_gives_the_best_of_the_latest_models():
+    run = opened("em-race", T=200_000, states=4, n_x=4).run
+    playing, best = run.play(), run._race.lanes[-1]
+    next(playing)
+    while best.iteration < 30:
+        best._advance()
+    assert best.scores[-1][0] < 30 and "Download" not in run.status()
+    playing.close()
+    assert "Download gives the model of ASOS 40." in run.status()
+    np.testing.assert_array_equal(run.model.A, best.model.A)
+    assert all(lane.scores[-1][0] == lane.iteration for lane in run.result.lanes)
+
+
 def test_a_measurement_goes_when_the_race_moves_on():
     session = opened("em-race")
     list(session.run.act("error"))

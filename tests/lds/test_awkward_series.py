@@ -137,3 +137,18 @@ def test_results_too_large_for_memory_are_refused_in_words():
     ):
         with pytest.raises(ValueError, match=r"would take about [\d,]+ GB.*at most"):
             call()
+
+
+@pytest.mark.parametrize("rows", [99_999, 100_000])
+@pytest.mark.parametrize("pole", [0.5, 0.999])
+def test_a_cooling_curve_settles_at_its_level_however_long_it_is(rows, pole):
+    y = lds.LDS(pole, 1, 1, 1, mean0=5000, cov0=0, offset=50).sample(rows)
+    standard_error = np.sqrt((1 + (1 - pole) ** -2) / rows)
+    assert lds.fit(y, n_x=1).model.offset.item() == pytest.approx(50, abs=3 * standard_error)
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(30, 300), (40, 35)])
+def test_many_noisy_columns_are_not_called_free_of_noise(columns, rows):
+    y = lds.oscillators(4, columns).sample(rows)
+    message = lds.fit(y, n_x=4, diagonal=()).message
+    assert "at its floor" in message and "free of noise" not in message

@@ -152,8 +152,7 @@ def test_the_lanes_of_a_race_with_inputs_keep_together():
     race = lds.Race(Y, inputs=U, n_x=3, k_lims=[100])
     race.advance({lane.label: 4 for lane in race.lanes})
     scores = [lane.scores[-1][2] for lane in race.lanes]
-    alone = lds.fit(Y, inputs=U, n_x=3, method="em", init="random", max_iter=4)
-    assert_allclose(scores, alone.history["log_likelihood"].iloc[-1] / 3000, rtol=1e-8)
+    assert_allclose(scores, race.lanes[0].model.log_likelihood(Y, inputs=U) / 3000, rtol=1e-8)
 
 
 def test_a_saved_model_keeps_its_inputs_in_version_2():

@@ -1,12 +1,13 @@
 import copy
 import itertools
+import sys
 import time
 
 import numpy as np
 import pytest
 
 from workbench import reference
-from workbench.lds import fit, oscillators
+from workbench.lds import e_step, fit, oscillators
 from workbench.lds.inference import kalman
 from workbench.lds.race.race import Race
 from workbench.lds.race.tradeoffs import cost_against_length, error_against_k_lim
@@ -29,9 +30,7 @@ def test_each_lane_is_the_fit_of_its_method_from_the_same_start():
         alone = fit(Y, n_x=4, max_iter=5, tol=0, seed=3, **options)
         np.testing.assert_allclose(lane.model.A, alone.model.A, atol=1e-10)
         assert [score[0] for score in lane.scores] == [0, 1, 2, 3, 4, 5]
-        climbed = alone.history["log_likelihood"].iloc[-1]
-        assert lane.scores[-1][2] == pytest.approx(climbed / len(Y), abs=1e-10)
-        assert lane.model.log_likelihood(Y) == pytest.approx(alone.log_likelihood, abs=0.1)
+        assert lane.scores[-1][2] == pytest.approx(lane.model.log_likelihood(Y) / len(Y), abs=1e-10)
     assert race.history.query("iteration == 0")["log_likelihood"].nunique() == 1
     assert "SS-EM: 5 iterations" in repr(race)
 
@@ -48,10 +47,22 @@ def test_an_abandoned_step_is_taken_up_again(monkeypatch):
     np.testing.assert_allclose(race.history["log_likelihood"], whole.history["log_likelihood"])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Its clock for threads is too coarse.")
+def test_time_in_which_a_lane_does_not_compute_is_not_on_its_clock():
+    def waiting(model, y):
+        time.sleep(0.5)
+        return e_step(model, y)
+
+    race = Race(Y, n_x=2, extra={"waiting": waiting})
+    race.advance({"waiting": 1})
+    assert 0 < race.lanes[-1].seconds < 0.25
+
+
 def test_play_shares_the_clock_equally_and_scores_in_a_third_of_it(monkeypatch):
     race = Race(SOURCE.sample(60_000), n_x=4)
     ticks = itertools.count()
-    monkeypatch.setattr(time, "perf_counter", lambda: next(ticks) / 1000)
+    for clock in "perf_counter", "thread_time":
+        monkeypatch.setattr(time, clock, lambda: next(ticks) / 1000)
     slices, score = [], race._score_a_slice
     monkeypatch.setattr(race, "_score_a_slice", lambda: slices.append(score()) or slices[-1])
     for _ in range(20):

@@ -52,9 +52,9 @@ def test_candidates_shows_each_methods_best_accuracy_at_each_size():
         assert max(drawn[label].y) == each.candidates["held_out_accuracy"].max()
 
 
-def test_convergence_reaches_the_fits_log_likelihood(fit):
+def test_convergence_reaches_the_best_value_of_the_fits_history(fit):
     first, second = plots.convergence(fit, fit).data
-    assert max(first.y) == approx(fit.model.log_likelihood(FRAME))
+    assert max(first.y) == fit.history["log_likelihood"].max()
     assert first.line.dash != second.line.dash
 
 

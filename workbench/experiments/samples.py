@@ -13,6 +13,9 @@ from workbench.oom.symbols import decode, encode
 TEST = 5_000
 _FIRST_TEST_SEED = 1_000_000
 
+# Each sequence or series that a stretch meets, and which of its items.
+_Stretch = list[tuple[Any, slice]]
+
 
 def is_generator(source: Any) -> bool:
     """A DataFrame has a ``sample`` method too, but it has a length."""
@@ -30,7 +33,7 @@ def symbol_samples(source: Any, length: int, seed: int) -> tuple[list[Any], list
         coded = encode(source)
         parts = np.split(coded.codes, coded.bounds[1:-1])
         train, test = (
-            [decode(p, coded.alphabet) for p in cut] for cut in _cut(parts, length, seed)
+            [decode(p, coded.alphabet) for p in _pieces(cut)] for cut in _cut(parts, length, seed)
         )
         return train, test, coded.alphabet
     if getattr(source, "ends", False):
@@ -38,11 +41,22 @@ def symbol_samples(source: Any, length: int, seed: int) -> tuple[list[Any], list
     return *_drawn(source, length, seed), source.alphabet
 
 
-def series_samples(source: Any, length: int, seed: int) -> tuple[list[Any], list[Any]]:
-    """Series to learn from, and series to test on."""
+def series_samples(source: Any, length: int, seed: int) -> tuple[list[Any], list[Any], list[Any]]:
+    """Series to learn from, series to test on, and the rows that come before each of those."""
     if is_generator(source):
-        return _drawn(source, length, seed)
-    return _cut(as_series(source).arrays, length, seed)
+        train, test = _drawn(source, length, seed)
+        return train, test, [test[0][:0]]
+    parts = as_series(source).arrays
+    train, test = _cut(parts, length, seed)
+    return _pieces(train), _pieces(test), [part[: rows.start] for part, rows in test]
+
+
+def series_stream(data: Any, length: int, seed: int) -> list[Any]:
+    """``length`` rows in their own order, from where the seed says: a piece of each series met."""
+    parts = as_series(data).arrays
+    if (spare := sum(map(len, parts)) - length) < 0:
+        raise ValueError(f"The data have only {length + spare:,} rows, not {length:,}.")
+    return _pieces(_stretch(parts, int(np.random.default_rng(seed).integers(spare + 1)), length))
 
 
 def mirrored(system: LDS) -> LDS:
@@ -55,10 +69,11 @@ def _drawn(source: Any, length: int, seed: int) -> tuple[list[Any], list[Any]]:
     return [train], [source.sample(TEST, seed=_FIRST_TEST_SEED + seed)]
 
 
-def _cut(parts: list[Any], length: int, seed: int) -> tuple[list[Any], list[Any]]:
+def _cut(parts: list[Any], length: int, seed: int) -> tuple[_Stretch, _Stretch]:
     """The test part starts where the seed says, and the training part comes just before it.
 
-    The data count as a ring, so each seed tests on another stretch, as in cross-validation.
+    The data count as a ring, so each seed tests on another stretch, as in cross-validation. A
+    stretch that passes the end is two pieces, which must never be joined.
     """
     total = sum(map(len, parts))
     if whole_number("The length", length, 1) > (most := most_training(total)):
@@ -67,10 +82,14 @@ def _cut(parts: list[Any], length: int, seed: int) -> tuple[list[Any], list[Any]
     return _stretch(parts, turn - length, length), _stretch(parts, turn, total - most)
 
 
-def _stretch(parts: list[Any], start: int, length: int) -> list[Any]:
+def _stretch(parts: list[Any], start: int, length: int) -> _Stretch:
     pieces, start = [], start % sum(map(len, parts))
     for part in parts * 2:
-        if len(piece := part[max(start, 0) : max(start + length, 0)]):
-            pieces.append(piece)
+        if len(part[rows := slice(max(start, 0), max(start + length, 0))]):
+            pieces.append((part, rows))
         start -= len(part)
     return pieces
+
+
+def _pieces(stretch: _Stretch) -> list[Any]:
+    return [part[rows] for part, rows in stretch]

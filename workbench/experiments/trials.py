@@ -4,29 +4,33 @@ These are what the Explore lab runs. Fix the source with ``functools.partial``, 
 """
 
 import math
-import sys
-import time
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from workbench import lds, oom
-from workbench._common.arrays import Floats
+from workbench._common.arrays import Floats, Ints
 from workbench._common.cancelling import checkpoint
 from workbench._common.checks import whole_number
-from workbench.experiments.samples import is_generator, mirrored, series_samples, symbol_samples
+from workbench._common.clock import compute_time
+from workbench.experiments.samples import (
+    is_generator,
+    mirrored,
+    series_samples,
+    series_stream,
+    symbol_samples,
+)
 from workbench.lds.fitting import stepper
 from workbench.lds.race.tradeoffs import error_against_k_lim
 from workbench.oom.scoring.tracking import predictive_accuracy
 from workbench.oom.sources import SwitchingHMM
 
-# A thread's own time leaves out whatever else the machine does. On Windows it is too coarse.
-_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
-
 _BLOCK = 25
 _RECOVERED = 0.75
 _ROWS_BETWEEN_CHECKS = 500
+# The empty rows between two series of a stream, over which the learner's filter lets go.
+_PAUSE = 100
 
 
 def oom_trial(
@@ -61,14 +65,14 @@ def oom_trial(
     """
     train, test, alphabet = symbol_samples(source, length, seed)
     _load_kernels(method)
-    began, kappas = _clock(), []
+    began, kappas = compute_time(), []
     search = oom.iterate(train, m=m, d=d, method=method, alphabet=alphabet, seed=seed)
     try:
         while True:
             checkpoint()
             kappas += list(next(search).kappas)
     except StopIteration as end:
-        model, seconds = end.value.model, _clock() - began
+        model, seconds = end.value.model, compute_time() - began
     kappa = kappas[-1] if kappas and method == "ec" else math.nan
     return {"accuracy": model.description_accuracy(test), "kappa": kappa, "seconds": seconds}
 
@@ -180,12 +184,13 @@ def em_trial(
     Returns
     -------
     dict
-        ``likelihood`` is the held-out log-likelihood, in nats a row, and ``seconds`` the time of an
-        iteration, with its share of ASOS's one pass over the data. For ASOS, ``asos_error`` is the
-        relative error of its statistics against exact EM's at the start, and ``speedup`` says how
-        many times faster than SS-EM it is. For another method these two are NaN.
+        ``likelihood`` is the log-likelihood of the held-out rows, given those before them, in nats
+        a row. ``seconds`` is the time of an iteration, with its share of ASOS's one pass over the
+        data. For ASOS, ``asos_error`` is the relative error of its statistics against exact EM's at
+        the start, and ``speedup`` says how many times faster than SS-EM it is. For another method
+        these two are NaN.
     """
-    train, test = series_samples(_system(source, radius), T, seed)
+    train, test, before = series_samples(_system(source, radius), T, seed)
     iterations = whole_number("iterations", iterations, 1)
     start = lds.fit(train, n_x=n_x, structure="free", max_iter=0, progress=False).model
     lag = {"k_lim": k_lim} if method == "asos" else {}
@@ -195,7 +200,9 @@ def em_trial(
         errors = error_against_k_lim(train, start, [k_lim])["error"]
         error = float(errors.iloc[0]) if len(errors) else math.nan
         speedup = _timed(train, start, min(iterations, 5), method="steady-state")[1] / seconds
-    likelihood = model.log_likelihood(test) / sum(map(len, test))
+    pairs = zip(test, before, strict=True)
+    total = sum(model.log_likelihood(y, given=past if len(past) else None) for y, past in pairs)
+    likelihood = total / sum(map(len, test))
     return {"likelihood": likelihood, "asos_error": error, "seconds": seconds, "speedup": speedup}
 
 
@@ -215,7 +222,7 @@ def online_lds_trial(
     Parameters
     ----------
     source : LDS, data or function
-        As for `em_trial`.
+        As for `em_trial`. Data are read in their own order, from a row that the seed picks.
     n_x, k_lim, forgetting
         As for `lds.OnlineLDS`.
     T : int
@@ -243,31 +250,36 @@ def online_lds_trial(
     True
     """
     T = whole_number("T", T, 10)
-    y, true = _stream(_system(source, radius), T, period, seed)
+    y, scored, true = _stream(_system(source, radius), T, period, seed)
     _load_online_lds()
     learner = lds.OnlineLDS(y.shape[1], n_x=n_x, k_lim=k_lim, forgetting=forgetting, seed=seed)
-    began, surprises = _clock(), []
+    began, surprises = compute_time(), []
     for start in range(0, len(y), _ROWS_BETWEEN_CHECKS):
         checkpoint()
         surprises.append(learner.extend(y[start : start + _ROWS_BETWEEN_CHECKS]).surprise)
-    seconds = (_clock() - began) / len(y)
-    surprise, best = (float(each[T // 5 :].mean()) for each in (np.concatenate(surprises), true))
+    seconds = (compute_time() - began) / len(y)
+    learned = np.concatenate(surprises)[scored]
+    surprise, best = (float(each[T // 5 :].mean()) for each in (learned, true))
     return {"loss": surprise - best, "likelihood": -surprise, "seconds": seconds}
 
 
-def _stream(source: Any, T: int, period: int | None, seed: int) -> tuple[Floats, Floats]:
-    """The rows, and the true filter's surprise at each."""
+def _stream(source: Any, T: int, period: int | None, seed: int) -> tuple[Floats, Ints, Floats]:
+    """The rows, the places of the T that are no pause, and the true filter's surprise at each."""
     if not is_generator(source):
         if period is not None:
             raise ValueError("Only a system can switch. With data, leave period= out.")
-        return np.concatenate(series_samples(source, T, seed)[0]), np.full(T, np.nan)
+        pieces = series_stream(source, T, seed)
+        places = np.arange(T) + _PAUSE * np.repeat(range(len(pieces)), list(map(len, pieces)))
+        y = np.full((places[-1] + 1, pieces[0].shape[1]), np.nan)
+        y[places] = np.concatenate(pieces)
+        return y, places, np.full(T, np.nan)
     period = T if period is None else whole_number("period", period, 1)
     systems, starts, rows, surprises = (source, mirrored(source)), range(0, T, period), [], []
     for turn, start in enumerate(starts):
         system = systems[turn % 2]
         rows.append(system.sample(min(period, T - start), seed=seed * len(starts) + turn))
         surprises.append(_surprises(system, rows[-1]))
-    return np.concatenate(rows), np.concatenate(surprises)
+    return np.concatenate(rows), np.arange(T), np.concatenate(surprises)
 
 
 def _surprises(system: lds.LDS, y: Floats) -> Floats:
@@ -295,11 +307,11 @@ def _timed(y: Any, start: lds.LDS, iterations: int, **method: Any) -> tuple[lds.
     """The model after so many iterations, and the mean time of one."""
     _load_e_step(method["method"])
     em = stepper(y, init=start, accelerate=False, **method)
-    began = _clock()
+    began = compute_time()
     for _ in range(iterations):
         checkpoint()
         em.step()
-    return em.model, (_clock() - began) / iterations
+    return em.model, (compute_time() - began) / iterations
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters, without_constant
 
 COPIED_CELLS = 1 << 23
-# From this many rows, the column means are as good an offset as any, and cost ASOS nothing.
-_MEANS_SUFFICE = 100_000
+# From this many rows, ASOS saves time worth having if the column means can serve as the offset.
+_LONG, _BLOCKS = 100_000, 256
 _CHUNK_CELLS = 1 << 20
 
 
@@ -139,6 +140,34 @@ def _floor(series: list[Rows], n_y: int) -> float:
     return float(np.clip(1e-5 * noise[noise > 1e-26].min(initial=1.0), 1e-16, 1e-9))
 
 
+def _means_suffice(data: SeriesSet) -> bool:
+    """Whether the column means are the best offset, to a fraction of its standard error.
+
+    They are if a long series forgets its past well within a block of its rows, and its first and
+    last blocks are like the others. A trend fails the first test, and a transient the second.
+    """
+    for y in data.arrays:
+        if len(y) < _LONG:
+            return False
+        edges = np.linspace(0, len(y), _BLOCKS + 1).astype(int)
+        means = np.array([_means(y[a:b], data.has_gaps) for a, b in pairwise(edges)])
+        off = means - np.median(means, axis=0)
+        forgets = np.sum(off[1:] * off[:-1], axis=0) < 0.3 * np.sum(off**2, axis=0)
+        usual = np.abs(off[[0, -1]]) < 6 * np.median(np.abs(off), axis=0)
+        if not (forgets.all() and usual.all()):
+            return False
+    return True
+
+
+def _means(rows: Floats, has_gaps: bool) -> Floats:
+    """Each column's. One with no values has NaN, which fails every test."""
+    ones = np.ones(len(rows))
+    if not has_gaps:
+        return ones @ rows / len(rows)
+    with np.errstate(invalid="ignore"):
+        return ones @ np.nan_to_num(rows) / (ones @ ~np.isnan(rows))
+
+
 def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None) -> "Units":
     """The units in which to learn the parameters named in ``learn``, from the start ``given``."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -156,8 +185,7 @@ def standardise(data: SeriesSet, learn: frozenset[str], given: LDS | None = None
         _check_inputs(data.inputs, input_offset, input_scale)
     input_scale = np.where(input_scale > 0, input_scale, 1.0)
 
-    vast = not (given or data.inputs) and min(map(len, data.arrays)) >= _MEANS_SUFFICE
-    constant = "offset" in learn and not vast
+    constant = "offset" in learn and bool(given or data.inputs or not _means_suffice(data))
     if constant and moves_origin(learn, data.n_u):
         learn |= {"drift"}
     else:

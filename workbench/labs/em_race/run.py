@@ -1,7 +1,8 @@
 """One run of the race lab."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 
@@ -54,7 +55,7 @@ class RaceRun(FeedRun):
             self._race = lds.Race(self._series, **self._options, extra=inputs.extra)
         self._extra = inputs.extra
         self._truth = feed.truth.log_likelihood(self._series) / feed.rows if feed.truth else None
-        self._played = False
+        self._played = self._racing = False
         self._forget_measures()
         if feed.rows * (n_x + feed.n_y + feed.n_u) ** 2 <= _QUICK:
             list(self._race.step())
@@ -65,6 +66,23 @@ class RaceRun(FeedRun):
         self._measured: dict[str, pd.DataFrame] = {}
         self._measuring = False
 
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        """While the lanes move, their scores lag. Pause ends this, as it closes the job."""
+        self._forget_measures()
+        self._racing = True
+        try:
+            yield
+        finally:
+            self._racing = False
+
+    def _lanes(self, settled: bool = False) -> list[Lane]:
+        """At rest, or if they must be ``settled``, each lane's last score is its latest model's."""
+        if settled or not self._racing:
+            for lane in self._race.lanes:
+                lane._score_latest()
+        return self._race.lanes
+
     @property
     def finished(self) -> bool:
         return all(lane.failure for lane in self._race.lanes)
@@ -74,27 +92,23 @@ class RaceRun(FeedRun):
         return copy(self._race)
 
     @property
-    def _leader(self) -> Lane:
-        return max(self._race.lanes, key=lambda lane: (not lane.failure, lane.scores[-1][2]))
-
-    @property
     def model(self) -> lds.LDS:
-        return self._leader.model
+        return _leader(self._lanes(settled=True)).model
 
     def step(self) -> Job:
-        self._forget_measures()
         due = time.monotonic() + _FIRST_SLICE
-        for _ in self._race.step():
-            if time.monotonic() > due:
-                yield None
-                due = time.monotonic() + _SLICE
+        with self._moving():
+            for _ in self._race.step():
+                if time.monotonic() > due:
+                    yield None
+                    due = time.monotonic() + _SLICE
 
     def play(self) -> Job:
-        self._forget_measures()
         self._played = True
-        while not self.finished:
-            self._race.play(_SLICE)
-            yield None
+        with self._moving():
+            while not self.finished:
+                self._race.play(_SLICE)
+                yield None
 
     def act(self, action: str) -> Job:
         if action == "error":
@@ -111,9 +125,9 @@ class RaceRun(FeedRun):
             self._measuring = False
 
     def status(self) -> str:
-        lanes = self._race.lanes
+        lanes = self._lanes()
         if self._measuring:
-            return f"Measuring, at the model of {_name(self._leader)}. This takes a few seconds."
+            return f"Measuring, at the model of {_name(_leader(lanes))}. This takes a few seconds."
         if not any(lane.seconds for lane in lanes):
             return "All wait at one start. Step gives each an iteration; Play, equal time."
         counts = ", ".join(f"{_name(lane)}: {_count(lane)}" for lane in lanes)
@@ -124,8 +138,10 @@ class RaceRun(FeedRun):
 
     def _standing(self) -> str:
         """Who leads, and whose model Download gives."""
-        leader = self._leader
-        running = [lane for lane in self._race.lanes if not lane.failure]
+        leader = _leader(lanes := self._lanes())
+        running = [lane for lane in lanes if not lane.failure]
+        if any(lane.iteration and not lane.scores[-1][0] for lane in running) and self._racing:
+            return "It is too early to say who leads."
         behind = {_name(lane): leader.scores[-1][2] - lane.scores[-1][2] for lane in running}
         *level, last = [name for name, gap in behind.items() if gap < _LEVEL] or [""]
         if not running:
@@ -136,7 +152,7 @@ class RaceRun(FeedRun):
             lead = f"{last} leads, as the only one running"
         else:
             lead = f"{last} leads by {sorted(behind.values())[1]:.2g} nats a row"
-        return f"{lead}. Download gives the model of {_name(leader)}."
+        return f"{lead}." + f" Download gives the model of {_name(leader)}." * (not self._racing)
 
     def warnings(self) -> list[str]:
         told: dict[str, list[str]] = {}
@@ -148,7 +164,7 @@ class RaceRun(FeedRun):
         ]
 
     def draw(self) -> Mapping[str, Content]:
-        lanes, truth = self._race.lanes, self._feed.truth
+        lanes, truth = self._lanes(), self._feed.truth
         gap = self.settings["scale"] == "gap"
         history, looks = self._race.history, plots.looks([lane.method for lane in lanes])
         learned = [
@@ -166,14 +182,15 @@ class RaceRun(FeedRun):
         }
 
     def captions(self) -> Mapping[str, Mapping[str, str]]:
-        leader = self._leader
+        leader = _leader(self._lanes())
         at = f"Measured at the model of {_name(leader)}, after iteration {leader.iteration:,}."
         return {key: {"hint": f"{HINTS[key]} {at}"} for key in self._measured}
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        lanes = self._lanes(settled=True)
         history = self._race.history.drop(columns=["method", "k_lim"])
         step = dating.step(self._feed.frames[0].index)
-        modes = {_name(lane): modes_table(lane.model, *step) for lane in self._race.lanes}
+        modes = {_name(lane): modes_table(lane.model, *step) for lane in lanes}
         tables = {
             "Race": history.assign(label=history["label"].map(plots.short)).rename(
                 columns={"label": "method", "log_likelihood": PER_ROW}
@@ -199,6 +216,10 @@ class RaceRun(FeedRun):
         note = ["# The functions in `extra` are those that you gave to the lab."] * bool(own)
         lines = *self._feed.code, *note, f"result = {race}", *racing
         return script("lds", *lines, "print(result.history)")
+
+
+def _leader(lanes: list[Lane]) -> Lane:
+    return max(lanes, key=lambda lane: (not lane.failure, lane.scores[-1][2]))
 
 
 def _name(lane: Lane) -> str:

@@ -11,7 +11,7 @@ from scipy.special import chdtri
 from workbench._common.arrays import Floats
 from workbench.lds._linalg.rows import Rows
 from workbench.lds.em.mstep import at_least
-from workbench.lds.inference.kalman import filter_blocks, log_likelihood
+from workbench.lds.inference.kalman import Checkpoint, filter_blocks
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Standardised
 
@@ -53,10 +53,16 @@ def for_any_stretch(
 def change_in_log_likelihood(old: Parameters, new: Parameters, y: Rows) -> float:
     """That of two models that differ only in their start. It reads until the filter forgets it."""
     rows = 256
-    while rows < len(y):
-        (*_, a), (*_, b) = (filter_blocks(p, y[:rows]) for p in (old, new))
-        pairs = (a.after.mean, b.after.mean), (a.after.cov, b.after.cov)
-        if all(np.abs(u - v).max() <= 1e-11 * np.abs(u).max() for u, v in pairs):
-            return log_likelihood(new, y[:rows]) - log_likelihood(old, y[:rows])
+    while True:
+        (before, a), (after, b) = (_filtered(p, y[:rows]) for p in (old, new))
+        pairs = (a.mean, b.mean), (a.cov, b.cov)
+        if rows >= len(y) or all(np.abs(u - v).max() <= 1e-9 * np.abs(u).max() for u, v in pairs):
+            return after - before
         rows *= 8
-    return log_likelihood(new, y) - log_likelihood(old, y)
+
+
+def _filtered(p: Parameters, y: Rows) -> tuple[float, Checkpoint]:
+    total = 0.0
+    for block in filter_blocks(p, y):
+        total += block.log_likelihood
+    return total, block.after

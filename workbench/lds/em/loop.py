@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
@@ -16,6 +17,7 @@ from workbench.lds.em.stopping import stop_reason
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
+from workbench.lds.units import Standardised
 
 # In nats a row: a fall of the exact value that ends a fit, if there is no more exact E-step.
 _FALL = 1e-3
@@ -167,10 +169,23 @@ class Loop:
         if best.iteration and stepper.keeps_start and "cov0" in stepper.options.learn:
             yield "mean0 and cov0 are fitted to the first rows, so score later rows with given=."
         if stepper.floor_bound:
-            yield (
-                f"R is held at its floor ({self._data.floor:.1g} in standardised units): "
-                "some of the data are free of noise, or one column repeats others."
-            )
+            yield _why_at_floor(best.parameters, self._data)
+
+
+def _why_at_floor(p: Parameters, data: Standardised) -> str:
+    """Data are free of noise only if the model predicts some of them exactly, and not by luck."""
+    held = f"R is held at its floor ({data.floor:.1g} in standardised units)"
+    if np.linalg.eigvalsh(p.C @ p.Q @ p.C.T + p.R)[0] > 1000 * data.floor:
+        return (
+            f"{held}: the fit puts some of the columns' noise into the states. That leaves its "
+            "predictions sound, but its smoothed values too close to the data."
+        )
+    if data.rows < 2 * (data.n_y + sum(p.B.shape)):
+        return (
+            f"{held}: {data.rows:,} rows are too few for so many columns and states, so the bands "
+            "are too narrow. Use fewer of them, or a diagonal R."
+        )
+    return f"{held}: some of the data are free of noise, or one column repeats others."
 
 
 def _still_gaining(estimates: list[float]) -> str:

@@ -1,7 +1,6 @@
 """One EM iteration at a time, by any method. Fitting and the race both drive this."""
 
 import math
-import time
 from copy import copy
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
+from workbench._common.clock import compute_time
 from workbench._common.interrupts import uninterrupted
 from workbench._common.threads import one_blas_thread
 from workbench.lds import learned
@@ -59,7 +59,7 @@ class Stepper:
     moments
         That E-step's mean of E[r rᵀ], where r is the state and then the inputs.
     seconds
-        Compute time so far. It includes ASOS's precomputation, and no pause.
+        This thread's compute time so far. It includes ASOS's precomputation, and no pause.
     """
 
     moments: Floats | None = None
@@ -157,7 +157,7 @@ class Stepper:
         return self._slice() if self.expectation.own else uninterrupted(self._slice)
 
     def _slice(self) -> float | None:
-        began = time.perf_counter()
+        began = compute_time()
         try:
             # Overflow is caught by the checks on what comes out.
             with one_blas_thread, np.errstate(all="ignore"):
@@ -177,7 +177,7 @@ class Stepper:
                 raise Failure(told) from error
             return 0.0
         finally:
-            self.seconds += time.perf_counter() - began
+            self.seconds += compute_time() - began
 
     def _e_step(self) -> Sweep:
         """Begin the E-step: at an accelerator's proposal if any, or else at ``parameters``."""
@@ -197,8 +197,8 @@ class Stepper:
         estimate = stats.log_likelihood + self.units.data.log_jacobian
         if self.expectation.own:
             # Our filter scores a user's E-step, and the time for that is not counted.
-            began, estimate = time.perf_counter(), self.log_likelihood(p)
-            self.seconds -= time.perf_counter() - began
+            began, estimate = compute_time(), self.log_likelihood(p)
+            self.seconds -= compute_time() - began
         if not math.isfinite(estimate):
             raise Breakdown("the log-likelihood is not finite")
         proposed = p is not self.parameters

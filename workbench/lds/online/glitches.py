@@ -13,14 +13,12 @@ from workbench.lds.online.row_kernel import OUTLIER
 
 # The longest run of wild values, and the ordinary ones that must follow it.
 _RUN = 10
-# Wild values matter if they make up this share of a column's squared steps from row to row.
-_SHARE = 0.1
 
 
-def glitches(rows: Floats, squared_steps: Floats) -> NDArray[np.bool_]:
+def glitches(rows: Floats, least: Floats) -> NDArray[np.bool_]:
     """Marks the cells that are far from the median of their neighbours, if they matter.
 
-    ``squared_steps`` is each column's Σ (y_{t+1} − y_t)² over all the rows that are remembered.
+    They matter if their squared distances add up to more than their column's entry in ``least``.
     """
     wild = np.zeros(rows.shape, bool)
     for j, column in enumerate(rows.T):
@@ -36,6 +34,6 @@ def glitches(rows: Floats, squared_steps: Floats) -> NDArray[np.bool_]:
         # Three quarters of a normal's values lie within 1.15 standard deviations.
         spread = max(np.quantile(off, 0.75), np.quantile(steps, 0.75)) / 1.15
         far = off > OUTLIER * spread
-        matter = 2 * np.sum(off[far] ** 2) > _SHARE * squared_steps[j]
+        matter = np.sum(off[far] ** 2) > least[j]
         wild[seen[far], j] = spread > 0 and matter and not far[-_RUN:].any()
     return wild

@@ -324,9 +324,11 @@ class OnlineLDS(Summarised):
 
         It must if the window has taken one in, since that would set the scale for good.
         """
-        if self._started and _RECENT < self._seen < self._started + _RARELY:
+        w, forgets = self._window, self._seen > _RECENT
+        if forgets and self._started and self._seen < self._started + _RARELY:
             return False
-        wild = glitches(known, self._window.squared_steps)
+        # Starting again loses the older rows, which is worth it only if a glitch outweighs them.
+        wild = glitches(known, forgets * 0.5 * w.lagged[0].diagonal() * w.scale**2)
         known[wild] = np.nan
         if anew := bool(wild[: -self._waiting].any()):
             self._window = Window(self.n_y, self.k_lim, self._forgetting)

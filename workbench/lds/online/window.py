@@ -39,12 +39,6 @@ class Window:
         """The products of the standardised rows, without the constant."""
         return self.products[:, :-1, :-1]
 
-    @property
-    def squared_steps(self) -> Floats:
-        """Each column's weighted Σ (y_{t+1} − y_t)², in the data's units."""
-        now, next_to = (products.diagonal() for products in self.lagged[:2])
-        return ((1 + self.root**2) * now - 2 * self.root * next_to) * self.scale**2
-
     def series(self) -> Floats:
         """The weighted rows, with the middle of a long stream left out."""
         tail = self.ends[self.head :, :-1]

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 
+from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
+from workbench.lds.em.first_state import change_in_log_likelihood
 from workbench.lds.em.stepper import Failure, Stepper
 from workbench.lds.estep.own import EXPECTED
 from workbench.lds.inference.kalman import filter_blocks
@@ -17,12 +19,15 @@ _CHECKPOINT_RATIO = 1.1
 _NOTICEABLE = 1e-3
 # So does a filter that still remembers this share of a row after k_lim more.
 _REMEMBERED = 0.1
+# The rows over which a start's cost is measured. More would not fit in one slice.
+_HEAD = 2048
 
 
 @dataclass(eq=False)
 class Milestone:
     """A checkpoint on a lane's curve. ``estimate`` is the E-step's own log-likelihood a row, and
-    ``score`` is the exact one.
+    ``score`` is the exact one of the model that the user gets, with its start for any stretch.
+    That start costs ``start_cost`` a row.
     """
 
     iteration: int
@@ -31,6 +36,13 @@ class Milestone:
     estimate: float = math.nan
     score: float | None = None
     scoring: Iterator[None] | None = None
+    moments: Floats | None = None
+    start_cost: float = 0.0
+
+    @property
+    def climbed(self) -> float:
+        """The exact value of what EM raises, or NaN if it is not yet known."""
+        return math.nan if self.score is None else self.score + self.start_cost
 
 
 class Lane(Summarised):
@@ -56,13 +68,16 @@ class Lane(Summarised):
         Why the lane has stopped, with the remedy.
     """
 
+    # A lane from format 2 scores EM's own start, so that its curve goes on without a jump.
+    _any_stretch = False
+
     def __init__(self, stepper: Stepper, score: float, name: str = "") -> None:
         method, start = stepper.expectation.method, stepper.parameters
         self.method = name or stepper.expectation.request.method
         self.k_lim = stepper.options.k_lim if method.lagged else None
         self.label = name or method.label + (f", k_lim = {self.k_lim}" if self.k_lim else "")
         self.progress = 0.0
-        self._stepper = stepper
+        self._stepper, self._any_stretch = stepper, True
         self.failure = self._stepper.expectation.refusal
         self._checkpoints = [Milestone(0, 0.0, start, score=score)]
         self._completed_at = 0.0
@@ -103,13 +118,13 @@ class Lane(Summarised):
         if self.failure or not self.iteration:
             return None
         remedy, plan = self._stepper.remedy, self._stepper.expectation.plan
-        exact = [point.score for point in self._checkpoints if point.score is not None]
+        exact = [point.climbed for point in self._checkpoints if point.score is not None]
         if (fall := max(exact) - exact[-1]) > _NOTICEABLE:
             amount = f" by {fall:.2g} nats a row" if math.isfinite(fall) else ""
             return f"The exact log-likelihood has fallen{amount}. {remedy()}"
         if plan.lags is None:
             return None
-        gaps = [p.estimate - p.score for p in self._checkpoints if p.score is not None]
+        gaps = [p.estimate - p.climbed for p in self._checkpoints if p.score is not None]
         drift = next((gap for gap in reversed(gaps) if math.isfinite(gap)), 0.0)
         if abs(drift) > _NOTICEABLE:
             side = "above" if drift > 0 else "below"
@@ -141,8 +156,14 @@ class Lane(Summarised):
         """The checkpoint of the last complete iteration."""
         if self._checkpoints[-1].iteration < self.iteration:
             point = Milestone(self.iteration, self._completed_at, self._stepper.parameters)
+            point.moments = self._stepper.moments if self._any_stretch else None
             self._checkpoints.append(point)
         return self._checkpoints[-1]
+
+    def _score_latest(self) -> None:
+        """Make the last of ``scores`` that of ``model``."""
+        while (point := self._mark()).score is None:
+            self._score_a_slice(point)
 
     def _most_wanted(self) -> tuple[float, Milestone] | None:
         """The unscored checkpoint farthest from any scored one on a log scale, and how far.
@@ -170,11 +191,14 @@ class Lane(Summarised):
 
     def _score(self, point: Milestone) -> Iterator[None]:
         data = self._stepper.units.data
-        total = data.log_jacobian
+        p = self._stepper.with_start(point.parameters, point.moments)
+        total, cost = data.log_jacobian, 0.0
         for y in data.series:
-            for block in filter_blocks(point.parameters, y):
+            for block in filter_blocks(p, y):
                 total += block.log_likelihood
                 yield
+            cost += change_in_log_likelihood(p, point.parameters, y[:_HEAD])
+        point.start_cost = cost / data.rows if math.isfinite(cost) else 0.0
         point.score = -math.inf if math.isnan(total) else total / data.rows
 
     def _summary(self) -> tuple[str, dict[str, str]]:
