@@ -60,6 +60,19 @@ def test_a_steep_trend_does_not_hide_its_noise(seed):
     assert "free of noise" not in result.message
 
 
+@pytest.mark.parametrize("empty", [9_000, 11_000])
+def test_a_meter_that_begins_late_shows_its_noise(empty):
+    y = 1000.0 * np.arange(16_000) + np.random.default_rng(0).normal(size=16_000)
+    y[:empty] = np.nan
+    model = lds.fit(
+        y,
+        init=lds.LDS([[1, 1], [0, 1]], [[1, 0]], np.eye(2), 9, cov0=1e6 * np.eye(2)),
+        learn=("Q", "R"),
+        max_iter=10,
+    ).model
+    assert model.R.item() < 2
+
+
 def test_the_offset_of_trials_that_start_far_from_it_is_learned():
     source = lds.LDS(0.9, 1, 0.01, 0.05, mean0=10, cov0=0.1)
     y = [source.sample(30, seed=seed) for seed in range(100)]
@@ -147,7 +160,9 @@ def test_a_cooling_curve_settles_at_its_level_however_long_it_is(rows, pole):
     assert lds.fit(y, n_x=1).model.offset.item() == pytest.approx(50, abs=3 * standard_error)
 
 
-@pytest.mark.parametrize(("columns", "rows"), [(30, 300), (40, 35)])
+@pytest.mark.parametrize(
+    ("columns", "rows"), [(30, 300), pytest.param(40, 35, marks=pytest.mark.slow)]
+)
 def test_many_noisy_columns_are_not_called_free_of_noise(columns, rows):
     y = lds.oscillators(4, columns).sample(rows)
     message = lds.fit(y, n_x=4, diagonal=()).message

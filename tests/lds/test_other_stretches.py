@@ -82,6 +82,13 @@ def test_a_plant_is_scored_on_another_stretch_and_simulated_from_its_first_row()
     assert_allclose(model.simulate(u[:20]), plant.simulate(u[:20]), atol=0.5)
 
 
+def test_samples_of_a_fitted_tone_are_about_as_loud_as_it_was():
+    y = 5 * np.sin(np.arange(1000) / 3) + np.random.default_rng(0).normal(size=1000)
+    model = lds.fit(y, n_x=2).model
+    power = np.mean([model.sample(100, seed=seed).var() for seed in range(100)])
+    assert power == pytest.approx(y.var(), rel=0.3)
+
+
 def test_many_series_show_how_a_series_starts():
     source = replace(lds.LDS(0.9, 1, 1, 0.1), mean0=20, cov0=4)
     model = lds.fit([source.sample(30, seed=seed) for seed in range(200)], n_x=1).model

@@ -135,7 +135,12 @@ def _floor(series: list[Rows], n_y: int) -> float:
     A trend inflates a column's variance, but not that of its second differences. Where those
     are rounding too, as in a ramp, there is no noise to stay below.
     """
-    bends = np.concatenate([np.diff(y[:10_000][:, :n_y], 2, axis=0) for y in series[:1000]])
+    stretches = (
+        y[start : start + 1000][:, :n_y]
+        for y in series[:: -(-len(series) // 1000)]
+        for start in range(0, len(y), max(len(y) // 10, 1000))
+    )
+    bends = np.concatenate([np.diff(rows, 2, axis=0) for rows in stretches])
     noise = np.nansum(bends**2, axis=0) / (6 * np.isfinite(bends).sum(axis=0) + 1)
     return float(np.clip(1e-5 * noise[noise > 1e-26].min(initial=1.0), 1e-16, 1e-9))
 

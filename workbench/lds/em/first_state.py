@@ -15,7 +15,7 @@ from workbench.lds.inference.kalman import Checkpoint, filter_blocks
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Standardised
 
-# A mode that never decays can be anywhere in another stretch. Its spread is widened this much.
+# A level that wanders or rises can be anywhere in another stretch. Its spread is widened this much.
 _UNBOUNDED = 10.0
 # A first state counts as unusual if so small a share of the states lies further out.
 _UNUSUAL = 0.01
@@ -34,7 +34,9 @@ def for_any_stretch(
     usual = moments[:n, -1] if data.constant else np.zeros(n)
     spread = at_least(moments[:n, :n] - np.outer(usual, usual), data.floor)
     radius = max(np.abs(np.linalg.eigvals(p.A)).max(), 1.0)
-    lasting = np.linalg.matrix_power(p.A / radius, data.rows // 4 + n)
+    # The mean of Aᵏ over waits k of about a quarter of the rows. Modes that decay or turn drop out.
+    wait = data.rows / 32
+    lasting = np.linalg.matrix_power((1 + wait) * np.eye(n) - wait / radius * p.A, -8)
     # Two such modes can feed each other, as a slope does a level, and so outgrow the bound.
     later = lasting @ spread @ lasting.T
     growth = max(np.trace(np.linalg.solve(spread, later)) / n, 1.0)
