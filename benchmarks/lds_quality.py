@@ -36,7 +36,7 @@ def _held_out(name: str, n_x: int) -> Row:
     y = y - y[:split].mean(axis=0)
 
     def score(model: lds.LDS) -> float:
-        return (model.log_likelihood(y) - model.log_likelihood(y[:split])) / (len(y) - split)
+        return model.log_likelihood(y[split:], given=y[:split]) / (len(y) - split)
 
     peer, theirs = PeerEM(y[:split], n_x), []
     for seed in range(3):

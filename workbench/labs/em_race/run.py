@@ -140,7 +140,10 @@ class RaceRun(FeedRun):
         """Who leads, and whose model Download gives."""
         leader = _leader(lanes := self._lanes())
         running = [lane for lane in lanes if not lane.failure]
-        if any(lane.iteration and not lane.scores[-1][0] for lane in running) and self._racing:
+        unscored = self._racing and any(
+            each.iteration and not each.scores[-1][0] for each in running
+        )
+        if unscored or (running and not any(lane.iteration for lane in running)):
             return "It is too early to say who leads."
         behind = {_name(lane): leader.scores[-1][2] - lane.scores[-1][2] for lane in running}
         *level, last = [name for name, gap in behind.items() if gap < _LEVEL] or [""]
