@@ -23,9 +23,11 @@ def _in_sample(name: str, n_x: int, must: float) -> Row:
     last = result.history.iloc[-1]
     detail = (
         f"{last['iteration']:.0f} iterations in {last['seconds']:.3g} s, {result.stop_reason}, "
-        f"ending with {result.method}, k_lim {result.k_lim}"
+        f"ending with {result.method}, k_lim {result.k_lim}; "
+        f"{result.log_likelihood / len(y):.4f} with the start for any stretch"
     )
-    score = result.model.log_likelihood(y) / len(y)
+    # The bounds are on what EM climbs, in which the first state is fitted too.
+    score = result.history["log_likelihood"].max() / len(y)
     return Row(f"Default fit, {name}, N_x = {n_x}", score, must, NATS, detail=detail)
 
 
