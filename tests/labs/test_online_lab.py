@@ -136,7 +136,9 @@ def test_the_presets_say_what_happens(seed):
         session.change({"seed": seed, **changes})
         run, learner, runs, accuracies = session.run, session.run.result, 0, []
         for t in times:
-            runs += learner.extend(run._stream[learner.seen : t]).reconditioned.sum()
+            read = learner.extend(run._stream[learner.seen : t])
+            runs += read.reconditioned.sum()
+            run._surprises[t - len(read.surprise) : t] = read.surprise
             accuracies.append(run._scores._score(learner.model, t)[0])
         return np.array(accuracies), runs
 
@@ -147,5 +149,53 @@ def test_the_presets_say_what_happens(seed):
     assert runs > 20 and np.ptp(accuracies) > 0.2
     early, late = played("The probability clock", 300, 10_000)[0]
     assert early < 0.01 and late > 0.025
-    on, off = (played("Refresh P and Q", 2000, 4000, refresh=each)[0] for each in (True, False))
-    assert on[0] == pytest.approx(0.25, abs=0.03) and (on > off + 0.05).all()
+    on, off = (played("Refresh P and Q", 3000, 4000, refresh=each)[0] for each in (True, False))
+    assert on[0] == pytest.approx(0.28, abs=0.03) and (on > off + 0.05).all()
+
+
+def test_random_letters_are_never_said_to_be_predictable():
+    letters = "".join(np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), 280))
+    session = step(opened("online-ec", ("letters.txt", letters.encode()), m=12, d=1), 280)
+    table = session.run.tables()["Progress"]
+    assert session.run.finished and table["accuracy"].max() < 0.05
+    assert table["accuracy"].iloc[-1] == pytest.approx(
+        np.tanh((1 - table["surprise"].mean() / np.log(26)) / 8)
+    )
+
+
+def test_the_gaps_between_sequences_are_not_symbols(tmp_path, monkeypatch):
+    file = "words.txt", b"abcab\nbca\ncabbac\n" * 20
+    session = opened("online-ec", file, source="own", lines=True, unit="characters", m=2, d=1)
+    for count in range(4, 211):
+        assert step(session).status().startswith(f"Symbol {count}:")
+    list(session.run.act("back"))
+    other = opened("online-ec", file, source="own", lines=True, unit="characters")
+    other.open(saved(session.run.model))
+    assert "after 209 symbols, from where it stopped" in other.warnings()[0]
+    assert step(other, 100).status() == step(session, 100).status()
+    assert session.status().startswith("Symbol 280, the last")
+    table = session.run.tables()["Progress"]
+    assert "".join(table["symbol"]) == "abcabbcacabbac" * 20
+    assert table["symbols read"].tolist() == list(range(1, 281))
+    assert other.run.tables()["Progress"]["accuracy"].iloc[-1] == table["accuracy"].iloc[-1]
+    (tmp_path / file[0]).write_bytes(file[1])
+    monkeypatch.chdir(tmp_path)
+    assert executed(session.run.code()).predict() == session.run.result.predict()
+    other.open(saved(session.run.model))
+    other.change({"new_data": True})
+    assert step(other).status().startswith("Symbol 281:")
+
+
+def test_a_saved_learner_raises_an_alarm_in_its_first_new_symbols():
+    learner = oom.OnlineEC("abc", m=3, d=1)
+    learner.extend("abc" * 200)
+    session = opened("online-ec", ("today.txt", b"acb" * 10))
+    session.open(saved(learner))
+    assert step(session, 20).run.tables()["Progress"]["stands out"].any()
+
+
+def test_the_count_of_negative_predictions_is_shown():
+    session = step(opened("online-ec", source="typed", text="aab", m=2), 195)
+    count = session.run.result.model.remedies(("aab" * 67)[:200])["negative"]
+    hint = session.run.captions()["prediction"]["hint"]
+    assert count > 0 and f"at {count} of the last 200 symbols" in hint

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.labs.sessions import opened, plotted, step
+from tests.labs.visitor import Visitor
 from workbench import oom
 from workbench.labs import SequencesLab, catalogue
 from workbench.labs.kit import exports
@@ -114,7 +115,9 @@ def test_an_uploaded_model_is_scored_on_the_users_data_or_the_mismatch_is_said()
     session.open(Upload("shop.npz", exports.model_file(SHOP)))
     accuracy = SHOP.description_accuracy(VISITS)
     assert f"Its DA on these data is {accuracy:.4f}" in session.run.status()
-    assert plotted(session, "accuracy", "shop.npz")[1] == pytest.approx(accuracy)
+    last_fifth = np.random.default_rng(0).permutation(40)[32:]
+    held_out = SHOP.description_accuracy([VISITS[k] for k in last_fifth])
+    assert plotted(session, "accuracy", "shop.npz")[1] == pytest.approx(held_out)
     session.change({"ends": True})
     assert "“Finite strings” off" in session.warnings()[0]
     session.open(Upload("clock.npz", exports.model_file(oom.probability_clock())))
@@ -221,3 +224,58 @@ def test_a_press_of_step_leaves_a_long_candidate_at_work_and_the_next_collects_i
     allowed.set()
     list(run.step())
     assert run.tables()["Candidates"]["m"].tolist() == [1, 2, 3, 4]
+
+
+def played(session):
+    list(session.run.play())
+    return session
+
+
+def test_the_lab_opens_where_an_oom_beats_the_hmm_and_the_chain():
+    session = Session(catalogue.blueprint("sequences"), {"m": 3}, Inputs())
+    best = played(session).run.tables()["Candidates"].groupby("method")["held-out DA"].max()
+    assert best[["EC", "Spectral"]].max() > best[["HMM", "Markov"]].max()
+
+
+@pytest.mark.parametrize("method", ["hmm", "te-hmm"])
+def test_each_hidden_states_symbols_are_shown_and_downloaded(method):
+    session = played(clicks(methods=method))
+    model, table = session.run.model, session.run.tables()["Emissions"]
+    expected = model.emission if method == "hmm" else model.transition.sum(axis=2).T
+    np.testing.assert_allclose(table["probability"], expected.ravel())
+    assert table["symbol"].tolist() == [*model.alphabet] * 3
+    assert re.findall(r"\d+\.\d%", session.contents()["emissions"]) == [
+        f"{p:.1%}" for p in expected.ravel()
+    ]
+
+
+def test_an_oom_has_its_negative_predictions_counted_and_says_that_bands_need_an_hmm():
+    session = played(opened("sequences", source="logistic", methods="ec", m=8))
+    x = oom.logistic_map().sample(2000)
+    count, captions = session.run.model.remedies(x)["negative"], session.run.captions()
+    assert count > 100 and f"at {count:,} of the first 2,000" in captions["prediction"]["hint"]
+    assert "need an HMM: tick one" in captions["timeline"]["hint"]
+    assert session.contents()["emissions"] is None
+
+
+def test_a_da_has_that_of_the_frequencies_beside_it():
+    session = played(opened("sequences", source="typed", text="aaab", methods="ec"))
+    expected = 1 + 0.75 * np.log2(0.75) + 0.25 * np.log2(0.25)
+    assert f"frequencies alone give {expected:.4f} and {expected:.4f}" in session.status()
+    session.open(Upload("mine.npz", exports.model_file(session.run.model)))
+    assert "mine.npz" in session.status() and f"alone give {expected:.4f}." in session.status()
+
+
+def test_a_table_that_is_gone_is_refused_and_the_run_goes_on():
+    lab = SequencesLab(source="clock", methods=("ec", "spectral"), d=3)
+    visitor = Visitor(lab.widget)
+    visitor.post("play")
+    frame = visitor.send("download", what="csv", table="Segments")
+    assert frame["finished"] and "no longer has the table “Segments”" in frame["alert"]
+
+
+def test_the_true_model_is_scored_on_the_same_symbols_as_the_learners():
+    source = oom.switching_hmm()
+    nats = source.surprise(source.sample(2000))[1600:].mean()
+    level = plotted(opened("sequences", source="switching"), "accuracy", "true model")[1]
+    assert level[0] == pytest.approx(1 - nats / np.log(3))

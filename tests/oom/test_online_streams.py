@@ -98,3 +98,17 @@ def test_summaries_print_on_a_windows_code_page(monkeypatch):
     print(learner, learner.step("é"), fit, fit.model, fit.model.tracker(), flush=True)
     assert "('é', '\\u03b1')" in sys.stdout.buffer.getvalue().decode("cp1252")
     assert repr(learner).isascii()
+
+
+def test_alarms_are_the_same_fed_at_once_or_saved_after_every_day(tmp_path):
+    source = oom.switching_hmm()
+    x = source.sample(1200)
+    x[::97] = [None] * len(x[::97])
+    whole = oom.OnlineEC(source.alphabet, m=4, d=2).extend(x).alarm
+    assert 1000 <= np.flatnonzero(whole)[0] < 1050
+    learner, daily = oom.OnlineEC(source.alphabet, m=4, d=2), []
+    for day in range(0, 1200, 24):
+        daily += [learner.step(x[day]).alarm, *learner.extend(x[day + 1 : day + 24]).alarm]
+        workbench.save(learner, tmp_path / "learner.npz")
+        learner = workbench.load(tmp_path / "learner.npz")
+    assert daily == whole.tolist()

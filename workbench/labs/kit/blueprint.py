@@ -109,6 +109,10 @@ class Run:
         """What Download offers as CSV files: tidy tables by their titles, the main one first."""
         return {}
 
+    def outline(self) -> object:
+        """Something quick to compute that changes whenever a job changes the tables' titles."""
+        return None
+
     def code(self) -> str:
         """A script on the public API that reaches this run's present state."""
         raise NotImplementedError

@@ -43,6 +43,8 @@ class Page:
         self._handled: dict[str, int] = {}
         self._drawers: dict[str, str] = {}
         self._asked = False
+        self._outline: object = None
+        self._titles: list[str] = []
         self._following = False
         self.observers = Observers()
         self.player = Player(self._draw, self._report, self._say_compiling)
@@ -115,8 +117,8 @@ class Page:
                 self._drawers[message["view"]], self._asked = name, True
                 return
             case {"type": "download", "what": what}:
-                self._download(what, message.get("table", ""))
                 self._alert = ""
+                self._download(what, message.get("table", ""))
                 return
             case {"type": "chunk", "name": name, "size": size, "offset": offset}:
                 upload = self._receiver.add(
@@ -163,12 +165,23 @@ class Page:
         if what == "npz":
             content = exports.model_file(session.run.model)
         elif table:
-            content = exports.table_file(session.run.tables()[table])
+            if (found := session.run.tables().get(table)) is None:
+                self._report(f"The run has moved on, and no longer has the table “{table}”.")
+                return
+            content = exports.table_file(found)
         elif what == "csv":
             content = exports.numbers_file(blueprint, session.contents())
         else:
             content = exports.page_file(session)
         self.widget.send({"type": "file", "name": f"{name}.{what}"}, [content])
+
+    def _table_titles(self) -> list[str]:
+        """Tables can be long, so while a job runs they are made only if their titles may change."""
+        run = self._session.run
+        outline = run.outline()
+        if self._asked or not self.player.busy or outline != self._outline:
+            self._outline, self._titles = outline, list(run.tables())
+        return self._titles
 
     def _report(self, sentence: str) -> None:
         self._alert = self._session.worded(sentence)
@@ -221,9 +234,8 @@ class Page:
                 }
                 if "code" in self._drawers.values():
                     frame["code"] = run.code()
-                # Tables can be long, so while a job runs they are listed only on request.
-                if "files" in self._drawers.values() and (self._asked or not self.player.busy):
-                    frame["tables"] = list(run.tables())
+                if "files" in self._drawers.values():
+                    frame["tables"] = self._table_titles()
                 self._asked = False
         finally:
             self.widget.send(frame | {"alert": self._alert})

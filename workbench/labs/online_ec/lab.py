@@ -45,11 +45,10 @@ BLUEPRINT = Blueprint(
         Panel("counts", "Counts V", "The framed cell just grew.", 4, 150),
         Panel("operators", "Operators", "One matrix a symbol. Of five or more, the one just used.",
               5, 150),
-        Panel("prediction", "Next symbol", "Given the tape so far.", 3, 135),
+        Panel("prediction", "Next symbol", "", 3, 135),
         Panel("kappa", "Condition κ₁",
               "How much a counting error is magnified. Past κ, CbC lowers it to κ′.", 4, 150),
-        Panel("accuracy", "Predictive accuracy",
-              "On unseen symbols: 1 is certainty, 0 is guessing.", 4, 150),
+        Panel("accuracy", "Predictive accuracy", "", 4, 150),
         Panel("surprise", surprise_panels.TITLE, surprise_panels.HINT, 4, 150),
         Panel("update", "This step's update (3.8)", "", 12),
     ),
@@ -80,7 +79,7 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "Refresh P and Q",
-            "On English, accuracy is near 0.25 by symbol 2,000. Pin the run, turn “Refresh P and "
+            "On English, accuracy is near 0.28 by symbol 3,000. Pin the run, turn “Refresh P and "
             "Q” off, and play again: from the same counts it stays well below.",
             {"source": "english", "m": 12, "refresh": True, "speed": 200},
         ),

@@ -31,13 +31,15 @@ LENGTH = 20_000
 _SLICE = 0.04
 _MARK_EVERY, _MARKS = 200, 3
 _WORDS_SAVED = 100
+_LATEST = 1000
 
 
 class OnlineECRun(Run):
     """Going back replays from a copy of the learner, so it gives the very same numbers.
 
-    ``_t`` is the place in the stream. The run begins at ``_start``: 0, unless a saved learner
-    has read a part of this stream.
+    The stream has None between its sequences, and for a missing symbol. Those are not symbols:
+    ``_t`` counts the others, and ``_places[t]`` is the place in the stream after t of them. The
+    run begins at ``_start``: 0, unless a saved learner has read a part of this stream.
     """
 
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
@@ -45,17 +47,20 @@ class OnlineECRun(Run):
         self._feed = feed = symbol_feed.open_feed(settings, inputs, LENGTH)
         self.notices += feed.notes
         self._stream = [symbol for each in feed.sequences for symbol in (*each, None)][:-1]
-        self._start = 0
+        self._places = np.flatnonzero([True, *(symbol is not None for symbol in self._stream)])
+        self._start, self._length = 0, len(self._places) - 1
         self._learner = learner = self._saved_learner(inputs) or self._new_learner()
-        self._t = self._start
+        self._t, self._baseline = self._start, learner._baseline
+        # How many symbols a saved learner has read from other data.
+        self._elsewhere = 0 if self._start else learner.seen - learner._missing
         self._marks = {self._t: deepcopy(learner)}
-        self._scores = Scores(feed, self._stream, settings["seed"])
         # For each symbol read: κ₁, the threshold, and the κ₁ that set off CbC or else 0.
-        self._history = np.zeros((len(self._stream), 3))
-        self._surprises = np.full(len(self._stream), np.nan)
+        self._history = np.zeros((self._length, 3))
+        self._surprises = np.full(self._length, np.nan)
+        self._scores = Scores(feed, self._baseline, self._surprises, settings["seed"])
         self._judged: Alarms | None = None
         self._last: OnlineStep | None = None
-        self._first = self._t if learner.seen else min(2 * learner.d + 1, len(self._stream))
+        self._first = self._t if learner.seen else min(2 * learner.d + 1, self._length)
         while self._t < self._first:
             self._read_one()
 
@@ -85,10 +90,13 @@ class OnlineECRun(Run):
         if settings["source"] == "model":
             how = "on a sample of its own model. To give it data, choose them with source=."
         elif not settings["new_data"] and saved.stopped_in(learner, self._stream):
-            how, self._start = "from where it stopped in these data.", learner.seen
+            how = "from where it stopped in these data."
+            self._start = int(np.searchsorted(self._places, learner.seen, "right")) - 1
+            self._places[self._start] = learner.seen
         else:
             how = "with these data as new ones, from their first symbol."
-        self.notices.append(f"The learner in {file} goes on after {learner.seen:,} symbols, {how}")
+        read = self._start or learner.seen - learner._missing
+        self.notices.append(f"The learner in {file} goes on after {read:,} symbols, {how}")
         self._making = inputs.model_code()
         return deepcopy(learner)
 
@@ -105,7 +113,7 @@ class OnlineECRun(Run):
 
     @property
     def finished(self) -> bool:
-        return self._t == len(self._stream)
+        return self._t == self._length
 
     @property
     def result(self) -> oom.OnlineEC:
@@ -127,7 +135,7 @@ class OnlineECRun(Run):
         return self._back() if action == "back" else self._read(int(action))
 
     def _read(self, count: int) -> Iterator[None]:
-        goal, began = min(self._t + count, len(self._stream)), time.monotonic()
+        goal, began = min(self._t + count, self._length), time.monotonic()
         while self._t < goal:
             if time.monotonic() - began > _SLICE:
                 yield None
@@ -136,18 +144,24 @@ class OnlineECRun(Run):
 
     def _read_one(self) -> None:
         learner = self._learner
+        *gap, symbol = self._between(self._t, self._t + 1)
+        if gap:
+            learner.extend(gap)
         self._before = learner.operators
-        self._last = learner.step(self._stream[self._t])
+        self._last = learner.step(symbol)
         peak = self._last.kappa_before if self._last.reconditioned else 0
         self._history[self._t] = learner.kappa, learner.threshold, peak
-        if self._stream[self._t] is not None:
-            self._surprises[self._t] = self._last.surprise
+        self._surprises[self._t] = self._last.surprise
         self._t += 1
         self._scores.note(learner, self._t)
         if self._t % _MARK_EVERY == 0:
             self._marks[self._t] = deepcopy(learner)
             if (old := self._t - _MARKS * _MARK_EVERY) > self._start:
                 self._marks.pop(old, None)
+
+    def _between(self, first: int, last: int) -> list[Any]:
+        """The stream from after its ``first`` symbol to its ``last``, with its gaps."""
+        return self._stream[self._places[first] : self._places[last]]
 
     def _back(self) -> Iterator[None]:
         """Replay up to two symbols ago, then read one, so that there is a step to show."""
@@ -158,7 +172,7 @@ class OnlineECRun(Run):
         learner = deepcopy(self._marks[t])
         while t < goal:
             stop = min((t // _MARK_EVERY + 1) * _MARK_EVERY, goal)
-            learner.extend(self._stream[t:stop])
+            learner.extend(self._between(t, stop))
             if (t := stop) < goal:
                 yield None
                 if goal - t < _MARKS * _MARK_EVERY:
@@ -170,11 +184,11 @@ class OnlineECRun(Run):
             self._read_one()
 
     def status(self) -> str:
-        last, learner = self._last, self._learner
+        last, learner, read = self._last, self._learner, self._elsewhere + self._t
         if last is None:
             ahead = "These data hold no more." if self.finished else "Step reads the next."
-            return f"The saved learner has read {learner.seen:,} symbols. {ahead}"
-        opening = f"Symbol {learner.seen:,}{', the last' * self.finished}"
+            return f"The saved learner has read {read:,} symbols. {ahead}"
+        opening = f"Symbol {read:,}{', the last' * self.finished}"
         if last.event is None:
             return f"{opening}: the window is not yet full, so nothing is counted."
         past, future = self._word(last.event.past), self._word(last.event.future)
@@ -207,29 +221,40 @@ class OnlineECRun(Run):
         size, shown = len(self._learner.alphabet) ** self._learner.d, self._words_shown
         some = f"The {shown} commonest of {size:,} words. " * (size > shown)
         hint = f"{some}The framed cell just grew."
-        if symbol_feed.in_characters(self._learner.alphabet):
-            return {"counts": {"hint": hint}}
-        hint += " A past has the number of the row with the same word."
-        counts = {"hint": hint, "span": 12, "height": 60 + 13 * min(size, shown)}
-        return {"counts": counts, "operators": {"span": 6}, "prediction": {"span": 6}}
+        captions: dict[str, dict[str, Any]] = {
+            "counts": {"hint": hint},
+            "prediction": {"hint": self._negatives()},
+            "accuracy": {"hint": self._scores.hint},
+        }
+        if not symbol_feed.in_characters(self._learner.alphabet):
+            hint += " A past has the number of the row with the same word."
+            captions["counts"] = {"hint": hint, "span": 12, "height": 60 + 13 * min(size, shown)}
+            captions["operators"] = {"span": 6}
+            captions["prediction"]["span"] = 6
+        return captions
 
     def _next_symbol(self, model: oom.OOM) -> tuple[Floats, tuple[str, Floats] | None]:
-        learned = model.predict(self._stream[max(self._t - 50, 0) : self._t])
+        learned = model.predict(self._between(max(self._t - 50, 0), self._t))
         return np.array(list(learned.values())), self._scores.truth(model.alphabet, self._t)
 
-    def _read_so_far(self, places: Any) -> Any:
-        """The learner's count of symbols at these places in the stream."""
-        return places + self._learner.seen - self._t
+    def _negatives(self) -> str:
+        """A sentence on how often the present model predicts below 0, along the latest symbols."""
+        latest = self._between(max(self._t - _LATEST, 0), self._t)
+        counts = self._learner.model.remedies(latest)
+        return "Negative predictions at {negative:,} of the last {symbols:,} symbols.".format(
+            **counts
+        )
 
     def _alarms(self) -> Alarms:
-        self._judged = alarms(self._surprises[self._start : self._t], self._judged)
+        surprises = self._surprises[self._start : self._t]
+        self._judged = alarms(surprises, self._judged, baseline=self._baseline)
         return self._judged
 
     def _switches(self) -> list[int]:
         """The learner's count of symbols where the source is known to change."""
         source = self._feed.generator
         known = isinstance(source, SwitchingHMM) and source.switch > self._start
-        return [self._read_so_far(source.switch)] if known else []
+        return [self._elsewhere + source.switch] if known else []
 
     def draw(self) -> Mapping[str, Content]:
         learner, last, t = self._learner, self._last, self._t
@@ -239,7 +264,7 @@ class OnlineECRun(Run):
         spelt = [*map(self._word, futures)], [*map(self._word, pasts)]
         a = alphabet.index(event.symbol) if event else 0
         shown = range(len(alphabet)) if len(alphabet) <= 4 else [a]
-        earlier = self._read_so_far(self._start)
+        earlier = self._elsewhere + self._start
         times, learned, of_source = self._scores.curve(model, t)
         if last is None:
             update = paragraph("Press Step to see an update.")
@@ -248,12 +273,12 @@ class OnlineECRun(Run):
         else:
             update = text_panels.update(last, a, self._before[a], learner.operators[a])
         return {
-            "tape": text_panels.tape(self._stream, t, event),
+            "tape": text_panels.tape(self._stream, int(self._places[t]), event),
             "counts": plots.counts(V, spelt, matrix_labels.labels(futures, pasts, alphabet), grown),
             "operators": plots.operators(learner.operators[shown], [alphabet[i] for i in shown]),
             "prediction": plots.next_symbol(alphabet, *self._next_symbol(model)),
             "kappa": plots.conditioning(earlier, *self._history[self._start : t].T),
-            "accuracy": plots.accuracy(earlier, self._read_so_far(times), learned, of_source),
+            "accuracy": plots.accuracy(earlier, self._elsewhere + times, learned, of_source),
             "surprise": running_surprise(
                 self._alarms(), "symbols", theme.colour("ec"), earlier, self._switches()
             ),
@@ -267,8 +292,10 @@ class OnlineECRun(Run):
         times, learned, ceiling = self._scores.curve(model, t)
         judged = self._alarms()
         progress = {
-            "symbols read": self._read_so_far(places),
-            "symbol": pd.Series(self._stream[start:t], dtype=object),
+            "symbols read": self._elsewhere + places,
+            "symbol": pd.Series(
+                [a for a in self._between(start, t) if a is not None], dtype=object
+            ),
             "surprise": self._surprises[start:t],
             "running surprise": judged.running,
             "limit": judged.limit,
@@ -302,6 +329,6 @@ class OnlineECRun(Run):
             *self._feed.code,
             f"stream = {joined}",
             f"result = {self._making}",
-            f"result.extend(stream[{self._start or ''}:{self._t}])",
+            f"result.extend(stream[{self._places[self._start] or ''}:{self._places[self._t]}])",
             "print(result)",
         )

@@ -1,37 +1,44 @@
 """What the online lab measures its learner against."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 
 from workbench import oom
+from workbench._common.alarms import remembered
 from workbench._common.arrays import Floats
 from workbench.labs.feeds.symbol_feed import SymbolFeed
-from workbench.oom.core.process import Process
+from workbench.oom.core.process import Process, accuracy
 from workbench.oom.scoring.tracking import predictive_accuracy, source_accuracy
 from workbench.oom.sources import SwitchingHMM
 
 _WARM_UP = 20
+_LATEST = 300
 
 
 class Scores:
-    """Predictive DA on fresh samples of a generator, or else on the stream's next 300 symbols."""
+    """Predictive DA: on fresh samples of a generator, or else from the latest ``surprises``.
 
-    def __init__(self, feed: SymbolFeed, stream: list[Any], seed: int) -> None:
+    The run fills those in as it reads. Each was scored before its symbol was learned from.
+    ``baseline`` holds those that a saved learner brings with it.
+    """
+
+    def __init__(self, feed: SymbolFeed, baseline: Floats, surprises: Floats, seed: int) -> None:
         source = feed.generator if len(feed.sequences) == 1 else None
-        self._source = source
+        self._source, self._baseline, self._surprises = source, baseline, surprises
         self._points: dict[int, tuple[float, float]] = {}
-        self._truth = source.predictions(stream) if isinstance(source, Process) else None
-        # A stationary source is always tested at one time, which keeps the curve smooth.
+        self._truth = source.predictions(feed.sequences[0]) if isinstance(source, Process) else None
+        self._ceiling = None
+        self.hint = f"On the last {_LATEST} symbols, each before it was learned. 0 is guessing."
         if source is None:
-            self._tests, self._horizon, self._times = [stream], 300, (0, max(len(stream) - 300, 0))
-        else:
-            changing = isinstance(source, SwitchingHMM)
-            count, self._horizon = (40, 20) if changing else (20, 200)
-            self._times = (0, source.switch + 100) if changing else (_WARM_UP, _WARM_UP)
-            length = self._times[1] + self._horizon
-            self._tests = [list(source.sample(length, seed=seed + 1 + i)) for i in range(count)]
+            return
+        self.hint = "On unseen symbols: 1 is certainty, 0 is guessing."
+        # A stationary source is always tested at one time, which keeps the curve smooth.
+        changing = isinstance(source, SwitchingHMM)
+        count, self._horizon = (40, 20) if changing else (20, 200)
+        self._times = (0, source.switch + 100) if changing else (_WARM_UP, _WARM_UP)
+        length = self._times[1] + self._horizon
+        self._tests = [list(source.sample(length, seed=seed + 1 + i)) for i in range(count)]
         self._ceiling = source_accuracy(source, self._tests, self._horizon)
 
     def note(self, learner: oom.OnlineEC, t: int) -> None:
@@ -57,6 +64,10 @@ class Scores:
         return "true", np.array([known.get(symbol, 0.0) for symbol in alphabet])
 
     def _score(self, model: oom.OOM, t: int) -> tuple[float, float]:
+        if self._source is None:
+            latest = remembered(self._baseline, self._surprises[max(t - _LATEST, 0) : t])[-_LATEST:]
+            size = len(model.alphabet)
+            return accuracy(-latest.sum(), len(latest), size) if len(latest) else np.nan, np.nan
         when = int(np.clip(t, *self._times))
         learned = predictive_accuracy(model, self._tests, when, self._horizon, _WARM_UP)
         return learned, np.nan if self._ceiling is None else self._ceiling[when]

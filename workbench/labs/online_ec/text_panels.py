@@ -56,7 +56,8 @@ def tape(stream: Sequence[Any], t: int, event: Event | None) -> str:
 def update(step: OnlineStep, a: int, before: Floats, after: Floats) -> str:
     """Equation (3.8) for operator ``a``, and what then replaced its result, if anything."""
     assert step.event is not None
-    tau = f"τ<sub>{escape(visible(step.event.symbol))}</sub>"
+    whole = visible(step.event.symbol)
+    tau = f'τ<sub title="{escape(whole)}">{escape(shortened([whole], 12)[0])}</sub>'
     updated = before - np.outer(step.error[a], step.gain)
     moved = not np.allclose(updated, after, rtol=0, atol=1e-6)
     replaced = step.reconditioned or step.refreshed or moved

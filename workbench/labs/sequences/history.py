@@ -11,6 +11,7 @@ from workbench.plots.panels.online_panels import next_symbol
 from workbench.plots.shortening import shortened
 from workbench.plots.theme import Figure, literal, visible
 
+HISTORY_HINT = "Type a history in the box. Put spaces between long symbols."
 _SEPARATORS = " ,"
 
 

@@ -7,6 +7,7 @@ from workbench.labs.feeds import reading, symbol_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
 from workbench.labs.kit.controls import Choice, Choices, Number, Text, Toggle, seed
 from workbench.labs.kit.interface import Lab
+from workbench.labs.sequences.history import HISTORY_HINT
 from workbench.labs.sequences.run import SequencesRun
 from workbench.oom.core.process import Process
 from workbench.oom.learners.own import EXPECTED
@@ -27,7 +28,7 @@ BLUEPRINT = Blueprint(
     extra=EXPECTED,
     adopt=lambda model: {"show": "saved"},
     controls=(
-        *symbol_feed.controls("english"),
+        *symbol_feed.controls("clock"),
         Toggle("ends", "Finite strings", "Also learn where each sequence ends.", False, "Data",
                sources=("own",)),
         Number("length", "Length", "Symbols to generate.", 20_000, "Data",
@@ -53,12 +54,13 @@ BLUEPRINT = Blueprint(
               "Solid: test (held-out) symbols. Dashed: training. 0 is guessing.", 6, 210),
         Panel("singular", "Singular values", "Of the counts V.", 3, 210),
         Panel("seconds", "Fit times", "All candidates so far.", 3, 210),
-        Panel("prediction", "What comes next?",
-              "Type a history in the box. Put spaces between long symbols.", 6, 170),
+        Panel("prediction", "What comes next?", HISTORY_HINT, 6, 170),
         Panel("states", "The states", "Coloured by the last symbol.", 3, 170),
         Panel("kappa", "κ₁'s descent", "For EC's best candidate.", 3, 170),
         Panel("sample", "Sampled from the model", "", 12),
         Panel("timeline", "Along the sequence", "Where the data surprise the model.", 12, 170),
+        Panel("emissions", "What each hidden state emits", "The states are those of the bands "
+              "above.", 12),
     ),
     presets=(
         Preset(

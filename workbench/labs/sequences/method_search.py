@@ -83,19 +83,22 @@ class MethodSearch:
     @property
     def accuracy(self) -> float:
         """The held-out DA of the result."""
+        return float(self.chosen["held_out_accuracy"])
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The row of the result."""
         if self.fit is None:
-            return max(row["held_out_accuracy"] for row in self.rows)
-        table = self.fit.candidates
-        return float(table.loc[table["chosen"], "held_out_accuracy"].item())
+            return max(self.rows, key=lambda row: row["held_out_accuracy"])
+        return self.rows[self.fit.candidates["chosen"].argmax()]
 
     @property
     def table(self) -> pd.DataFrame:
         """A row a candidate, for the user to download."""
         table = pd.DataFrame(self.rows).astype({"d": "Int64"})
         table.insert(0, "method", self.label)
-        best = table["held_out_accuracy"].idxmax()
-        chosen = table.index == best if self.fit is None else self.fit.candidates["chosen"]
-        return table.rename(columns=_COLUMNS).assign(chosen=chosen)
+        chosen = self.chosen
+        return table.rename(columns=_COLUMNS).assign(chosen=[row is chosen for row in self.rows])
 
     def advance(self) -> Iterator[None]:
         """Try one more candidate, or finish."""

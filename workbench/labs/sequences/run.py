@@ -1,10 +1,7 @@
 """One run of the Sequences lab: several methods search side by side."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +13,8 @@ from workbench.labs.kit.blueprint import Content, Job, Run
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.markup import call, paragraph, script
-from workbench.labs.sequences.history import bars, read_history
+from workbench.labs.sequences.given_model import GivenModel
+from workbench.labs.sequences.history import HISTORY_HINT, bars, read_history
 from workbench.labs.sequences.method_search import MethodSearch, for_the_page
 from workbench.labs.sequences.model_panels import ModelPanels
 from workbench.labs.sequences.searches_in_turn import SearchesInTurn
@@ -30,24 +28,6 @@ from workbench.plots.panels import sequence_panels as plots
 _SLICES_A_PRESS = 8
 
 
-@dataclass
-class GivenModel:
-    """A model that the lab has not learned: the source's own, or an uploaded one."""
-
-    method: str
-    label: str
-    model: Any
-    sequences: list[list[Any]]
-
-    @cached_property
-    def accuracy(self) -> float:
-        return float(self.model.description_accuracy(self.sequences))
-
-    @property
-    def result(self) -> Any:
-        return SimpleNamespace(model=self.model, settings={})
-
-
 class SequencesRun(Run):
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
@@ -58,12 +38,13 @@ class SequencesRun(Run):
         self._ends = own_ends or getattr(feed.generator, "ends", False)
         self._colours = theme.colours([*inputs.extra, "saved", *settings["methods"]])
         self._true = self._saved = None
+        seed = settings["seed"]
         if inputs.model_file and self.suits(inputs.model):
             model = _as_model(inputs.model)
-            self._saved = GivenModel("saved", inputs.model_file, model, feed.sequences)
+            self._saved = GivenModel("saved", inputs.model_file, model, feed.sequences, seed)
         alone = self._saved is not None and settings["source"] == "model"
         if isinstance(feed.generator, Process) and not alone:
-            self._true = GivenModel("true", "true model", feed.generator, feed.sequences)
+            self._true = GivenModel("true", "true model", feed.generator, feed.sequences, seed)
         labels = {
             name: METHODS[name].label if name in METHODS else name for name in settings["methods"]
         }
@@ -128,12 +109,19 @@ class SequencesRun(Run):
     def status(self) -> str:
         shown = self._shown
         if isinstance(shown, MethodSearch):
-            sizes = _sizes(shown.result.settings)
-            showing = f"Shown: {shown.label} with {sizes}, held-out DA {shown.accuracy:z.4f}."
+            sizes, plain = _sizes(shown.result.settings), self._turns.frequencies
+            showing = (
+                f"Shown: {shown.label} with {sizes}, held-out DA {shown.accuracy:z.4f}, training "
+                f"{shown.chosen['train_accuracy']:z.4f}. Symbol frequencies alone give "
+                f"{plain.held_out_accuracy:z.4f} and {plain.train_accuracy:z.4f}."
+            )
         else:
             showing = f"Shown: {shown.label}, as it was saved ({_kind(shown.model)})."
             if self.settings["source"] != "model":
-                showing += f" Its DA on these data is {shown.accuracy:z.4f}."
+                showing += (
+                    f" Its DA on these data is {shown.accuracy:z.4f}. Symbol frequencies alone "
+                    f"give {shown.by_frequency:z.4f}."
+                )
         if not self._turns.searches:
             return f"{showing} Type a history, or press Play to relearn it from its own sample."
         for search in self._turns.searches:
@@ -183,17 +171,32 @@ class SequencesRun(Run):
         what = "its own sample" if self._shown.result.model is self._feed.generator else "the data"
         if len(along) < sum(map(len, self._feed.sequences)):
             what = f"the first {len(along):,} symbols of {what}"
-        states = ", and its likeliest hidden states" if "state" in along else ""
+        states = (
+            ", and its likeliest hidden states." if "state" in along else f".{self._for_bands()}"
+        )
         captions: dict[str, dict[str, Any]] = {
             "sample": {"title": f"Sampled from {name}"},
-            "timeline": {"hint": f"For {what}: {name}'s surprise in nats{states}."},
+            "timeline": {"hint": f"For {what}: {name}'s surprise in nats{states}"},
+            "prediction": {"hint": f"{HISTORY_HINT} {self._panels.negatives}"},
         }
         if search := self._having("singular_values"):
             captions["singular"] = {"hint": f"Of the counts, for {search.label}."}
         if not self._turns.searches:
-            captions |= {"prediction": {"span": 8, "height": 240}}
+            captions["prediction"] |= {"span": 8, "height": 240}
             captions |= {"states": {"span": 4, "height": 240}}
         return captions
+
+    def _for_bands(self) -> str:
+        """A sentence on how to see hidden states, if the model shown is no HMM."""
+        if hasattr(self.model, "decode"):
+            return ""
+        ticked = {"hmm", "te-hmm"} & {*self.settings["methods"]}
+        how = "choose one beside “What comes next?”" if ticked else "tick one under “Methods”"
+        return f" Bands of hidden states need an HMM: {how}."
+
+    def outline(self) -> object:
+        numbers = (self._having(name) is None for name in ("singular_values", "kappas"))
+        return type(self.model), "state" in self._panels.along, *numbers
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {}
@@ -253,7 +256,7 @@ class SequencesRun(Run):
         """The name, DA and colour of each model that is drawn as a level line."""
         tones = {"true": theme.GREY, "saved": self._colours["saved"]}
         given = (each for each in (self._true, self._saved) if each)
-        return [(each.label, each.accuracy, tones[each.method]) for each in given] + [
+        return [(each.label, each.held_out_accuracy, tones[each.method]) for each in given] + [
             ("Markov baseline", each.accuracy, theme.colour("markov"))
             for each in self._turns.baseline
             if each.rows

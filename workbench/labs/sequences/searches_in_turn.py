@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from workbench import oom
 from workbench._common.limits import LAB_BYTES
 from workbench.labs.feeds.symbol_feed import SymbolFeed
 from workbench.labs.kit.blueprint import Job
@@ -19,6 +20,8 @@ class SearchesInTurn:
     """One method works at a time. There are no searches until `begin`."""
 
     latest: MethodSearch
+    frequencies: oom.Candidate
+    """The model that knows only how often each symbol occurs."""
 
     def __init__(
         self, feed: SymbolFeed, settings: Settings, extra: Mapping[str, Any], ends: bool
@@ -56,6 +59,8 @@ class SearchesInTurn:
             if orders and "markov" not in settings["methods"]:
                 options = {"d": orders, "smoothing": BASELINE_SMOOTHING} | shared
                 baseline.append(MethodSearch(feed.sequences, "markov", None, options))
+            chain = oom.iterate(feed.sequences, method="markov", d=0, smoothing=1.0, **shared)
+            self.frequencies = next(chain)
             for search in searches:
                 while not search.finished and len(search.rows) < _OPENING_CANDIDATES:
                     list(search.advance())

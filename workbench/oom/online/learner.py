@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from workbench._common import limits
+from workbench._common.alarms import remembered
 from workbench._common.arrays import Floats, Ints, for_kernel, frozen
 from workbench._common.checks import whole_number
 from workbench._common.interrupts import uninterrupted
@@ -32,7 +33,7 @@ from workbench.oom.online.symbol_kernels import (
     TOTAL,
     WINDOW,
 )
-from workbench.oom.symbols import Alphabet, as_alphabet, encode_one
+from workbench.oom.symbols import MISSING, Alphabet, as_alphabet, encode_one
 
 __all__ = ["OnlineEC", "working_bytes"]
 
@@ -83,6 +84,11 @@ class OnlineEC(Summarised):
     >>> round(learner.predict()["a"], 1), learner.step("b").surprise > 4
     (1.0, True)
     """
+
+    # The latest surprises, by which an alarm is judged, and how many of the symbols read were
+    # missing. A learner from release 2.0 has neither.
+    _baseline: Floats = np.empty(0)
+    _missing = 0
 
     def __init__(
         self,
@@ -208,7 +214,7 @@ class OnlineEC(Summarised):
         -------
         OnlineStep
             The symbol's ``surprise``, the ``event`` that was counted, ``kappa``, whether CbC
-            ran, and the ``gain`` and ``error`` of eq. 3.8.
+            ran, the ``gain`` and ``error`` of eq. 3.8, and ``alarm``.
         """
         run = self.extend([symbol])
         event = self._event()
@@ -222,6 +228,7 @@ class OnlineEC(Summarised):
             error=frozen(self._error if event else np.zeros_like(self._error)),
             surprise=float(run.surprise[0]),
             refreshed=bool(run.refreshed[0]),
+            _run=run,
         )
 
     def extend(self, symbols: Any) -> OnlineRun:
@@ -235,19 +242,24 @@ class OnlineEC(Summarised):
         -------
         OnlineRun
             The arrays ``surprise``, ``kappa``, ``reconditioned``, ``kappa_before``,
-            ``saturated``, ``refreshed`` and ``threshold``, with an entry for each symbol.
+            ``saturated``, ``refreshed``, ``threshold`` and ``alarm``, for each symbol.
         """
         codes = self._encode(symbols)
         n, done = len(codes), 0
-        kappa, threshold, chances = np.empty(n), np.empty(n), np.empty(n)
+        kappa, threshold, chances, judged = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
         reconditioned, saturated, renewed = np.zeros(n, bool), np.zeros(n, bool), np.zeros(n, bool)
-        counts, peaks = self._counts, []
+        counts, baseline, peaks = self._counts, self._baseline, []
 
         def read_from(done: int) -> int:
             """Read a chunk, and make the repairs that its last symbol calls for."""
             due = self._refresh_at - counts.whole[EVENTS] if self.refresh else _CHUNK
             chunk = codes[done : done + min(max(due, 1), _CHUNK)]
-            done += self._advance(chunk, kappa[done:], threshold[done:], chances[done:])
+            count = self._advance(chunk, kappa[done:], threshold[done:], chances[done:])
+            read, done = slice(done, done + count), done + count
+            missing = codes[read] == MISSING
+            judged[read] = np.where(missing, np.nan, 0.0 - np.log(chances[read]))
+            self._baseline = remembered(self._baseline, judged[read])
+            self._missing += int(np.count_nonzero(missing))
             if counts.real[START] < kernels.LEAST_START:
                 counts.top_up(4 * kernels.LEAST_START)
                 self._solve(self._projection)
@@ -262,12 +274,12 @@ class OnlineEC(Summarised):
         while done < n:
             done = uninterrupted(read_from, done)
             kappa[done - 1], threshold[done - 1] = self.kappa, self.threshold
-        kappa_before, surprise = kappa.copy(), 0.0 - np.log(chances)
+        kappa_before, surprise = kappa.copy(), np.where(codes == MISSING, 0.0, judged)
         kappa_before[reconditioned] = peaks
         arrays = kappa, reconditioned, kappa_before, saturated, threshold, surprise, renewed
         for array in arrays:
             array.flags.writeable = False
-        return OnlineRun(*arrays)
+        return OnlineRun(*arrays, baseline, judged)
 
     def _encode(self, symbols: Any) -> Ints:
         try:
@@ -374,6 +386,8 @@ class OnlineEC(Summarised):
             "prediction": self._belief[1],
             "floor": self._tally,
             "refresh_at": [self._refresh_at],
+            "baseline": self._baseline,
+            "missing": [self._missing],
         }
         return {name: np.array(values) for name, values in state.items()}
 
@@ -394,6 +408,8 @@ class OnlineEC(Summarised):
         if "w" in arrays:
             self._belief = arrays["w"], arrays["prediction"], *self._belief[2:]
         self._refresh_at = int(arrays.get("refresh_at", [0])[0])
+        self._baseline = arrays.get("baseline", self._baseline)
+        self._missing = int(arrays.get("missing", [0])[0])
         return self
 
     def _summary(self) -> tuple[str, dict[str, str]]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench._common.alarms import alarms
 from workbench._common.arrays import Floats
 
 Word = tuple[Hashable, ...]
@@ -68,6 +71,12 @@ class OnlineStep:
     error: Floats = field(repr=False)
     surprise: float
     refreshed: bool
+    _run: Any = field(default=None, repr=False)
+
+    @property
+    def alarm(self) -> bool:
+        """Whether the running surprise stands out from that of the symbols before."""
+        return self._run is not None and bool(self._run.alarm[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,3 +98,11 @@ class OnlineRun:
     threshold: Floats
     surprise: Floats
     refreshed: NDArray[np.bool_]
+    _baseline: Any = field(default=(), repr=False)
+    _judged: Any = field(default=None, repr=False)
+
+    @cached_property
+    def alarm(self) -> NDArray[np.bool_]:
+        """Whether the running surprise stands out from that of the symbols before: a bool each."""
+        values = self.surprise if self._judged is None else self._judged
+        return alarms(values, baseline=self._baseline).marked

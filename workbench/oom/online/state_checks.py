@@ -10,7 +10,7 @@ from workbench.oom.counts.words import LONGEST_WORD
 from workbench.oom.online.symbol_kernels import WINDOW
 
 _MOST_BYTES = 4_000 * limits.MEGABYTE
-_WHOLE_NUMBERS = ("whole", "windows", "refresh_at")
+_WHOLE_NUMBERS = ("whole", "windows", "refresh_at", "missing")
 
 
 def working_bytes(symbols: int, m: int, d: int) -> int:
@@ -60,6 +60,8 @@ def checked_state(state: Mapping[str, Any], symbols: int) -> dict[str, Any]:
     # Files of the first release lack these.
     later = {"w": (m,), "prediction": (symbols,), "floor": (3,), "refresh_at": (1,)}
     shapes |= later if later.keys() & state.keys() else {}
+    if "baseline" in state:  # Those of the second lack these.
+        shapes |= {"baseline": (np.size(state["baseline"]),), "missing": (1,)}
     arrays = {name: _array(state, name, shape) for name, shape in shapes.items()}
     for name in "start", "whole", "windows", "weights":
         _require((arrays[name] >= 0).all(), name)

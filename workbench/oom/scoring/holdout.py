@@ -39,10 +39,10 @@ def are_few(data: Coded) -> bool:
     return data.observed < min(max(_FEW, 10 * data.size), 1000)
 
 
-def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
-    """The training part, and the last fifth (30,000 symbols at most) of the shuffled sequences.
+def shuffled(data: Coded, seed: int) -> tuple[Coded, int]:
+    """The sequences in a random order, and where their last fifth (30,000 symbols at most) begins.
 
-    A finite string is never cut, so a single one serves as both parts.
+    A finite string is never cut, so a single one is held out from 0.
     """
     order = np.random.default_rng(seed).permutation(len(data.bounds) - 1)
     lengths = np.diff(data.bounds)[order]
@@ -50,9 +50,16 @@ def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
     codes = data.codes[np.repeat(data.bounds[order] - bounds[:-1], lengths) + np.arange(bounds[-1])]
     cut = np.flatnonzero(codes != MISSING)[-min(int(_SHARE * data.observed), _MOST)]
     if data.ends:
-        if len(order) == 1:
-            return data, data
-        cut = bounds[np.clip(np.searchsorted(bounds, cut), 1, len(order) - 1)]
+        cut = bounds[min(max(int(np.searchsorted(bounds, cut)), 1), len(order) - 1)]
+    return replace(data, codes=codes, bounds=bounds), int(cut)
+
+
+def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
+    """The training part and the held-out part. A single finite string serves as both."""
+    data, cut = shuffled(data, seed)
+    if cut == 0:
+        return data, data
+    codes, bounds = data.codes, data.bounds
     return (
         replace(data, codes=codes[:cut], bounds=np.append(bounds[bounds < cut], cut)),
         replace(data, codes=codes[cut:], bounds=np.append(0, bounds[bounds > cut] - cut)),

@@ -65,6 +65,22 @@ function buildPlayer(blueprint, send) {
   return { buttons: [play, step, ...actions, reset, pin], update, showBusy };
 }
 
+// Nothing may move the figures while they play. So the notices above them then keep their room,
+// and a new one floats at the foot of the view until the run rests.
+function buildNotices() {
+  const [above, floating] = [el("div.wb-notices"), el("div.wb-floating")];
+  const notice = (text) => el("p.wb-notice", {}, text);
+  const showAbove = onChange((texts) => above.replaceChildren(...texts.map(notice)));
+  const showFloating = onChange((texts) => floating.replaceChildren(...texts.map(notice)));
+  let settled = [];
+  const update = ({ notices, busy }) => {
+    if (!busy) showAbove((settled = notices));
+    for (const node of above.children) node.classList.toggle("wb-past-notice", !notices.includes(node.textContent));
+    showFloating(notices.filter((text) => !settled.includes(text)));
+  };
+  return { above, floating, update };
+}
+
 function buildHeader(blueprint, sharing) {
   const target = inVoila() ? null : "_blank";
   const link = (style, name, text) => el(`a.${style}`, { href: notebookUrl(blueprint, name), target }, text);
@@ -118,7 +134,13 @@ function render({ model, el: host }) {
     else compiled = setTimeout(() => (compiling.hidden = true), 300);
   }
   const alert = el("p.wb-alert", { role: "alert" });
-  const notices = el("div.wb-notices");
+  function showAlert(text) {
+    const news = text && text !== alert.textContent;
+    setText(alert, text);
+    // Not as the lab opens, which would scroll a notebook away from its reader.
+    if (news && sent > 1) alert.scrollIntoView({ block: "nearest" });
+  }
+  const notices = buildNotices();
   const preview = el("div.wb-preview");
   const grid = el("div.wb-grid", {}, ...Object.values(panels).map((panel) => panel.node));
   const tabs = blueprint.controls.filter(({ kind }) => kind === "Tabs").map(({ key }) => controls[key].node);
@@ -126,11 +148,13 @@ function render({ model, el: host }) {
   for (const panel of Object.values(panels)) panel.node.hidden = tabs.length > 0;
   const bar = el("div.wb-player", {}, el("div.wb-row", {}, ...player.buttons), compiling, status);
   const lostNotice = buildLostNotice(blueprint, model);
-  const body = el("div.wb-body", {}, side.node, el("div.wb-main", {}, bar, alert, notices, preview, ...tabs, grid));
+  const body = el("div.wb-body", {}, side.node, el("div.wb-main", {},
+    el("div.wb-top", {}, bar, alert), notices.above, preview, ...tabs, grid, notices.floating));
   root.append(buildHeader(blueprint, sharing), lostNotice.node, sharing.drawer, body);
   host.append(root);
 
-  const showNotices = onChange((texts) => notices.replaceChildren(...texts.map((text) => el("p.wb-notice", {}, text))));
+  // The status line must not move the figures either.
+  const holdHeight = onChange((busy) => (bar.style.height = busy ? `${bar.offsetHeight}px` : ""));
   const showPreview = onChange((html) => (preview.innerHTML = html));
   const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
   // Counted for the tests and the benchmark: all frames, and those that changed a panel.
@@ -172,9 +196,10 @@ function render({ model, el: host }) {
       for (const part of [...Object.values(controls), side, player, sharing]) part.update(frame);
     }
     status.setAttribute("aria-live", frame.busy ? "off" : "polite");
+    holdHeight(frame.busy);
     setText(status, frame.status);
-    setText(alert, frame.alert);
-    showNotices(frame.notices);
+    showAlert(frame.alert);
+    notices.update(frame);
     showPreview(frame.preview);
     noteSettings(frame.query + frame.file);
     grid.classList.toggle("wb-stale", !frame.current);
@@ -196,7 +221,7 @@ function render({ model, el: host }) {
     if (message.type === "frame") showFrame(message);
     else if (message.type === "plotly") receivePlotly(buffers[0]);
     else if (message.type === "compiling") showCompiling(message.now);
-    else if (message.type === "alert") setText(alert, message.alert);
+    else if (message.type === "alert") showAlert(message.alert);
     // Every view of a lab hears every answer. Only the one that is waiting takes a file.
     else if (message.type === "file" && root.classList.contains("wb-waiting")) download(message.name, buffers[0]);
   }
