@@ -103,7 +103,7 @@ def test_a_repeated_column_gives_a_sound_model():
     y = np.c_[Y, 2 * Y[:, 0]]
     result = lds.fit(y, max_iter=50)
     forecast = result.model.forecast(y, 5).mean
-    assert "repeats" in result.message
+    assert "column 3, which is derived" in result.message
     assert_allclose(forecast[:, 3], 2 * forecast[:, 0], atol=1e-4)
     assert_allclose(forecast[:, :3], SOURCE.forecast(Y, 5).mean, atol=0.3)
 
@@ -148,7 +148,7 @@ def test_the_steady_state_smoother_keeps_its_precision_when_two_channels_coincid
     assert_allclose(fits[0].history["estimate"], fits[1].history["estimate"], rtol=1e-5)
 
 
-@pytest.mark.parametrize("rows", [slice(None, None, -1), np.r_[:50, 60:100]], ids=["back", "hole"])
+@pytest.mark.parametrize("rows", [slice(None, None, -1), np.r_[:50, 49:100]], ids=["back", "twice"])
 def test_descending_or_uneven_times_get_one_warning_at_the_users_line(rows):
     y = pd.DataFrame(Y[:100], pd.date_range("2024-01-01", periods=100)).iloc[rows]
     for call in (
@@ -156,6 +156,6 @@ def test_descending_or_uneven_times_get_one_warning_at_the_users_line(rows):
         (lambda: SOURCE.filter(y)),
         lambda: SOURCE.forecast(y, 2),
     ):
-        with pytest.warns(UserWarning, match="sort_index|regular=True") as caught:
+        with pytest.warns(UserWarning, match="groupby|sort_index|regular=True") as caught:
             call()
         assert [warning.filename for warning in caught] == [__file__]

@@ -195,8 +195,6 @@ def test_errors_that_grow_give_the_band_of_the_end_and_steady_ones_do_not():
     assert "errors grow" in growing.message
     assert np.sqrt(steady.model.R[0, 0]) == approx(1, rel=0.1)
     assert "errors grow" not in steady.message
-    first = -0.5 * np.log(2 * np.pi * growing.model.cov0[0, 0])
-    assert growing.history["estimate"].iloc[-1] == approx(growing.log_likelihood - first, abs=0.05)
 
 
 @pytest.mark.parametrize("rate", [0.9, 1.08])

@@ -14,12 +14,13 @@ from workbench import lds, oom
 from workbench.data import labels
 from workbench.data.atomic import write_atomically
 from workbench.data.files import File, PathOrFile, Refusal, npy_header, parsing
+from workbench.lds.inference.season import Season
 
 FORMAT = "oom-lds-workbench"
-# Version 2 adds an LDS's B, D and input names. A file is written in the lowest version that holds
-# it, so that a release that reads only version 1 still opens whatever has no inputs. A setting
+# Version 2 adds an LDS's B, D and input names, and version 3 its season. A file is written in the
+# lowest version that holds it, so that an older release still opens whatever it can use. A setting
 # that a reader can do without needs no new version: it goes in `_OPTIONAL`.
-VERSION = 2
+VERSION = 3
 
 
 class _Kind(NamedTuple):
@@ -40,7 +41,7 @@ _KINDS = {
     "online-lds": _Kind(lds.OnlineLDS, (), ("columns",)),
 }
 _DRIVEN = _Kind(lds.LDS, (*_KINDS["lds"].arrays, "B", "D"), ("columns", "input_columns"))
-_OPTIONAL = {"lds": ("learned",)}
+_OPTIONAL = {"lds": ("learned", "anatomy")}
 
 
 def save(thing: Any, path: PathOrFile) -> None:
@@ -57,13 +58,15 @@ def save(thing: Any, path: PathOrFile) -> None:
     kind = _DRIVEN if getattr(thing, "n_u", 0) else _KINDS[name]
     settings = {key: labels.to_json(getattr(thing, key)) for key in kind.settings}
     settings |= {key: getattr(thing, key) for key in _OPTIONAL.get(name, ())}
+    arrays = {key: getattr(thing, key) for key in kind.arrays} or thing._state()
+    if season := getattr(thing, "season", None):
+        settings["season"], arrays["season"] = season.as_arrays()
     header: dict[str, Any] = {
         "format": FORMAT,
-        "version": 2 if kind is _DRIVEN else 1,
+        "version": 3 if season else 2 if kind is _DRIVEN else 1,
         "kind": name,
         "details": json.dumps(settings),
     }
-    arrays = {key: getattr(thing, key) for key in kind.arrays} or thing._state()
     content = io.BytesIO()
     np.savez(content, **(header | arrays))
     if isinstance(path, str | os.PathLike):
@@ -93,6 +96,8 @@ def load(path: PathOrFile) -> Any:
         details = json.loads(str(arrays["details"]))
         settings = {key: labels.from_json(details[key]) for key in kind.settings}
         settings |= {key: details.get(key) for key in _OPTIONAL.get(str(arrays["kind"]), ())}
+        if "season" in details:
+            settings["season"] = Season.from_arrays(details["season"], arrays["season"])
         if not kind.arrays:
             return kind.cls._restore(*settings.values(), arrays)
         if absent := [key for key in kind.arrays if key not in arrays]:
@@ -140,4 +145,5 @@ def _declared_kind(file: str, arrays: Mapping[str, Any]) -> _Kind:
             f"{f' and the kind {name!r}' if name else ''}, and this one reads version {VERSION}. "
             f"Upgrade {FORMAT}."
         )
-    return _DRIVEN if (name, version) == ("lds", 2) else _KINDS[name]
+    is_driven = name == "lds" and (version == 2 or "B" in arrays)
+    return _DRIVEN if is_driven else _KINDS[name]

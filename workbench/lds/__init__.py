@@ -1,6 +1,7 @@
 """Linear dynamical systems for vector series: the model, sources, and learning by EM and ASOS."""
 
 from workbench._common.moved import keep_old_names
+from workbench.lds.backtesting import backtest
 from workbench.lds.em.records import Fit
 from workbench.lds.em_steps import e_step, m_step
 from workbench.lds.estep.statistics import Statistics
@@ -23,6 +24,7 @@ __all__ = [
     "OnlineLDS",
     "Race",
     "Statistics",
+    "backtest",
     "bootstrap",
     "driven_system",
     "e_step",

@@ -1,7 +1,7 @@
 """Learn an LDS from data."""
 
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -11,7 +11,6 @@ from workbench._common.interrupts import handing_back
 from workbench._common.limits import MEGABYTE
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.threads import one_blas_thread
-from workbench.lds.em.loop import Loop
 from workbench.lds.em.options import Options, checked
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import Stepper
@@ -20,11 +19,11 @@ from workbench.lds.estep.own import EStep
 from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
+from workbench.lds.selection.learner import Learner
+from workbench.lds.selection.search import choose
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
-from workbench.lds.structural.comparison import choose
-from workbench.lds.structural.iterations import StructuralIterations
 from workbench.lds.units import COPIED_CELLS, check_shape
 
 
@@ -33,20 +32,21 @@ def fit(
     *,
     inputs: Any = None,
     structure: Literal["auto", "free", "structural"] = "auto",
-    period: int | Literal["auto"] | None = "auto",
+    period: float | Iterable[float] | Literal["auto"] | None = "auto",
+    additions: Mapping[str, Any] | Iterable[Any] | Literal["auto"] = "auto",
     n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",
     learn: str | Iterable[str] = "all",
-    diagonal: str | Iterable[str] = (),
+    diagonal: str | Iterable[str] = "auto",
     accelerate: bool | Literal["auto"] = "auto",
     max_iter: int = 500,
     tol: float = 1e-7,
     seed: int = 0,
     progress: Progress = "auto",
 ) -> Fit:
-    """Learn a linear dynamical system: a free one by EM, or a level, a slope and a season.
+    """Learn a linear dynamical system: choose a model by its forecasts, and fit it.
 
     Parameters
     ----------
@@ -58,11 +58,18 @@ def fit(
         Names pick columns of ``y`` itself. The model then has B and D.
     structure : {"auto", "free", "structural"}
         A free model learns every matrix, by EM. A structural one is a level, perhaps with a slope
-        and a season, and learns a few variances. "auto" tries both and chooses by BIC. It means
-        "free" if you set ``n_x``, ``method``, ``k_lim``, ``init``, ``learn`` or ``diagonal``.
-    period : int, "auto" or None
-        The rows in one season of a structural model, such as 12 for months. "auto" takes it from
-        the dates in the index, or else from the data. None tries no season.
+        and a season, and learns a few variances. "auto" tries both, with seasons and other
+        additions, and compares their forecasts of held-out rows. It means "free", with no
+        additions, if you set ``n_x``, ``method``, ``k_lim``, ``init``, ``learn`` or ``diagonal``.
+    period : number, list of numbers, "auto" or None
+        The rows in each season to try, such as 12 for months, or (7, 365.25) for days. "auto"
+        takes them from the dates in the index, and from the data. None tries no season.
+    additions : dict, its pairs, or "auto"
+        What is put around the free or structural core. With a dict, nothing is chosen. Its keys:
+        "adaptation" makes the seasons follow the clock, and is the share of them that each cycle
+        renews; "delay" lists each input's dead time in rows; "slow_modes" is "free", "stable" or
+        "unstable"; "derive" leaves out columns that are sums of others; "widen" allows for errors
+        that grow; and with "stride", the core learns from one row in so many.
     n_x : int, list of int, or "auto"
         The dimension of the state. "auto" chooses it by BIC, from 1 to 40; a list, among its own.
     method : {"auto", "em", "steady-state", "asos"} or function
@@ -72,14 +79,15 @@ def fit(
     k_lim : int or "auto"
         The longest lag that ASOS uses. "auto" follows ρ(H) as it changes.
     init : {"subspace", "random"} or LDS
-        The start. An LDS also fixes ``n_x``.
+        The start. An LDS also fixes ``n_x``. One that was fitted keeps its structure.
     learn : "all" or tuple of str
         Which of "A", "B", "C", "D", "Q", "R", "mean0", "cov0" and "offset" to learn. The rest keep
         the start's values. Unless ``init`` is an LDS, a B or D that is left out is zero. A learned
         "cov0" is widened to suit any stretch of the process. It stays as textbook EM leaves it
         only if ``init`` is a model of your own, and you also name a method or what to learn.
-    diagonal : tuple of str
-        Which of "Q", "R" and "cov0" to keep diagonal.
+    diagonal : tuple of str, or "auto"
+        Which of "Q", "R" and "cov0" to keep diagonal. "auto" tries R both ways where the model is
+        chosen, and else keeps none diagonal.
     accelerate : bool or "auto"
         Safeguarded SQUAREM. "auto" turns it on unless a method is named.
     max_iter : int
@@ -94,7 +102,7 @@ def fit(
     Returns
     -------
     Fit
-        ``fit(y, **result.settings)`` repeats it.
+        ``candidates`` is what was tried, and ``fit(y, **result.settings)`` repeats the winner.
 
     Raises
     ------
@@ -119,13 +127,14 @@ def iterate(
     *,
     inputs: Any = None,
     structure: Literal["auto", "free", "structural"] = "auto",
-    period: int | Literal["auto"] | None = "auto",
+    period: float | Iterable[float] | Literal["auto"] | None = "auto",
+    additions: Mapping[str, Any] | Iterable[Any] | Literal["auto"] = "auto",
     n_x: int | Iterable[int] | Literal["auto"] = "auto",
     method: str | EStep = "auto",
     k_lim: int | Literal["auto"] = "auto",
     init: str | LDS = "subspace",
     learn: str | Iterable[str] = "all",
-    diagonal: str | Iterable[str] = (),
+    diagonal: str | Iterable[str] = "auto",
     accelerate: bool | Literal["auto"] = "auto",
     max_iter: int = 500,
     tol: float = 1e-7,
@@ -136,8 +145,8 @@ def iterate(
 
     Parameters
     ----------
-    y, inputs, structure, period, n_x, method, k_lim, init, learn, diagonal, accelerate
-        As for `fit`. The structure and N_x are chosen before the first iteration.
+    y, inputs, structure, period, additions, n_x, method, k_lim, init, learn, diagonal, accelerate
+        As for `fit`. The model is chosen before the first iteration.
     max_iter, tol, seed, progress
         As for `fit`, but with no progress bar by default.
 
@@ -153,31 +162,29 @@ def iterate(
         and options.learn & {"B", "D"}
     ):
         raise ValueError("learn names B or D, but there are no inputs. Give inputs=, or drop them.")
-    check_shape(series := as_series(y, inputs))
-    return _run(series, options, progress)
+    # The E-steps of the steady state cannot pass a gap.
+    stepwise = options.method in ("asos", "steady-state")
+    check_shape(series := as_series(y, inputs, stepwise=stepwise))
+    if max(map(len, series.arrays)) < 3:
+        raise ValueError("There are too few rows to learn from. Give a series of 3 rows or more.")
+    return _run(series if stepwise else series.regular(), options, progress)
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
-    loop: Loop | StructuralIterations | None = None
+    learner: Learner | None = None
     with (
-        handing_back("fit", lambda: loop and loop.fit()),
+        handing_back("fit", lambda: learner and learner.fit()),
         progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
     ):
-        began = time.perf_counter()
-        redraw = partial(bar.update, 0)
+        began, redraw = time.perf_counter(), partial(bar.update, 0)
         with at_checkpoints(redraw):
-            chosen = choose(y, options)
-        seconds = time.perf_counter() - began
-        if isinstance(chosen, tuple):
-            loop = Loop(*chosen, seconds)
-        else:
-            loop = StructuralIterations(chosen, options, seconds)
-        while not loop.stop_reason:
+            learner = Learner(y, choose(y, options), began)
+        while not learner.loop.stop_reason:
             with at_checkpoints(redraw):
-                record = loop.iterate()
+                record = learner.iterate()
             bar.update(min(record.iteration, 1))
             yield record
-        return loop.fit()
+        return learner.fit()
 
 
 def with_defaults(**arguments: Any) -> Options:
@@ -187,7 +194,7 @@ def with_defaults(**arguments: Any) -> Options:
 
 def stepper(y: Any, inputs: Any = None, **arguments: Any) -> Stepper:
     """A bare stepper at the start that `fit` would take with these arguments. It never stops."""
-    return prepare(as_series(y, inputs), with_defaults(**arguments))[0]
+    return prepare(as_series(y, inputs, stepwise=True), with_defaults(**arguments))[0]
 
 
 def working_bytes(

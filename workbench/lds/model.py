@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 
 from workbench._common.arrays import Floats, for_kernel
-from workbench._common.calendar import continued
 from workbench._common.checks import affordable_count, whole_number
 from workbench._common.summary import Summarised
-from workbench.lds._linalg.rows import side_by_side
-from workbench.lds.inference import estimates, frequency, kalman, outliers, sampling
+from workbench.lds.anatomy import Anatomy
+from workbench.lds.inference import components, estimates, frequency, kalman, outliers, sampling
 from workbench.lds.inference.estimates import Problem
+from workbench.lds.inference.season import Adapting, Season
+from workbench.lds.inference.stretch import Stretch
 from workbench.lds.inference.tracker import Tracker
 from workbench.lds.learned import Learned
-from workbench.lds.observations import SeriesSet, as_continuation, as_inputs, as_series, is_labelled
+from workbench.lds.observations import SeriesSet, as_continuation, as_inputs, as_series
 from workbench.lds.parameters import Parameters
-from workbench.lds.results import Forecast, States, Whiteness, labelled
+from workbench.lds.results import Forecast, Whiteness, labelled
 from workbench.lds.validation import (
     channel_order,
     column_names,
@@ -61,12 +63,16 @@ class LDS(Summarised):
         The inputs' names, by which a DataFrame of inputs is matched.
     learned : tuple, optional
         `fit` sets it. ``learned.parameters`` is the count that `aic` and `bic` charge for.
+    season, anatomy : optional
+        `fit` sets these. The first is a season that follows the clock, and is added to y. The
+        second says how the model was put together, for `components` and for going on from it.
 
     Notes
     -----
     A method's ``y`` is a (T,) or (T, N_y) array, nested list, Series or DataFrame, with NaN for a
     missing value. Pandas in gives DataFrames out. A list of arrays or DataFrames is several
-    series, and gives a list of results, or one total.
+    series, and gives a list of results, or one total. A date that is absent from a regular index
+    is a gap, and results come back on the rows that were given.
 
     A model with inputs needs ``inputs`` too, in any of those forms and with no missing value.
     If ``y`` is a DataFrame that holds them, ``inputs`` can be the list of their names.
@@ -91,6 +97,8 @@ class LDS(Summarised):
     D: Floats | None
     input_columns: tuple[str, ...] | None
     learned: Learned | None
+    season: Season | None
+    anatomy: Anatomy | None
 
     def __init__(
         self,
@@ -107,6 +115,8 @@ class LDS(Summarised):
         D: ArrayLike | None = None,
         input_columns: Iterable[Hashable] | None = None,
         learned: Iterable[Any] | None = None,
+        season: Season | None = None,
+        anatomy: Iterable[Any] | None = None,
     ) -> None:
         A, C = np.atleast_1d(real_array("A", A)), real_array("C", C)
         n = len(A)
@@ -126,7 +136,11 @@ class LDS(Summarised):
             D=D,
             input_columns=column_names("input_columns", input_columns, n_u, "column of B"),
             learned=None if learned is None else Learned(*learned),
+            season=season,
+            anatomy=None if anatomy is None else Anatomy.of(anatomy),
         )
+        if season and any(table.shape[1:] != (m + n_u,) for table in season.tables):
+            raise ValueError(f"The season must have {m + n_u} columns: the channels and inputs.")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         LDS.__init__(self, **state)
@@ -145,6 +159,11 @@ class LDS(Summarised):
     def n_u(self) -> int:
         """The number of inputs."""
         return 0 if self.B is None else self.B.shape[1]
+
+    @property
+    def has_components(self) -> bool:
+        """Whether `components` can split a series: the model is structural, or has a season."""
+        return bool(self.anatomy and (self.anatomy.roles or self.season))
 
     @property
     def _parameters(self) -> Parameters:
@@ -171,9 +190,8 @@ class LDS(Summarised):
         p = self._for_inputs(given)
         if given and (given.several or given.rows != n):
             raise ValueError(f"Give one series of inputs with {n:,} rows, not {given.rows:,}.")
-        y = sampling.sample(p, given.arrays[0] if given else np.empty((n, 0)), rng)
-        y += self.offset
-        return y
+        u = given.arrays[0] if given else np.empty((n, 0))
+        return self._generated(p, u, given, given and given.indexes[0], rng)
 
     def log_likelihood(self, y: Any, *, inputs: Any = None, given: Any = None) -> float:
         """The exact log-likelihood of the observed cells.
@@ -194,8 +212,9 @@ class LDS(Summarised):
         if given is None:
             problems = self._problems(as_series(y, inputs))
         else:
-            past, series = map(self._problems, as_continuation(given, y, inputs))
-            problems = list(map(estimates.continuing, past, series))
+            past, series = as_continuation(given, y, inputs)
+            models = map(self._after, self._stretches(past))
+            problems = [model._stretches(series, [i])[0].problem for i, model in enumerate(models)]
         return sum(kalman.log_likelihood(*problem) for problem in problems)
 
     def after(self, y: Any, *, inputs: Any = None) -> Any:
@@ -217,12 +236,7 @@ class LDS(Summarised):
         >>> lds.LDS(A=0.5, C=1, Q=1, R=1).after([4.0]).mean0.round(2).tolist()
         [1.0]
         """
-
-        def one(problem: Problem, _: pd.Index | None) -> LDS:
-            p = estimates.continuing(problem, problem).p
-            return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0))
-
-        return self._each(as_series(y, inputs), one)
+        return self._each(as_series(y, inputs), self._after)
 
     def aic(self, y: Any, *, inputs: Any = None) -> float:
         """Akaike's criterion, 2k − 2 log-likelihood. Lower is better.
@@ -288,7 +302,8 @@ class LDS(Summarised):
         >>> step.mean.round(2).tolist(), tracker.predict().round(2).tolist()
         ([2.0], [1.0])
         """
-        return Tracker(self._parameters, self.offset, self.columns, self.input_columns)
+        names = self.columns, self.input_columns
+        return Tracker(self._parameters, self.offset, *names, self.season)
 
     def smooth(self, y: Any, *, inputs: Any = None) -> Any:
         """The Kalman smoother: each row's state, given all rows.
@@ -324,17 +339,12 @@ class LDS(Summarised):
         """
         steps = affordable_count("steps", steps, 1, 8 * (self.n_y + 1) * (self.n_y + 2))
         series = as_series(y, inputs, steps)
-        results = []
-        for number, problem in enumerate(self._problems(series)):
-            index, u = series.indexes[number], series.inputs
-            coming = u.arrays[number][-steps:] if u else np.empty((steps, 0))
-            mean, cov = estimates.forecast(problem, coming)
-            if is_labelled(index) and u and is_labelled(theirs := u.indexes[number]):
-                index = theirs[-steps:]
-            elif index is not None:
-                index = continued(index, steps)
-            results.append(Forecast(labelled(mean, index, series.columns), cov))
-        return results if series.several else results[0]
+
+        def one(stretch: Stretch) -> Forecast:
+            mean, cov, index = stretch.forecast(steps)
+            return Forecast(labelled(mean, index, series.columns), cov)
+
+        return self._each(series, one)
 
     def fitted(self, y: Any, *, inputs: Any = None) -> Any:
         """The series without its noise: C E[x_t | y] + D u_t + offset.
@@ -348,7 +358,7 @@ class LDS(Summarised):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), estimates.fitted)
+        return self._tables(as_series(y, inputs), Stretch.fitted)
 
     def fill(self, y: Any, *, inputs: Any = None) -> Any:
         """A copy of ``y`` in which each missing cell holds its expectation, given all the rest.
@@ -362,7 +372,38 @@ class LDS(Summarised):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), estimates.filled)
+        return self._tables(as_series(y, inputs), Stretch.filled)
+
+    def components(self, y: Any, *, inputs: Any = None) -> Any:
+        """Split a series into parts, each estimated from all rows. It needs a trend or a season.
+
+        Parameters
+        ----------
+        y, inputs
+            A series and any inputs, as the class describes them.
+
+        Returns
+        -------
+        DataFrame
+            ``level``, ``season``, ``remainder`` and, if there are any, the effect of the
+            ``inputs``. These add up to ``y``. ``slope`` is the level's expected rise to the next
+            row. A part that the model lacks is 0, and the remainder is NaN where ``y`` is. With
+            several channels, ``parts["level"]`` has a column for each.
+        """
+        if not (self.has_components and (anatomy := self.anatomy)):
+            raise ValueError(
+                "This is a free model, which has no level, slope or season. "
+                "Fit with structure='structural' to get them."
+            )
+        series = as_series(y, inputs)
+
+        def one(stretch: Stretch) -> pd.DataFrame:
+            parts = components.split(stretch, anatomy)
+            names = pd.MultiIndex.from_product([list(parts), series.columns or range(self.n_y)])
+            values, index = np.hstack(list(parts.values())), series.indexes[stretch.number]
+            return pd.DataFrame(values[stretch.rows], index, names if self.n_y > 1 else list(parts))
+
+        return self._each(series, one)
 
     def innovations(self, y: Any, *, standardised: bool = False, inputs: Any = None) -> Any:
         """The errors of the one-step predictions.
@@ -378,8 +419,8 @@ class LDS(Summarised):
         -------
         (T, N_y) array or DataFrame
         """
-        errors = partial(estimates.innovations, standardised=standardised)
-        return self._tables(as_series(y, inputs), errors)
+        series = as_series(y, inputs)
+        return self._tables(series, lambda one: estimates.innovations(one.problem, standardised))
 
     def whiteness(self, y: Any, lags: int | None = None, *, inputs: Any = None) -> Whiteness:
         """Test whether the one-step errors are uncorrelated, as they are under the right model.
@@ -399,7 +440,7 @@ class LDS(Summarised):
         Whiteness
             With ``autocorrelation``, ``band`` and ``p_value``.
         """
-        series = as_series(y, inputs)
+        series = as_series(y, inputs).regular()
         longest = max(map(len, series.arrays))
         spent = self.learned.dynamic if self.learned and self.learned.is_from(series) else 0
         if lags is None:
@@ -443,9 +484,10 @@ class LDS(Summarised):
             ``eigenvalue``, ``frequency`` (cycles a unit of time), ``period``, ``damping`` and
             ``time_constant``, in which the mode decays by a factor of e. A conjugate pair is one
             row, and the slowest to decay comes first. A damping ratio of 0 rings for ever, 1
-            decays without oscillating, and below 0 grows.
+            decays without oscillating, and below 0 grows. A season of the clock has a row for each
+            period, and the states of a dead time have none.
         """
-        return frequency.modes(self.A, time_step(dt))
+        return frequency.modes(self._dynamics, time_step(dt))
 
     def simulate(self, inputs: Any) -> Any:
         """The outputs that the inputs alone would give: from ``mean0``, and with no noise.
@@ -461,8 +503,11 @@ class LDS(Summarised):
         u = as_inputs(inputs)
         p = self._for_inputs(u)
         p, rng = p._replace(Q=0 * p.Q, R=0 * p.R, cov0=0 * p.cov0), np.random.default_rng(0)
-        outputs = [sampling.sample(p, values, rng) + self.offset for values in u.arrays]
-        results = [labelled(*pair, self.columns) for pair in zip(outputs, u.indexes, strict=True)]
+        blanks = [np.broadcast_to(np.nan, (len(values), 1)) for values in u.arrays]
+        grid, results = SeriesSet(blanks, None, u.indexes, u.several, True, u).regular(), []
+        for i, values in enumerate(grid.inputs.arrays if grid.inputs else ()):
+            y = self._generated(p, values, u, grid.indexes[i], rng)
+            results.append(labelled(y[grid.given_rows(i)], u.indexes[i], self.columns))
         return results if u.several else results[0]
 
     def impulse_response(self, steps: int) -> Floats:
@@ -544,9 +589,53 @@ class LDS(Summarised):
     def _charged(self) -> int:
         return self.learned.parameters if self.learned else self._free_parameters
 
+    @property
+    def _radius(self) -> float:
+        return float(np.abs(np.linalg.eigvals(self.A)).max())
+
+    @property
+    def _dynamics(self) -> Floats:
+        """A matrix whose eigenvalues are the model's modes."""
+        n = self.anatomy.n_x if self.anatomy else self.n_x
+        angles = 2 * np.pi / np.array(self.season.periods if self.season else ())
+        turns = ([[np.cos(a), -np.sin(a)], [np.sin(a), np.cos(a)]] for a in angles)
+        return block_diag(self.A[:n, :n], *turns)
+
     def _outliers(self, series: SeriesSet) -> pd.DataFrame:
-        errors = partial(estimates.innovations, standardised=False)
-        return outliers.find(series, lambda: list(map(errors, self._problems(series))))
+        errors, grid = partial(estimates.innovations, standardised=False), series.regular()
+        found = outliers.find(grid, lambda: list(map(errors, self._problems(grid))))
+        for i, given in enumerate(grid.given or ()):
+            if given is not None:
+                here = found["series"] == i
+                found.loc[here, "row"] = np.searchsorted(given, found.loc[here, "row"])
+        return found
+
+    def _generated(
+        self, p: Parameters, u: Floats, inputs: SeriesSet | None, index: Any, rng: Any
+    ) -> Floats:
+        """A series drawn from ``p``, with the season. ``u`` has the columns of ``inputs``."""
+        if self.season is None:
+            y = sampling.sample(p, u, rng)
+            y += self.offset
+            return y
+        m = self.n_y
+        season = self._season_for(list(range(m)), inputs)
+        z, adapting = np.c_[np.full((len(u), m), np.nan), u], Adapting(season)
+        positions = season.positions(z, index)
+        y = sampling.sample(p, u - adapting.read(z, positions)[:, m:], rng) + self.offset
+        return y + adapting.read(np.c_[y, np.nan * u], positions, True)[:, :m]
+
+    def _after(self, stretch: Stretch) -> "LDS":
+        p, season = estimates.continuing(stretch.problem, stretch.problem).p, stretch.season_after()
+        order = channel_order(self.n_y, self.columns, stretch.series)
+        season = season and season.of(np.argsort(self._season_order(order, stretch.series.inputs)))
+        return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0), season=season)
+
+    def _season_order(self, channels: list[int], inputs: SeriesSet | None) -> list[int]:
+        return channels + [self.n_y + j for j in input_order(self.n_u, self.input_columns, inputs)]
+
+    def _season_for(self, channels: list[int], inputs: SeriesSet | None) -> Any:
+        return self.season and self.season.of(self._season_order(channels, inputs))
 
     def _driven(self) -> Parameters:
         if not self.n_u:
@@ -557,38 +646,38 @@ class LDS(Summarised):
         order, p = input_order(self.n_u, self.input_columns, inputs), self._parameters
         return p._replace(B=for_kernel(p.B[:, order]), D=for_kernel(p.D[:, order]))
 
-    def _problems(self, series: SeriesSet) -> list[Problem]:
+    def _stretches(self, series: SeriesSet, numbers: Iterable[int] = ()) -> list[Stretch]:
         p, order = self._for_inputs(series.inputs), channel_order(self.n_y, self.columns, series)
         p = p._replace(C=p.C[order], R=p.R[np.ix_(order, order)], D=p.D[order])
-        arrays = series.arrays
-        if series.inputs:
-            arrays = list(map(side_by_side, arrays, series.inputs.arrays))
-        return [Problem(p, array, self.offset[order]) for array in arrays]
+        parts, grid = (
+            (p, self.offset[order], self._season_for(order, series.inputs)),
+            series.regular(),
+        )
+        return [Stretch.of(grid, i, *parts) for i in numbers or range(len(grid.arrays))]
 
-    def _each(self, series: SeriesSet, one: Callable[[Problem, pd.Index | None], Any]) -> Any:
-        results = list(map(one, self._problems(series), series.indexes))
+    def _problems(self, series: SeriesSet) -> list[Problem]:
+        return [stretch.problem for stretch in self._stretches(series)]
+
+    def _each(self, series: SeriesSet, one: Callable[[Stretch], Any]) -> Any:
+        results = list(map(one, self._stretches(series)))
         return results if series.several else results[0]
 
-    def _tables(self, series: SeriesSet, compute: Callable[[Problem], Floats]) -> Any:
-        return self._each(series, lambda one, index: labelled(compute(one), index, series.columns))
-
-    def _states(self, series: SeriesSet, smoothed: bool) -> Any:
-        names = [f"x{i + 1}" for i in range(self.n_x)]
-
-        def one(problem: Problem, index: pd.Index | None) -> States:
-            # A copy, since the caller may edit the series before reading the covariances.
-            problem = problem._replace(y=np.array(problem.y[:]))
-            mean = labelled(estimates.state_means(problem, smoothed), index, names)
-            cross = partial(estimates.cross_covariances, problem) if smoothed else None
-            return States(mean, partial(estimates.state_covariances, problem, smoothed), cross)
+    def _tables(self, series: SeriesSet, compute: Callable[[Stretch], Floats]) -> Any:
+        def one(stretch: Stretch) -> Any:
+            index = series.indexes[stretch.number]
+            return labelled(compute(stretch)[stretch.rows], index, series.columns)
 
         return self._each(series, one)
 
+    def _states(self, series: SeriesSet, smoothed: bool) -> Any:
+        return self._each(series, lambda one: one.states(smoothed, series.indexes[one.number]))
+
     def _summary(self) -> tuple[str, dict[str, str]]:
-        radius = np.abs(np.linalg.eigvals(self.A)).max()
         facts = {"N_x": str(self.n_x), "N_y": str(self.n_y)}
         facts |= {"N_u": str(self.n_u)} if self.n_u else {}
-        facts["spectral radius"] = f"{radius:.4g}"
+        facts["spectral radius"] = f"{self._radius:.4g}"
+        if self.season:
+            facts["periods"] = ", ".join(f"{p:g}" for p in self.season.periods)
         for title, names in ("columns", self.columns), ("inputs", self.input_columns):
             if names is not None:
                 facts[title] = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")

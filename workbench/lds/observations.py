@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from workbench._common.arrays import Floats, Ints
 from workbench._common.calendar import unevenness
 from workbench._common.checks import warn
+from workbench.lds.clock import completed
 
 _SCAN_CELLS = 1 << 20
 _ARRAYS = (np.ndarray, pd.DataFrame, pd.Series)
@@ -24,7 +26,8 @@ class SeriesSet:
     """One or more series with the same columns. NaN is a missing value.
 
     An array is float64, except that a memory map stays as it is. It may be the user's own, in any
-    layout: never write to it. ``inputs`` has a series for each of these.
+    layout: never write to it. ``inputs`` has a series for each of these. If `regular` has put
+    in absent dates, ``given`` says which rows of each series were there before.
     """
 
     arrays: list[NDArray]
@@ -33,6 +36,7 @@ class SeriesSet:
     several: bool
     has_gaps: bool
     inputs: "SeriesSet | None" = None
+    given: list[Ints | None] | None = None
 
     @property
     def n_y(self) -> int:
@@ -55,14 +59,74 @@ class SeriesSet:
         """How a message names column ``j``."""
         return _column_name(self.columns, j)
 
+    def given_rows(self, number: int) -> Any:
+        """The rows of a series that were there before it was made `regular`."""
+        given = self.given and self.given[number]
+        return slice(None) if given is None else given[given < len(self.arrays[number])]
 
-def as_series(y: Any, inputs: Any = None, ahead: int = 0) -> SeriesSet:
-    """Check and convert one series, or a list of them. Inputs run ``ahead`` rows past its end."""
+    def tables(self) -> list[Floats]:
+        """A copy of each series, with its inputs as its last columns."""
+        inputs = self.inputs.arrays if self.inputs else [y[:, :0] for y in self.arrays]
+        return [np.hstack(pair, dtype=float) for pair in zip(self.arrays, inputs, strict=True)]
+
+    def holding(self, tables: list[Floats]) -> "SeriesSet":
+        """The same rows and columns with other values, which are given as `tables` gives them."""
+        u = self.inputs and replace(self.inputs, arrays=[z[:, self.n_y :] for z in tables])
+        return replace(self, arrays=[z[:, : self.n_y] for z in tables], inputs=u)
+
+    def of(self, columns: Sequence[int]) -> "SeriesSet":
+        """Only these columns, in this order."""
+        if list(columns) == list(range(self.n_y)):
+            return self
+        names = self.columns and tuple(self.columns[j] for j in columns)
+        return replace(self, arrays=[y[:, list(columns)] for y in self.arrays], columns=names)
+
+    def cut(self, rows: Sequence[slice]) -> "SeriesSet":
+        """Only these rows of each series. One that has none left is dropped."""
+        kept = [i for i, y in enumerate(self.arrays) if len(y[rows[i]])]
+        arrays = [self.arrays[i][rows[i]] for i in kept]
+        indexes = [None if (index := self.indexes[i]) is None else index[rows[i]] for i in kept]
+        u = self.inputs and self.inputs.cut(rows)
+        return replace(self, arrays=arrays, indexes=indexes, inputs=u, given=None)
+
+    def regular(self) -> "SeriesSet":
+        """With a row for each absent date: NaN in the series, and the inputs as they last were."""
+        u, indexes = self.inputs, list(self.indexes)
+        # Inputs may run on past the series' end.
+        theirs = u.indexes if u else indexes
+        longer = [
+            b if is_labelled(a) and is_labelled(b) else a
+            for a, b in zip(indexes, theirs, strict=True)
+        ]
+        grids = [None if index is None else completed(index, self.n_y) for index in longer]
+        if not any(grids):
+            return self
+        arrays, held, theirs = list(self.arrays), list(u.arrays if u else ()), list(theirs)
+        for i, (index, rows) in ((i, grid) for i, grid in enumerate(grids) if grid):
+            y = arrays[i]
+            arrays[i] = np.full((rows[len(y) - 1] + 1, self.n_y), np.nan)
+            arrays[i][rows[: len(y)]], indexes[i] = y, index[: len(arrays[i])]
+            if u:
+                counts = np.pad(np.diff(rows), (0, len(held[i]) + 1 - len(rows)), constant_values=1)
+                held[i] = np.repeat(held[i], counts, axis=0)
+                theirs[i] = index if len(index) == len(held[i]) else None
+        u = u and replace(u, arrays=held, indexes=theirs)
+        given = [grid and grid[1] for grid in grids]
+        return SeriesSet(arrays, self.columns, indexes, self.several, True, u, given)
+
+
+def as_series(y: Any, inputs: Any = None, ahead: int = 0, *, stepwise: bool = False) -> SeriesSet:
+    """Check and convert one series, or a list of them. Inputs run ``ahead`` rows past its end.
+
+    A caller that is ``stepwise`` takes each row as one step, so absent dates get a warning too.
+    Any other must make the series `SeriesSet.regular`.
+    """
     if _are_names(inputs):
         y, inputs = _split(y, [inputs] if isinstance(inputs, str) else list(inputs), ahead)
     series = y if isinstance(y, SeriesSet) else _converted(y, "series")
     if series is not y:
-        faults = (unevenness(index) for index in series.indexes if index is not None)
+        labelled = (index for index in series.indexes if index is not None)
+        faults = (unevenness(i) for i in labelled if stepwise or not completed(i, series.n_y))
         if fault := next(filter(None, faults), None):
             warn(fault, UnevenTimesWarning)
     if inputs is None:
@@ -111,14 +175,14 @@ def as_continuation(past: Any, y: Any, inputs: Any) -> tuple[SeriesSet, SeriesSe
         )
     before, after = zip(*map(np.split, u.arrays, ([cut] for cut in cuts)), strict=True)
     return (
-        replace(first, inputs=replace(u, arrays=list(before))),
-        replace(second, inputs=replace(u, arrays=list(after))),
+        replace(first, inputs=replace(u, arrays=list(before), indexes=first.indexes)),
+        replace(second, inputs=replace(u, arrays=list(after), indexes=second.indexes)),
     )
 
 
 def as_inputs(inputs: Any) -> SeriesSet:
     """Inputs, in any form that a series may have, but with no missing value."""
-    u = _converted(inputs, "input series")
+    u = inputs if isinstance(inputs, SeriesSet) else _converted(inputs, "input series")
     for number, array in enumerate(u.arrays if u.has_gaps else ()):
         for row, j in np.argwhere(np.isnan(array))[:1]:
             index = u.indexes[number]

@@ -14,14 +14,15 @@ from workbench._common.checks import affordable_count, whole_number
 from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
 from workbench._common.summary import Summarised
-from workbench.lds import structural
 from workbench.lds.em.records import Fit
-from workbench.lds.fitting import fit
+from workbench.lds.fitting import with_defaults
 from workbench.lds.inference import estimates, frequency, sampling
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.results import Forecast, Table, tails
-from workbench.lds.validation import channel_order, input_order, time_step
+from workbench.lds.selection.learner import refit
+from workbench.lds.selection.reduction import in_the_order_of
+from workbench.lds.validation import time_step
 
 # In nats an iteration. A refit stops far inside the sampling error, which is worth whole nats.
 _LEAST_GAIN = 1e-3
@@ -98,7 +99,7 @@ class Resampled(Summarised):
         both = np.r_[own, own[own.imag > 0].conj()]
         matched = []
         for model in self.models:
-            values = np.linalg.eigvals(model.A).astype(complex)
+            values = np.linalg.eigvals(model._dynamics).astype(complex)
             _, order = linear_sum_assignment(np.abs(both[:, None] - values) ** 2)
             matched.append(frequency.described(values[order[: len(own)]], step))
 
@@ -262,6 +263,7 @@ def refits(
     if jobs != -1:
         whole_number("jobs, unless it is -1,", jobs, 1)
     series, seed = as_series(y, inputs), whole_number("seed", seed, 0)
+    series = in_the_order_of(result.model, series.regular())
     sources = [_starting_like(result.model, each) for each in result.model._problems(series)]
     draws = range(whole_number("n", n, 2))
     return Parallel(jobs, return_as="generator")(
@@ -278,20 +280,17 @@ def _starting_like(model: LDS, problem: estimates.Problem) -> LDS:
 
 def _refit(result: Fit, series: SeriesSet, sources: list[LDS], seed: tuple[int, int]) -> LDS:
     model, settings = result.model, result.settings
-    order = np.argsort(channel_order(model.n_y, model.columns, series))
-    given = series.inputs
-    u_order = np.argsort(input_order(model.n_u, model.input_columns, given))
-    names = model.input_columns
-    inputs = given and [pd.DataFrame(u[:, u_order], columns=names) for u in given.arrays]
     seeds = np.random.SeedSequence(seed).generate_state(len(series.arrays)).tolist()
-    samples = []
-    for number, y in enumerate(series.arrays):
-        u = inputs[number] if inputs else None
-        sample = sources[number].sample(len(y), seed=seeds[number], inputs=u)
-        sample[np.isnan(y[:, order])] = np.nan
-        samples.append(pd.DataFrame(sample, columns=model.columns) if model.columns else sample)
-    if settings.get("structure") == "structural":
-        return structural.refit(result, samples, inputs)
+    samples = series.tables()
+    for source, z, index, own in zip(sources, samples, series.indexes, seeds, strict=True):
+        y, u = np.hsplit(z, [model.n_y])
+        if source.season:
+            start = int(source.season.positions(z, index)[0])
+            source = replace(source, season=replace(source.season, start=start))
+        p, rng = source._parameters, np.random.default_rng(own)
+        np.copyto(y, source._generated(p, u, series.inputs, index, rng), where=~np.isnan(y))
     kept = {name: settings[name] for name in ("learn", "diagonal")}
-    tol = max(settings["tol"], _LEAST_GAIN / series.rows)
-    return fit(samples, inputs=inputs, init=model, tol=tol, progress=False, **kept).model
+    kept["tol"] = max(settings["tol"], _LEAST_GAIN / series.rows)
+    structure = settings.get("structure", "free")
+    options = with_defaults(inputs=series.inputs, init=model, structure=structure, **kept)
+    return refit(series.holding(samples), options)

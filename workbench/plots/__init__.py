@@ -4,7 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from workbench.plots._fits import candidates, convergence, race_curves, singular_values
+    from workbench.plots._fits import (
+        backtest,
+        candidates,
+        convergence,
+        race_curves,
+        singular_values,
+    )
     from workbench.plots._heatmap import heatmap
     from workbench.plots._lds import components, forecast, residuals, smoothed, spectrum
     from workbench.plots._oom import search_paths, states, timeline
@@ -12,6 +18,7 @@ if TYPE_CHECKING:
     from workbench.plots._table import table
 
 __all__ = [
+    "backtest",
     "bode",
     "candidates",
     "components",

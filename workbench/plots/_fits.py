@@ -1,17 +1,20 @@
 """Public figures of how learning went."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 import plotly.graph_objects as go
 
 from workbench import lds, oom
 from workbench._common.checks import one_of
 from workbench.plots import theme
-from workbench.plots._page import standalone, wrong_kind
+from workbench.plots._page import position, standalone, wrong_kind
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import race_panels as race
 from workbench.plots.panels import sequence_panels as sequences
 from workbench.plots.panels import series_panels as series
 
+_BACKTEST = ("step", "column", "actual", "forecast", "baseline")
 _HISTORY = ("label", "method", "iteration", "seconds", "log_likelihood")
 
 
@@ -39,6 +42,34 @@ def candidates(*fits: oom.Fit) -> go.Figure:
     tried = pd.concat([fit.candidates for fit in fits], ignore_index=True)
     drawn = sequences.accuracy(dict(list(tried.groupby("method", sort=False))))
     return standalone(drawn).update_yaxes(title_text="held-out description accuracy")
+
+
+def backtest(table: pd.DataFrame, *, channel: Hashable = 0) -> go.Figure:
+    """The error of a backtest's forecasts against how far ahead they were, beside the baseline's.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A result of `lds.backtest`.
+    channel : label or int
+        A column's name, or else its position.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> table = lds.backtest(lds.LDS(0.9, 1, 1, 1).sample(400), 10, origins=3, n_x=1)
+    >>> [curve.name for curve in backtest(table).data]
+    ['repeat the last value', 'forecast']
+    """
+    if not (isinstance(table, pd.DataFrame) and len(table) and {*_BACKTEST} <= {*table}):
+        raise wrong_kind("a result of lds.backtest", table)
+    names = tuple(table["column"].unique().tolist())
+    name = names[position(channel, names, len(names))]
+    figure = standalone(series.backtest(table[table["column"] == name]))
+    return figure.update_layout(legend_title_text=theme.literal(name) * isinstance(name, str))
 
 
 def convergence(*fits: lds.Fit) -> go.Figure:
@@ -79,7 +110,11 @@ def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
     plotly.graph_objects.Figure
     """
     if isinstance(result, lds.Fit):
-        kept, symbol, title = result.model.n_x, "N<sub>x</sub>", "canonical correlation"
+        kept, symbol, title = (
+            (result.model.anatomy or result.model).n_x,
+            "N<sub>x</sub>",
+            "canonical correlation",
+        )
     elif isinstance(result, oom.Candidate):
         kept, symbol, title = result.m, "m", "singular value"
     else:

@@ -103,13 +103,15 @@ def forecast(
     return one.along(series.forecast(data, len(one.values), *curves), index)
 
 
-def components(result: Fit, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
+def components(
+    result: Fit | LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None
+) -> go.Figure:
     """A series split into its level, slope, season and remainder, one above the other.
 
     Parameters
     ----------
-    result : lds.Fit
-        A fit of a structural model. A part that it lacks is left out.
+    result : lds.Fit or LDS
+        A fit, or its model, that has a trend or a season. A part that it lacks is left out.
     y : array or DataFrame
         One series.
     channel : label or int
@@ -129,9 +131,9 @@ def components(result: Fit, y: Any, *, channel: Hashable = 0, inputs: Any = None
     >>> [curve.name for curve in figure.data]
     ['data', 'level', 'slope', 'season', 'remainder']
     """
-    if not isinstance(result, Fit):
+    if not isinstance(result, Fit | LDS):
         raise wrong_kind("a result of lds.fit", result)
-    one = _Channel(result.model, y, channel, inputs)
+    one = _Channel(result.model if isinstance(result, Fit) else result, y, channel, inputs)
     parts = series.parts(result.components(one.series), one.position)
     traces, axes, share = [], {}, 1 / len(parts)
     for i, (name, values) in enumerate(parts.items()):

@@ -58,7 +58,7 @@ class Analysis:
 
     @property
     def is_structural(self) -> bool:
-        return self.fit.settings.get("structure") == "structural"
+        return self.model.has_components
 
     @cached_property
     def _components(self) -> pd.DataFrame:
@@ -85,7 +85,8 @@ class Analysis:
     @property
     def period(self) -> int:
         """The rows in a season, or 1 if none is known."""
-        return min(self.fit.settings.get("period") or self.subject.period, self.subject.known)
+        own = np.ravel(self.fit.settings.get("period") or self.subject.period)
+        return min(round(own[0]), self.subject.known)
 
     @cached_property
     def repeated(self) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
 from workbench.labs.feeds.series_feed import SeriesFeed, quietly
-from workbench.lds.structural import period_of
+from workbench.lds.backtesting import baseline_period
 from workbench.plots import dating
 
 
@@ -40,7 +40,7 @@ class Subject:
         if isinstance(self._period, int):
             return self._period
         past = pd.DataFrame(self.values, self.index).iloc[: self.known]
-        return period_of(quietly(past)) or 1
+        return baseline_period(quietly(past), 1, self.known)
 
     def inputs(self, rows: int) -> Floats | None:
         """The inputs of the first ``rows``. Past the last that are given, those are held."""

@@ -105,8 +105,7 @@ def signal(settings: Settings, truth: lds.LDS, u: Floats | None) -> Floats:
 
 
 def altered(model: lds.LDS, **changes: Any) -> lds.LDS:
-    keys = "A", "C", "Q", "R", "mean0", "cov0", "offset", "columns", "B", "D", "input_columns"
-    return lds.LDS(**{key: getattr(model, key) for key in keys} | changes)
+    return replace(model, **changes)
 
 
 def with_dropouts(feed: SeriesFeed) -> SeriesFeed:

@@ -14,7 +14,6 @@ from workbench.lds.em.options import as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
-from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 from workbench.lds.units import Standardised
@@ -51,7 +50,6 @@ class Loop:
         self._latest = self._best = _Point(0, seconds, math.nan, math.nan, stepper.parameters)
         self._first = self._best
         self._failure = ""
-        self._outliers: pd.DataFrame | None = None
         self.stop_reason: str | None = None
 
     def iterate(self) -> Iteration:
@@ -146,13 +144,9 @@ class Loop:
         model, value = self._outcome(best)
         settings = as_settings(stepper.options, bool(model.n_u), n_x=model.n_x)
         method = expectation.own.label if expectation.own else expectation.plan.used
-        if self._outliers is None:
-            self._outliers = model._outliers(self._data.source)
-        remarks = *self._remarks(last, best, reason), remark(self._outliers, self._data.source)
-        message = " ".join([ending, *remarks]).strip()
-        extras = self._singular_values, self._outliers
+        message = " ".join([ending, *self._remarks(last, best, reason)])
         used: dict[str, Any] = {"method": method, "k_lim": expectation.plan.lags}
-        return Fit(model, value, settings, reason, message, history, *extras, **used)
+        return Fit(model, value, settings, reason, message, history, self._singular_values, **used)
 
     def _remarks(self, last: _Point, best: _Point, reason: str) -> Iterator[str]:
         stepper, plan = self._stepper, self._stepper.expectation.plan

@@ -1,7 +1,7 @@
 """What `fit` returns and `iterate` yields."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,6 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench._common.summary import Summarised
 from workbench.lds.model import LDS
-from workbench.lds.observations import as_series
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,8 +25,8 @@ class Fit(Summarised):
         Its exact log-likelihood, in nats, summed, in the data's units.
     settings : dict
         The arguments that repeat the fit, as ``fit(y, **settings)``. They are plain data, which
-        JSON keeps, unless you gave a model as ``init`` or a function as ``method``. ``structure``
-        and ``period`` are those chosen, and so is a free model's ``n_x``.
+        JSON keeps, unless you gave a model as ``init`` or a function as ``method``. ``structure``,
+        ``period``, ``diagonal`` and ``additions`` are those chosen, as is a free core's ``n_x``.
     method : str
         The E-step of the last iteration, or "L-BFGS" for a structural model.
     k_lim : int or None
@@ -45,6 +44,11 @@ class Fit(Summarised):
     outliers : DataFrame
         The rare, far-off cells that distort the fit: ``series``, ``row`` (from 0), ``label`` (in
         the index), ``column`` and ``value``. It is usually empty.
+    candidates : DataFrame
+        A row for each model that was tried, and then for each baseline: ``model`` (in words),
+        ``n_x``, ``error``, ``score``, ``seconds`` and ``chosen``. ``error`` is the root-mean-square
+        error of forecasts on held-out rows, over that of the best baseline; NaN without a test.
+        ``score`` is the log-likelihood less BIC's penalty. It is None in a fit of an older release.
     """
 
     model: LDS
@@ -55,12 +59,15 @@ class Fit(Summarised):
     history: pd.DataFrame
     singular_values: Floats | None = None
     outliers: pd.DataFrame | None = None
-    _structure: Any = None
+    candidates: pd.DataFrame | None = field(default=None, kw_only=True)
     method: str = field(default="", kw_only=True)
     k_lim: int | None = field(default=None, kw_only=True)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state if "method" in state else _migrated(state))
+        # Until format 3, only the fit knew which of a model's states are which parts.
+        if structure := vars(self).pop("_structure", None):
+            vars(self)["model"] = replace(self.model, anatomy=structure.anatomy())
 
     @property
     def converged(self) -> bool:
@@ -68,7 +75,7 @@ class Fit(Summarised):
         return self.stop_reason == "converged"
 
     def components(self, y: Any, *, inputs: Any = None) -> Any:
-        """Split a series into the parts of a structural model, each estimated from all rows.
+        """Split a series into level, slope, season and remainder, as `LDS.components` does.
 
         Parameters
         ----------
@@ -78,10 +85,6 @@ class Fit(Summarised):
         Returns
         -------
         DataFrame, or a list of them for several series
-            ``level``, ``season``, ``remainder`` and, if there are any, the effect of the
-            ``inputs``. These add up to ``y``. ``slope`` is the level's expected rise to the next
-            row. A part that the model lacks is 0, and the remainder is NaN where ``y`` is. With
-            several channels, ``parts["level"]`` has a column for each.
 
         Examples
         --------
@@ -92,12 +95,7 @@ class Fit(Summarised):
         >>> lds.fit(y).components(y).loc[8, ["level", "slope", "season"]].round(1).tolist()
         [4.0, 0.5, 3.0]
         """
-        if self._structure is None:
-            raise ValueError(
-                "This is a free model, which has no level, slope or season. "
-                "Fit with structure='structural' to get them."
-            )
-        return self._structure.components(self.model, as_series(y, inputs))
+        return self.model.components(y, inputs=inputs)
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         return "LDS fit", {

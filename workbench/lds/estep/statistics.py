@@ -96,7 +96,7 @@ class Statistics(Summarised):
         >>> lds.fit(y, n_x=2, method=mine, max_iter=3).method
         'mine'
         """
-        series = as_series(y, inputs)
+        series = as_series(y, inputs, stepwise=True)
         if series.several:
             raise ValueError("from_states takes one series. Add the statistics of several with +.")
         T, n = series.rows, np.shape(cov)[1] if np.ndim(cov) > 1 else 1

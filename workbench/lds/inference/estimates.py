@@ -115,15 +115,18 @@ def continuing(past: Problem, problem: Problem) -> Problem:
     return problem._replace(p=problem.p._replace(mean0=end.mean, cov0=end.cov))
 
 
-def forecast(problem: Problem, inputs: Floats) -> tuple[Floats, Floats]:
+def forecast(
+    problem: Problem, inputs: Floats, start: Parameters | None = None
+) -> tuple[Floats, Floats]:
     """The means and covariances of the next observations: the filter, run on over missing rows.
 
     ``inputs`` has a row for each step ahead, and no columns if the model has no inputs.
+    ``start`` holds the state after the last row, if that is known already.
     """
     p = problem.p
     steps, m = len(inputs), len(p.C)
     unseen = np.hstack([np.full((steps, m), np.nan), inputs])
-    future = continuing(problem, problem._replace(y=unseen))
+    future = Problem(start or continuing(problem, problem).p, unseen, problem.offset)
     means, covs = np.empty((steps, m)), np.empty((steps, m, m))
     for block in _filtered(future):
         means[block.rows] = problem.expected(block)

@@ -29,6 +29,13 @@ def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
     return y
 
 
+def states(A: Floats, first: Floats, drive: Floats) -> Floats:
+    """Each x_t, where x_{t+1} = A x_t + drive_t."""
+    x = np.array(drive, order="C")
+    _drive(A, np.array(first), x)
+    return x
+
+
 def root(S: Floats) -> Floats:
     """A square root of S, which may be singular or have scales that differ widely."""
     spread = np.sqrt(np.abs(np.diag(S)))

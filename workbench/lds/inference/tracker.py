@@ -12,9 +12,13 @@ from workbench._common.arrays import Floats, frozen
 from workbench._common.summary import Summarised
 from workbench.lds._linalg.cholesky import factor, solve_lower, solve_upper
 from workbench.lds.inference.kalman_kernels import forward
+from workbench.lds.inference.season import Season
+from workbench.lds.inference.season_tracking import SeasonReader
 from workbench.lds.observations import SeriesSet
 from workbench.lds.parameters import Parameters
 from workbench.lds.validation import channel_order, input_order
+
+_NO_INPUTS = np.empty((1, 0))
 
 
 class RowReader:
@@ -159,8 +163,8 @@ class Tracker(Summarised):
 
     Parameters
     ----------
-    p, offset, columns, input_columns
-        The model's matrices, its offset and its names.
+    p, offset, columns, input_columns, season
+        The model's matrices, its offset, its names, and any season of the clock.
 
     Attributes
     ----------
@@ -168,13 +172,17 @@ class Tracker(Summarised):
         How many rows it has read.
     """
 
+    _season: SeasonReader | None = None
+
     def __init__(
         self,
         p: Parameters,
         offset: Floats,
         columns: tuple[str, ...] | None,
         input_columns: tuple[str, ...] | None,
+        season: Season | None = None,
     ) -> None:
+        self._season = season and SeasonReader(season, len(offset))
         (m, n), n_u = p.C.shape, p.B.shape[1]
         self._p, self._offset, self.seen = p, offset, 0
         self._rows = RowReader("A row", m, partial(channel_order, m, columns))
@@ -201,7 +209,8 @@ class Tracker(Summarised):
         Parameters
         ----------
         row : (N_y,) array, number, Series or dict
-            NaN is a missing cell, and None a missing row. Names are matched to the model's.
+            NaN is a missing cell, and None a missing row. Names are matched to the model's. A
+            Series that is named by its time, as a DataFrame's row is, keeps a season on the clock.
         inputs : (N_u,) array, number, Series or dict, optional
             This row's inputs, if the model has any.
 
@@ -210,9 +219,28 @@ class Tracker(Summarised):
         TrackerStep
             With ``surprise``, ``prediction``, and the filtered state's ``mean`` and ``cov``.
         """
-        p, n = self._p, len(self._x)
-        known, drive = self._from_inputs(inputs)
-        y = self._rows.read(row)
+        u, y = self._read_inputs(inputs), self._rows.read(row)
+        if self._season is None:
+            step = self._step(y, u, self._offset)
+        else:
+            step = self._seasonal_step(self._season, np.c_[y, u], row)
+        self.seen += 1
+        return step
+
+    def _seasonal_step(self, season: SeasonReader, z: Floats, row: Any) -> TrackerStep:
+        m = len(self._offset)
+        again, rows = season.rows_up_to(z, row)
+        if again:
+            self._x, self._P = self._p.mean0.copy(), self._p.cov0.copy()
+        for values, position in rows:
+            s = season.adapting.read(values, np.array([position]))
+            step = self._step(values[:, :m].copy(), (values - s)[:, m:], self._offset + s[0, :m])
+        return step
+
+    def _step(self, y: Floats, u: Floats, known: Floats) -> TrackerStep:
+        p, n, drive = self._p, len(self._x), self._no_drive
+        if u.size:
+            known, drive = p.D.dot(u[0]) + known, u.dot(p.B.T)
         y -= known
         x, P, mean, cov = self._x.copy(), self._P.copy(), np.empty((1, n)), np.empty((1, n, n))
         settling, slot, G, B = self._scratch
@@ -225,7 +253,6 @@ class Tracker(Summarised):
                 "back. Use a stable model, or a shorter gap."
             )
         prior, self._x, self._P = (self._x, self._P), x, P
-        self.seen += 1
         label = self._rows.labeller()
         return TrackerStep(p, y[0], known, label, prior, (mean[0], cov[0]), 0.0 - total)
 
@@ -241,21 +268,22 @@ class Tracker(Summarised):
         -------
         (N_y,) array, or Series if the last row was one
         """
-        needed = inputs is not None or self._p.D.any()
-        known = self._from_inputs(inputs)[0] if needed else self._offset
-        return self._rows.labeller()(self._p.C @ self._x + known)
+        p, m = self._p, len(self._offset)
+        needed = inputs is not None or p.D.any()
+        u = self._read_inputs(inputs)[0] if needed else np.zeros(p.D.shape[1])
+        s = self._season.coming() if self._season else np.zeros(m + len(u))
+        return self._rows.labeller()(p.C @ self._x + p.D @ (u - s[m:]) + self._offset + s[:m])
 
-    def _from_inputs(self, inputs: Any) -> tuple[Floats, Floats]:
-        """D u + offset, and B u as a row."""
-        p = self._p
-        if inputs is None or not p.B.size:
+    def _read_inputs(self, inputs: Any) -> Floats:
+        """As a row, which has no cells if the model has no inputs."""
+        if inputs is None or not self._p.B.size:
             given = inputs if inputs is None else SeriesSet([], None, [], False, False)
             self._input_order(given)  # It refuses unless both are without inputs.
-            return self._offset, self._no_drive
+            return _NO_INPUTS
         u = self._inputs.read(inputs)
         if math.isnan(sum(u[0].tolist())):
             raise ValueError("An input must be known in every row. Hold its last value in a gap.")
-        return p.D.dot(u[0]) + self._offset, u.dot(p.B.T)
+        return u
 
     def _summary(self) -> tuple[str, dict[str, str]]:
         m, n = self._p.C.shape

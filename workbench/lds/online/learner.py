@@ -247,7 +247,7 @@ class OnlineLDS(Summarised):
         if isinstance(rows, list | tuple) and all(np.ndim(row) == 1 for row in rows):
             named = isinstance(rows[0], pd.Series)
             rows = pd.DataFrame(rows) if named else [np.asarray(row).tolist() for row in rows]
-        series = as_series(rows)
+        series = as_series(rows, stepwise=True)
         if series.several:
             raise ValueError("extend takes one series. Call it for each, or join them.")
         return series

@@ -90,7 +90,7 @@ class Race(Summarised):
             for name, method in METHODS.items()
             for k_lim in (lags if method.lagged else [em.k_lim])
         ]
-        start, _ = prepare(as_series(y, inputs), em)
+        start, _ = prepare(as_series(y, inputs, stepwise=True), em)
         data = start.units.data
         check_start(score := start.log_likelihood() / data.rows)
         warm_up(any(data.gaps))

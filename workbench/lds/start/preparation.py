@@ -47,6 +47,11 @@ def prepare(series: SeriesSet, options: Options) -> tuple[Stepper, Floats | None
     return Stepper(units, start, options, expectation), correlations
 
 
+def searched_order(series: SeriesSet, options: Options) -> int:
+    """The N_x that BIC prefers."""
+    return _searched_order(standardise(series, options.learn), options)
+
+
 def _searched_order(units: Units, options: Options) -> int:
     data = units.data
     listed = options.n_x if isinstance(options.n_x, tuple) else ()
@@ -73,6 +78,11 @@ def _aligned(init: LDS, series: SeriesSet) -> LDS:
         raise ValueError(
             f"init has {init.n_y} channels, but the data have {series.n_y} columns. "
             "Give a model of these data, or init='subspace'."
+        )
+    if init.season:
+        raise ValueError(
+            "This model's season follows the clock, and a bare EM step has no place for that. "
+            "Go on from it with lds.fit(y, init=model), or fit with period=None."
         )
     same = sorted(map(str, series.columns or ())) == sorted(init.columns or ())
     arrays = {name: getattr(init, name) for name in LEARNABLE}

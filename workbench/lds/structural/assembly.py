@@ -1,24 +1,32 @@
-"""From each channel's estimate to one LDS, and from that LDS back to the parts of a series."""
+"""From each channel's estimate to one LDS."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import block_diag
 
 from workbench._common.arrays import Floats
-from workbench.lds.inference.estimates import state_means
+from workbench.lds.anatomy import Additions, Anatomy
 from workbench.lds.learned import Learned
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.structural.channel import Channel, Point
-from workbench.lds.structural.forms import DAMPING, DRIFT, NOISE, SEASON, SLOPE, Form
-from workbench.lds.validation import channel_order
+from workbench.lds.structural.forms import (
+    DAMPING,
+    DRIFT,
+    NOISE,
+    SEASON,
+    SLOPE,
+    START,
+    TRANSIENT,
+    Form,
+)
 
 # A state's role is one of these, or else its place in `Form.season_states`, a whole number.
-_LEVEL, _SLOPE = 0.0, 0.5
+_LEVEL, _SLOPE, _TRANSIENT = 0.0, 0.5, 0.25
+_NAMES = {_LEVEL: "level", _SLOPE: "slope", _TRANSIENT: "transient"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,27 +37,14 @@ class Structure:
     thetas: tuple[Floats, ...]
     correlated: bool
 
-    def components(self, model: LDS, series: SeriesSet) -> Any:
-        """See `Fit.components`."""
-        roles, owners = _layout(self.forms)
-        own = owners == np.array(channel_order(model.n_y, model.columns, series))[:, None]
-        tables = []
-        for problem, index in zip(model._problems(series), series.indexes, strict=True):
-            x, (y, u) = state_means(problem, True), np.hsplit(problem.y[:], [model.n_y])
-            level, season = own * (roles == _LEVEL), problem.p.C * (roles != _LEVEL)
-            parts = {
-                "level": x @ level.T + problem.offset,
-                "slope": x @ (own * (roles == _SLOPE)).T,
-                "season": x @ season.T,
-                "inputs": u @ problem.p.D.T,
-            }
-            parts["remainder"] = y - parts["level"] - parts["season"] - parts["inputs"]
-            if not model.n_u:
-                del parts["inputs"]
-            names = pd.MultiIndex.from_product([list(parts), series.columns or range(model.n_y)])
-            columns = names if model.n_y > 1 else list(parts)
-            tables.append(pd.DataFrame(np.hstack(list(parts.values())), index, columns))
-        return tables if series.several else tables[0]
+    def anatomy(self) -> Anatomy:
+        """The same as plain data, with each state's role."""
+        roles = tuple(_NAMES.get(role, "season") for role in _layout(self.forms)[0].tolist())
+        forms = tuple((form.trend, form.period, form.harmonics) for form in self.forms)
+        # A pickle of format 2 has fewer places in θ.
+        thetas = tuple((*theta.tolist(), *START[len(theta) :].tolist()) for theta in self.thetas)
+        channels = tuple(range(len(forms)))
+        return Anatomy(Additions(), len(roles), channels, (), roles, forms, thetas, self.correlated)
 
 
 def first_values(series: SeriesSet, count: int = 1) -> SeriesSet:
@@ -81,6 +76,7 @@ def assemble(
     Noises that play the same role in different channels have the given ``correlation``.
     """
     rows, learned = max(map(len, series.arrays)), _learned(series, forms, correlation is not None)
+    structure = Structure(tuple(forms), tuple(p.theta for p in points), correlation is not None)
     correlation = np.eye(series.n_y) if correlation is None else correlation
     blocks = [_block(*each, rows) for each in zip(channels, forms, points, strict=True)]
     A, C, q, r, cov0, D, spread = zip(*blocks, strict=True)
@@ -103,6 +99,7 @@ def assemble(
         columns=heads.names[0],
         input_columns=heads.names[1],
         learned=learned,
+        anatomy=structure.anatomy(),
     )
 
 
@@ -119,12 +116,18 @@ def _kept(form: Form) -> list[int]:
     """The filter's states that the LDS needs. A slope that is not damped takes in the drift."""
     slope = [2] if SLOPE in form.learned else []
     drift = [1] if DRIFT in form.learned and (DAMPING in form.learned or not slope) else []
-    return [0, *drift, *slope, *range(3, 3 + len(form.season_states))]
+    transient = [2] if TRANSIENT in form.learned else []
+    return [0, *drift, *slope, *transient, *range(3, 3 + len(form.season_states))]
 
 
 def _layout(forms: Sequence[Form]) -> tuple[Floats, Any]:
     """Each state's role, and its channel."""
-    roles = [np.r_[_LEVEL, _SLOPE, _SLOPE, form.season_states][_kept(form)] for form in forms]
+    roles = [
+        np.r_[_LEVEL, _SLOPE, _TRANSIENT if TRANSIENT in f.learned else _SLOPE, f.season_states][
+            _kept(f)
+        ]
+        for f in forms
+    ]
     return np.concatenate(roles), np.repeat(np.arange(len(forms)), list(map(len, roles)))
 
 
@@ -140,7 +143,7 @@ def _block(data: Channel, form: Form, point: Point, rows: int) -> tuple[Any, ...
     cov0[2] += cov0[1] * (1 not in kept)
     r, D = scale * model[0], unit * point.weights / data.units[1:]
     spread = unit**2 * np.nanvar(data.z[:, 0] - data.z[:, 1:] @ point.weights)
-    lasting = 3 if DAMPING in form.learned else 2
+    lasting = 3 if {DAMPING, TRANSIENT} & set(form.learned) else 2
     cov0[lasting:] += rows * q[lasting:]
     spread = max(spread, rows * q[0] + rows**2 * cov0[1])
     # A prior that is far vaguer than the noise would cost the filter its digits.

@@ -1,58 +1,42 @@
-"""The best structural model of some data, and the score by which any model is judged."""
+"""The best structural model of some data, by BIC."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
 from workbench._common.limits import LDS_DIMENSION
-from workbench._common.threads import one_blas_thread
-from workbench.lds.em.records import Fit
+from workbench.lds.anatomy import Anatomy
 from workbench.lds.inference.estimates import innovations
 from workbench.lds.model import LDS
-from workbench.lds.observations import SeriesSet, as_series
-from workbench.lds.structural import periods
-from workbench.lds.structural.assembly import Structure, assemble, first_values
+from workbench.lds.observations import SeriesSet
+from workbench.lds.structural.assembly import assemble, first_values
 from workbench.lds.structural.channel import (
     Channel,
     FittedForm,
     Point,
     channel,
-    errors,
     estimate,
-    growth,
-    widen,
 )
 from workbench.lds.structural.forms import DECAY, DRIFT, SEASON, TRENDS, Form
 
 # The most values of a channel on which the forms are compared, and on which the best is refined.
-_TO_CHOOSE, _TO_REFINE = 1_200, 20_000
+_TO_CHOOSE, _TO_REFINE = 2_500, 20_000
 
 
-def score(model: LDS, parameters: float, series: SeriesSet, heads: SeriesSet) -> float:
-    """BIC, as a log-likelihood less a penalty, of all values given the first few.
-
-    Those first values are ``heads``. They would only measure the model's start.
-    """
-    value = model.log_likelihood(series) - model.log_likelihood(heads)
-    return (
-        value - _penalty(parameters, series.rows, series.n_y) if math.isfinite(value) else -math.inf
-    )
-
-
-def _penalty(parameters: float, rows: int, n_y: int = 1) -> float:
+def penalty(parameters: float, rows: int, n_y: int = 1) -> float:
     """BIC's, with the factor by which AICc corrects AIC for a short series."""
     values = rows * n_y
     return 0.5 * math.log(rows) * parameters * values / max(values - parameters - 1, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class Estimate:
     """A structural model of ``series``, and the optimiser's way to it."""
 
     series: SeriesSet
@@ -60,7 +44,6 @@ class Contender:
     channels: Sequence[Channel]
     estimates: Sequence[FittedForm]
     correlation: Floats | None = None
-    growths: tuple[float, ...] = ()
 
     @property
     def iterations(self) -> int:
@@ -73,10 +56,6 @@ class Contender:
     def points(self, iteration: int) -> list[Point]:
         return [each.path[: iteration + 1][-1] for each in self.estimates]
 
-    def structure(self, iteration: int) -> Structure:
-        thetas = tuple(point.theta for point in self.points(iteration))
-        return Structure(self.forms, thetas, self.correlation is not None)
-
     def model_at(self, iteration: int) -> LDS:
         parts = self.channels, self.forms, self.points(iteration), self.correlation
         return assemble(self.series, self.heads, *parts)
@@ -85,13 +64,21 @@ class Contender:
     def model(self) -> LDS:
         return self.model_at(self.iterations)
 
-    def score(self, heads: SeriesSet) -> float:
+    @property
+    def parameters(self) -> float:
+        """How many the score charges for."""
         m = self.series.n_y
         count = sum(form.parameters for form in self.forms) + m * self.series.n_u
-        count += 0 if self.correlation is None else m * (m - 1) // 2
-        return score(self.model, count, self.series, heads)
+        return count + (0 if self.correlation is None else m * (m - 1) // 2)
 
-    def correlated(self) -> "Contender":
+    @property
+    def score(self) -> float:
+        """The log-likelihood of all values given the first, less `penalty`."""
+        value = self.model.log_likelihood(self.series) - self.model.log_likelihood(self.heads)
+        charge = penalty(self.parameters, self.series.rows, self.series.n_y)
+        return value - charge if math.isfinite(value) else -math.inf
+
+    def correlated(self) -> "Estimate":
         """The same, with its noises correlated as the channels' one-step errors are."""
         problems = self.model._problems(self.series)
         e = np.concatenate([innovations(problem, True) for problem in problems])
@@ -102,79 +89,66 @@ class Contender:
         S = vectors * np.maximum(values, 1e-3 if self.series.has_gaps else 1e-8) @ vectors.T
         return replace(self, correlation=S / np.sqrt(np.outer(np.diag(S), np.diag(S))))
 
-    def widened(self) -> "Contender":
-        """The same, with the variances of the series' end in each channel whose errors grow."""
-        growths = tuple(map(growth, self.channels, self.estimates))
-        estimates = list(map(widen, self.channels, self.estimates, growths))
-        return replace(self, estimates=estimates, growths=growths)
 
+def search(series: SeriesSet, period: int | None) -> Estimate:
+    """Each channel gets its own form, with or without a season of ``period`` rows."""
+    seasons: list[tuple[Any, ...]] = [()]
+    if period:
+        if series.n_y * (period + 2) > LDS_DIMENSION:
+            raise ValueError(
+                f"A season of {period:,} rows would need more than {LDS_DIMENSION} states. "
+                "Let it follow the clock: leave additions out, or give it an adaptation."
+            )
+        seasons.append((period, tuple(range(1, period // 2 + 1))))
 
-def search(series: SeriesSet, period: int | Literal["auto"] | None) -> Contender:
-    """Each channel gets its own form. Those that have a season share its period."""
-    channels = [channel(series, j, _TO_CHOOSE) for j in range(series.n_y)]
+    def best(data: Channel) -> FittedForm:
+        def merit(fitted: FittedForm) -> float:
+            return fitted.path[-1].log_likelihood - penalty(fitted.form.parameters, data.scored + 1)
 
-    def merit(data: Channel, fitted: FittedForm) -> float:
-        return fitted.path[-1].log_likelihood - _penalty(fitted.form.parameters, data.scored + 1)
-
-    def best(data: Channel, *season: Any, rivals: Sequence[FittedForm] = ()) -> FittedForm:
-        tried = list(rivals)
-        for trend in TRENDS:
-            tried.append(estimate(data, Form(trend, *season)))
+        tried = []
+        for form in (Form(trend, *season) for season in seasons for trend in TRENDS):
+            tried.append(estimate(data, form))
             checkpoint()
-        return max(tried, key=lambda fitted: merit(data, fitted))
+        return max(tried, key=merit)
 
-    plain = [best(data) for data in channels]
-    left = [(errors(data, fitted), data.ends) for data, fitted in zip(channels, plain, strict=True)]
-    most = (LDS_DIMENSION // series.n_y - 2) // 2
-    named = periods.from_dates(series) if period == "auto" else [period] if period else []
-    prices = dict.fromkeys(named, 0.0) if named or not period else periods.from_errors(left)
-    chosen, top = plain, sum(map(merit, channels, plain))
-    for p, price in prices.items() if most > 0 else ():
-        seasonal = [
-            best(data, p, periods.harmonics(p, e, most), rivals=[fitted])
-            for data, e, fitted in zip(channels, left, plain, strict=True)
-        ]
-        if (total := sum(map(merit, channels, seasonal)) - price) > top:
-            chosen, top = seasonal, total
-
+    channels = [channel(series, j, _TO_CHOOSE) for j in range(series.n_y)]
+    chosen = list(map(best, channels))
     if series.rows > _TO_CHOOSE:
         channels = [channel(series, j, _TO_REFINE) for j in range(series.n_y)]
         for j, (form, path) in enumerate(chosen):
             chosen[j] = estimate(channels[j], form, path[-1].theta)
             checkpoint()
-    found = Contender(series, first_values(series), channels, chosen)
+    found = Estimate(series, first_values(series), channels, chosen)
     if series.n_y == 1:
         return found
-    return max(found, found.correlated(), key=lambda each: each.score(found.heads))
+    # What the correlations of the one-step errors gain, in nats, against what they cost.
+    other, rows = found.correlated(), min(data.scored for data in channels)
+    gain = -0.5 * rows * np.linalg.slogdet(other.correlation)[1]
+    if gain < 0.5 * penalty(other.parameters - found.parameters, series.rows, series.n_y):
+        return found
+    return max(found, other, key=lambda each: each.score)
 
 
-def refit(result: Fit, y: Any, inputs: Any = None) -> LDS:
-    """Fit the forms of a structural fit to a sample of its model, from the fitted values.
+def resume(series: SeriesSet, anatomy: Anatomy, **how: Any) -> Estimate:
+    """The forms of an earlier fit, learned from its variances on. ``how`` is for `estimate`."""
+    channels, estimates = [channel(series, j, _TO_REFINE) for j in range(series.n_y)], []
+    for data, form, theta in zip(channels, anatomy.forms, anatomy.thetas, strict=True):
+        # A variance that starts at its lower bound could not grow again.
+        estimates.append(estimate(data, Form(*form), np.maximum(theta, max(theta) - 14), **how))
+        checkpoint()
+    found = Estimate(series, first_values(series), channels, estimates)
+    return found.correlated() if anatomy.correlated else found
+
+
+def refit(old: LDS, sample: SeriesSet) -> LDS:
+    """Fit the forms of a structural model to a sample of it, for the bootstrap.
 
     The distribution of the first state is kept, so the new model suits the original data too.
-
-    Parameters
-    ----------
-    result : Fit
-    y, inputs
-        The sample, with its columns and its inputs in the model's order.
-
-    Returns
-    -------
-    LDS
     """
-    structure, old, series = result._structure, result.model, as_series(y, inputs)
-    channels = [channel(series, j, _TO_REFINE) for j in range(series.n_y)]
-    with one_blas_thread:
-        # A variance that starts at its lower bound could not grow again.
-        starts = (np.maximum(theta, theta.max() - 14) for theta in structure.thetas)
-        triples = zip(channels, structure.forms, starts, strict=True)
-        estimates = [estimate(*each, (DRIFT, SEASON, DECAY), cautious=False) for each in triples]
-        found = Contender(series, first_values(series), channels, estimates)
-        new = (found.correlated() if structure.correlated else found).model
+    assert old.anatomy is not None
+    new = resume(sample, old.anatomy, held=(DRIFT, SEASON, DECAY), cautious=False).model
     offset = old.offset
-    if series.inputs:
-        usual = np.concatenate(series.inputs.arrays).mean(axis=0)
+    if sample.inputs:
+        usual = np.concatenate(sample.inputs.arrays).mean(axis=0)
         offset = offset + (old._parameters.D - new._parameters.D) @ usual
-    arrays = {name: getattr(new, name) for name in ("A", "Q", "R", "D")}
-    return replace(old, **arrays, offset=offset, learned=new.learned)
+    return replace(new, mean0=old.mean0, cov0=old.cov0, offset=offset)

@@ -10,13 +10,11 @@ from scipy.optimize import minimize
 from workbench._common.arrays import Floats, Ints, for_kernel
 from workbench.lds.observations import SeriesSet
 from workbench.lds.structural.forms import DRIFT, HIGH, LEVEL, LOW, NOISE, SEASON, START, Form
-from workbench.lds.structural.likelihood import sweep, sweep_all
+from workbench.lds.structural.likelihood import sweep_all
 
 _STEP = 1e-5
 # The least scale of the variances, for data that are free of noise.
 _FLOOR = 1e-10
-# By how much the logarithm of the errors' variance may grow from the first row to the last.
-_RATES = np.linspace(0, 6, 25)
 
 
 class Channel(NamedTuple):
@@ -107,41 +105,6 @@ def estimate(
     stop = {"ftol": 1e-4 / data.scored, "gtol": 1e-2}
     minimize(loss, theta[free], jac=True, method="L-BFGS-B", bounds=bounds, options=stop)
     return FittedForm(form, path)
-
-
-def errors(data: Channel, fitted: FittedForm) -> Floats:
-    """The standardised one-step errors, with NaN where a row is not scored."""
-    point, width = fitted.path[-1], data.z.shape[1]
-    each, model = np.full(data.z.shape, np.nan), fitted.form.models(point.theta[None])[0]
-    sweep(data.z, data.ends, fitted.form.waves, model, np.zeros((width, width)), each)
-    return each[:, 0] - each[:, 1:] @ point.weights
-
-
-def growth(data: Channel, fitted: FittedForm) -> float:
-    """The errors' variance at the end of the series, over its mean. It is 1 unless they grow.
-
-    The variance is taken to grow exponentially, if BIC prefers that to a constant one.
-    """
-    squares = errors(data, fitted) ** 2
-    places = np.concatenate([np.linspace(-1, 0, n) for n in np.diff(data.ends, prepend=0)])
-    scored = ~np.isnan(squares)
-    squares, places, count = squares[scored] + _FLOOR, places[scored], scored.sum()
-    if count < 6 or fitted.path[-1].is_noiseless:
-        return 1.0
-    at_end = np.mean(squares * np.exp(-np.outer(_RATES, places)), axis=1) / squares.mean()
-    gains = -0.5 * count * (np.log(at_end) + _RATES * places.mean())
-    return float(at_end[gains.argmax()]) if gains.max() > 0.5 * math.log(count) else 1.0
-
-
-def widen(data: Channel, fitted: FittedForm, factor: float) -> FittedForm:
-    """The same fit with every variance multiplied by ``factor``. Its predictions do not change."""
-    freedom = _freedom(data, fitted.form, True)
-    loss = 0.5 * (data.scored * math.log(factor) + freedom * (1 / factor - 1))
-    path = [
-        point._replace(scale=point.scale * factor, log_likelihood=point.log_likelihood - loss)
-        for point in fitted.path
-    ]
-    return FittedForm(fitted.form, path)
 
 
 def _freedom(data: Channel, form: Form, cautious: bool) -> float:

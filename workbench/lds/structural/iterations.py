@@ -2,15 +2,14 @@
 
 import math
 import time
-from functools import cached_property, partial
+from functools import partial
 
 import pandas as pd
 
 from workbench.lds.em.options import Options, as_settings
 from workbench.lds.em.records import Fit, Iteration
-from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
-from workbench.lds.structural.candidates import Contender
+from workbench.lds.structural.candidates import Estimate
 
 _MANY_ROWS = 20_000
 _ENDINGS = {
@@ -23,7 +22,7 @@ _ENDINGS = {
 class StructuralIterations:
     """Plays the part of `Loop`. The search has already run the optimiser, so this retraces it."""
 
-    def __init__(self, candidate: Contender, options: Options, seconds: float) -> None:
+    def __init__(self, candidate: Estimate, options: Options, seconds: float) -> None:
         self._candidate, self._options, self._seconds = candidate, options, seconds
         self._history: list[tuple[int, float, float, float]] = []
         self.stop_reason: str | None = None
@@ -56,10 +55,6 @@ class StructuralIterations:
         candidate = self._candidate
         return candidate.model if number == candidate.iterations else candidate.model_at(number)
 
-    @cached_property
-    def _outliers(self) -> pd.DataFrame:
-        return self._candidate.model._outliers(self._candidate.series)
-
     def _fit(self, number: int, reason: str) -> Fit:
         candidate, model, (*last, exact) = (
             self._candidate,
@@ -72,13 +67,8 @@ class StructuralIterations:
         words = [_ENDINGS[reason].format(number), self._description()]
         if any(point.is_noiseless for point in candidate.points(number)):
             words.append("The variances are held at their floor: some data are free of noise.")
-        message = " ".join([*words, remark(self._outliers, candidate.series)]).strip()
-        extras = None, self._outliers, candidate.structure(number)
-        period = max(form.period or 0 for form in candidate.forms) or None
-        settings = as_settings(
-            self._options, bool(model.n_u), structure="structural", period=period
-        )
-        return Fit(model, exact, settings, reason, message, history, *extras, method="L-BFGS")
+        settings = as_settings(self._options, bool(model.n_u))
+        return Fit(model, exact, settings, reason, " ".join(words), history, method="L-BFGS")
 
     def _description(self) -> str:
         series, forms = self._candidate.series, self._candidate.forms
@@ -93,12 +83,4 @@ class StructuralIterations:
         text = f"Chose a structural model: {'; '.join(parts)}."
         if self._candidate.correlation is not None:
             text += " The columns' noises are correlated."
-        if growing := [j for j, factor in enumerate(self._candidate.growths) if factor > 1]:
-            whose = f" of {', '.join(map(series.column_name, growing[:4]))}" * (series.n_y > 1)
-            text += (
-                f" The errors{whose} grow along the series, so the variances are those of its end. "
-                "If they grow with the level, the data's logarithm will fit better."
-            )
-        if isinstance(period := self._options.period, int) and not any(f.period for f in forms):
-            text += f" A season of {period} rows did not improve it."
         return text

@@ -2,7 +2,8 @@
 
 The states are the level, a constant drift, a damped slope, and the weights of the season's sines
 and cosines. The weights stay put while the waves move, so only the level's row and the slope's
-change from one time to the next.
+change from one time to the next. In place of the slope there may be a transient, which shows in
+the row itself and does not feed the level.
 """
 
 import math
@@ -14,9 +15,7 @@ from workbench._common.jit import kernel
 
 
 @kernel
-def sweep(
-    z: Floats, ends: Ints, waves: Floats, model: Floats, products: Floats, errors: Floats
-) -> float:
+def sweep(z: Floats, ends: Ints, waves: Floats, model: Floats, products: Floats) -> float:
     """Filter each column of ``z`` with the same gains, and return Σ ln F of the variances F.
 
     The columns are a channel and then the inputs. The series lie one after another, and stop at
@@ -24,10 +23,10 @@ def sweep(
     ``model`` holds R, the damping φ, the diagonal of Q, and that of cov0.
 
     The level's start is unknown, so the first value of a series only sets it, and is not scored.
-    With v the columns' innovations, ``products`` gains Σ v vᵀ / F, and ``errors`` gets v / √F.
+    With v the columns' innovations, ``products`` gains Σ v vᵀ / F.
     """
     n, width = waves.shape[1], z.shape[1]
-    noise, phi = model[0], model[1]
+    noise, phi, feed = model[0], model[1], 1.0 - waves[0, 2]
     P, x = np.empty((n, n)), np.empty((width, n))
     Pc, v = np.empty(n), np.empty(width)
     total, product, start = 0.0, 1.0, 0
@@ -61,8 +60,6 @@ def sweep(
                         for j in range(k + 1):
                             products[k, j] += value * v[j]
                             products[j, k] = products[k, j]
-                        if len(errors):
-                            errors[t, k] = v[k] * math.sqrt(inverse)
                     for i in range(n):
                         value = Pc[i]
                         for j in range(n):
@@ -80,8 +77,8 @@ def sweep(
                         x[k, 0] = z[t, k]
             if begun:
                 for j in range(n):
-                    P[0, j] += P[1, j] + P[2, j]
-                P[0, 0] += P[0, 1] + P[0, 2] + model[2]
+                    P[0, j] += P[1, j] + feed * P[2, j]
+                P[0, 0] += P[0, 1] + feed * P[0, 2] + model[2]
                 for j in range(1, n):
                     P[j, 0] = P[0, j]
             for j in range(n):
@@ -90,7 +87,7 @@ def sweep(
             for j in range(1, n):
                 P[j, j] += model[2 + j]
             for k in range(width):
-                x[k, 0] += x[k, 1] + x[k, 2]
+                x[k, 0] += x[k, 1] + feed * x[k, 2]
                 x[k, 2] *= phi
             phase = phase + 1 if phase + 1 < len(waves) else 0
         start = end
@@ -103,4 +100,4 @@ def sweep_all(
 ) -> None:
     """`sweep` for each row of ``models``."""
     for i in range(len(models)):
-        logs[i] = sweep(z, ends, waves, models[i], products[i], z[:0])
+        logs[i] = sweep(z, ends, waves, models[i], products[i])

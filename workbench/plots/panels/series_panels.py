@@ -63,6 +63,26 @@ def forecast(
     return figure(traces, axis(), axis())
 
 
+def backtest(table: pd.DataFrame) -> Figure:
+    """The root-mean-square error at each step, from one column's rows of `lds.backtest`.
+
+    A few origins make a ragged curve, so a long horizon is pooled into at most 30 stretches.
+    """
+    steps = table["step"]
+    stretch = (steps - 1) // -(-steps.max() // 30)
+    squares = table[["baseline", "forecast"]].sub(table["actual"], axis=0) ** 2
+    errors, ahead = squares.groupby(stretch).mean() ** 0.5, steps.groupby(stretch).mean()
+    curves = (
+        ("baseline", table.attrs.get("baseline", "baseline"), GREY),
+        ("forecast", "forecast", BLUE),
+    )
+    traces = [
+        line(ahead, errors[key], label, tone) | {"mode": "lines+markers"}
+        for key, label, tone in curves
+    ]
+    return figure(traces, axis("steps ahead"), axis("root-mean-square error", rangemode="tozero"))
+
+
 def parts(components: pd.DataFrame, channel: int) -> dict[str, Floats]:
     """One channel of `Fit.components`, without the parts that its model lacks."""
     names = components.columns.unique(0)

@@ -1,0 +1,226 @@
+"""Seasons that follow the clock, and so take up no state.
+
+A series is its season plus a remainder, and the state models only the remainder. The season has a
+table for each period, with a value for each place in it. A table may adapt, as in Holt and
+Winters' method: each row moves its place by a share of how far the remainder is from its recent
+level. So the season at a row depends only on earlier rows, and the likelihood stays exact.
+"""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.fft import irfft, next_fast_len, rfft
+
+from workbench._common.arrays import Floats, Ints, for_kernel
+from workbench._common.jit import kernel
+from workbench.lds.clock import Clock
+
+# The most rows from which the phase of an undated series is found.
+_MATCHED = 20_000
+
+
+def places(positions: Ints, period: float, slots: int) -> Ints:
+    """Each position's row in a table that spreads ``slots`` values over the period."""
+    return np.rint(positions * (slots / period)).astype(np.int64) % slots
+
+
+def convolved(a: Floats, b: Floats) -> Floats:
+    """The full convolution along the first axis."""
+    size = len(a) + len(b) - 1
+    fast = next_fast_len(size, real=True)
+    return irfft(rfft(a, fast, axis=0) * rfft(b, fast, axis=0), fast, axis=0)[:size]
+
+
+@dataclass(frozen=True, eq=False)
+class Season:
+    """The part of a series that repeats with the clock. `lds.fit` makes it.
+
+    Attributes
+    ----------
+    periods : tuple of float
+        In rows.
+    tables : tuple of arrays
+        For each period, evenly spaced values over one cycle. A column is a channel, or after
+        those an input: the state answers to what the inputs do beyond their own season.
+    rates : tuple of float
+        For each period, the share of its table that is renewed in each cycle.
+    persistence : float
+        The remainder's correlation from row to row. It tells how far to trust a match of phase.
+    clock : Clock or None
+        It places dated rows in the cycle. Rows without dates are placed by their values.
+    start : int
+        The position of the first row, unless dates or values say otherwise.
+    recent : (2, columns) array or None
+        For a season that goes on from earlier rows: their recent level, and their number.
+    """
+
+    periods: tuple[float, ...]
+    tables: tuple[Floats, ...]
+    rates: tuple[float, ...]
+    persistence: float
+    clock: Clock | None
+    start: int = 0
+    recent: Floats | None = None
+
+    def mixed(self, M: Floats) -> "Season":
+        """The season of the columns M z."""
+        return replace(self, tables=tuple(table @ M.T for table in self.tables), recent=None)
+
+    def of(self, columns: Any) -> "Season":
+        """The season of these columns only."""
+        recent = None if self.recent is None else self.recent[:, columns]
+        return replace(self, tables=tuple(t[:, columns] for t in self.tables), recent=recent)
+
+    def at(self, positions: Ints) -> Floats:
+        """The tables' sum, before any adapting."""
+        pairs = zip(self.periods, self.tables, strict=True)
+        return np.sum([table[places(positions, p, len(table))] for p, table in pairs], axis=0)
+
+    def positions(self, z: Floats, index: pd.Index | None) -> Ints:
+        """Each row's position: by its date, or else where the values match the season best."""
+        dated = self.clock.positions(index) if self.clock else None
+        return self._phase(z) + np.arange(len(z)) if dated is None else dated
+
+    def _phase(self, z: Floats) -> int:
+        """The first row's position. It is ``start``, unless another is clearly better."""
+        if self.recent is not None or len(z) < 5:
+            return self.start
+        skipped, longest = max(len(z) - _MATCHED, 0), max(self.periods)
+        # Periods that do not divide each other need many cycles to show each mix of phases.
+        cycles = 1 if all(longest % p == 0 and p % 1 == 0 for p in self.periods) else 28
+        shifts = math.ceil(longest * min(cycles, max(_MATCHED // longest, 1)))
+        strongest = np.argsort(-_strengths(self.tables, z))[:8]
+        season = self.of(strongest).at(
+            self.start + skipped + np.arange(shifts + len(z) - skipped - 1)
+        )
+        z, season = (a[1:] - self.persistence * a[:-1] for a in (z[skipped:, strongest], season))
+        misfit = np.zeros(shifts)
+        for y, s in zip(z.T, season.T, strict=True):
+            if (count := np.count_nonzero(~np.isnan(y))) > 3 and s.any():
+                squares = _squares_at_each_shift(y, s)
+                misfit += 0.5 * (count - 3) * np.log(np.maximum(squares, 1e-12 * squares.max()))
+        best = int(misfit.argmin())
+        return self.start + best * bool(misfit[0] - misfit[best] > math.log(shifts) + 2)
+
+    def as_arrays(self) -> tuple[dict[str, Any], Floats]:
+        """Plain data and one array, from which `from_arrays` makes it again."""
+        details = {
+            name: getattr(self, name) for name in ("periods", "rates", "persistence", "start")
+        }
+        details["recent"] = None if self.recent is None else self.recent.tolist()
+        details |= {
+            "clock": self.clock and asdict(self.clock),
+            "sizes": list(map(len, self.tables)),
+        }
+        return details, np.concatenate(self.tables)
+
+    @staticmethod
+    def from_arrays(details: dict[str, Any], tables: Floats) -> "Season":
+        """The inverse of `as_arrays`."""
+        clock = details["clock"]
+        return Season(
+            tuple(details["periods"]),
+            tuple(np.split(tables, np.cumsum(details["sizes"])[:-1])),
+            tuple(details["rates"]),
+            details["persistence"],
+            clock and Clock(**clock | {"open": tuple(clock["open"])}),
+            details["start"],
+            details["recent"] and np.array(details["recent"]),
+        )
+
+
+def _strengths(tables: tuple[Floats, ...], z: Floats) -> Floats:
+    """How much of each column's movement its season could be."""
+    steps = np.diff(z[-_MATCHED:], axis=0)
+    moved = np.nansum(steps**2, axis=0) / np.maximum(np.isfinite(steps).sum(axis=0), 1)
+    power = np.sum([table.var(axis=0) for table in tables], axis=0)
+    return power / np.where(moved > 0, moved, np.inf)
+
+
+def _squares_at_each_shift(y: Floats, s: Floats) -> Floats:
+    """Σ (y_t − s_{t+shift})² over the seen rows, about the best straight line."""
+    seen = ~np.isnan(y)
+    line = np.zeros((len(y), 2))
+    line[seen] = np.linalg.qr(np.vander(np.flatnonzero(seen).astype(float), 2))[0]
+    y = np.nan_to_num(y)
+    y = y - line @ (line.T @ y)
+    sums = convolved(np.c_[s, s, s, s**2], np.c_[y, line, seen][::-1])[len(y) - 1 : len(s)]
+    return y @ y - 2 * sums[:, 0] + sums[:, 3] - sums[:, 1] ** 2 - sums[:, 2] ** 2 + 1e-300
+
+
+class Adapting:
+    """A season in mid-stream, with what it has learned from the rows so far."""
+
+    def __init__(self, season: Season) -> None:
+        self.season, width = season, season.tables[0].shape[1]
+        live = [j for j, rate in enumerate(season.rates) if rate]
+        self._sizes = np.array([season.periods[j] for j in live], np.int64)
+        self._rates = np.array([season.rates[j] for j in live], float)
+        # The tables' changes, the recent level, and the rows behind that.
+        self._state = tuple(np.zeros((n, width)) for n in (self._sizes.sum(), 1, 1))
+        if season.recent is not None:
+            self._state[1][:], self._state[2][:] = season.recent
+
+    def carried_on(self, start: int) -> Season:
+        """The season with all that it has learned, for the rows from position ``start`` on."""
+        changes, level, count = self._state
+        moved = iter(np.split(changes, np.cumsum(self._sizes)))
+        pairs = zip(self.season.tables, self.season.rates, strict=True)
+        tables = tuple(t + next(moved) if rate else t for t, rate in pairs)
+        return replace(self.season, tables=tables, start=start, recent=np.r_[level, count])
+
+    def copy(self) -> "Adapting":
+        """One that goes its own way from here."""
+        twin = object.__new__(Adapting)
+        vars(twin).update(vars(self), _state=tuple(each.copy() for each in self._state))
+        return twin
+
+    def read(self, z: Floats, positions: Ints, is_remainder: bool = False) -> Floats:
+        """The season of each row, given the rows before it. NaN teaches it nothing."""
+        season = for_kernel(self.season.at(positions))
+        self._adapt(z, positions, is_remainder, season)
+        return season
+
+    def echo(self, steps: int) -> Floats:
+        """How a unit of remainder shows in its own row, and through the tables in later ones."""
+        fresh = Adapting(self.season.of([0]))
+        fresh._state[1][:], fresh._state[2][:] = 0.0, np.inf
+        pulse, echo = np.eye(steps, 1), np.eye(steps, 1)
+        fresh._adapt(pulse, np.arange(steps), True, echo)
+        return echo[:, 0]
+
+    def _adapt(self, z: Floats, positions: Ints, is_remainder: bool, season: Floats) -> None:
+        if len(self._sizes):
+            slots = positions[:, None] % self._sizes + np.cumsum(self._sizes) - self._sizes
+            rules = self._sizes, self._rates, is_remainder
+            _adapt(for_kernel(z), slots, *rules, *self._state, season)
+
+
+@kernel
+def _adapt(
+    z: Floats,
+    slots: Ints,
+    sizes: Ints,
+    rates: Floats,
+    is_remainder: bool,
+    changes: Floats,
+    level: Floats,
+    count: Floats,
+    season: Floats,
+) -> None:
+    """Add the tables' changes to ``season``, and learn from each row after it is used."""
+    least = 1.0 / sizes[-1]
+    for t in range(len(z)):
+        for i in range(z.shape[1]):
+            for j in range(len(sizes)):
+                season[t, i] += changes[slots[t, j], i]
+            if not math.isnan(z[t, i]):
+                error = z[t, i] - level[0, i] - (0.0 if is_remainder else season[t, i])
+                count[0, i] += 1.0
+                gain = max(1.0 / count[0, i], least)
+                level[0, i] += gain * error
+                for j in range(len(sizes)):
+                    changes[slots[t, j], i] += rates[j] * (1.0 - gain) * error

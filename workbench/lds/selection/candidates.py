@@ -1,0 +1,167 @@
+"""A model that has been tried, and the rule by which one of them wins."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.lds.anatomy import Additions
+from workbench.lds.em.options import Options
+from workbench.lds.model import LDS
+from workbench.lds.selection import periods, wording
+from workbench.lds.selection.learner import Choice, Learner
+from workbench.lds.selection.rolling import Losses, RollingTest
+from workbench.lds.structural.assembly import first_values
+from workbench.lds.structural.candidates import penalty
+
+# Forecasts count as worse only if they err more by a standard error, and by this share.
+_MARGIN = 0.02
+# The same for the simulations of two plants.
+_SIMULATION_MARGIN = 0.1
+# In parameters, for a period that was picked from all. A cycle that wanders also has a best one.
+_SOUGHT = 6
+# A candidate's EM stops sooner than the winner's. A plant's simulation goes on changing for longer.
+_ITERATIONS, _PLANT_ITERATIONS, _TOL = 30, 200, 2e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """``options`` would learn it from all rows. ``model`` has learned from the training rows."""
+
+    options: Options
+    learner: Learner
+    core: LDS
+    model: LDS
+    log_likelihood: float
+    losses: Losses | None
+    seconds: float
+
+    @property
+    def additions(self) -> Additions:
+        return self.options.additions or Additions()
+
+    @property
+    def modes(self) -> Any:
+        return np.linalg.eigvals(self.model.A[: self.core.n_x, : self.core.n_x])
+
+    @property
+    def is_unstable_plant(self) -> bool:
+        return self.additions.slow_modes == "unstable"
+
+    def parameters(self, rows: int) -> float:
+        """Those that the score charges for.
+
+        A free model pays for its start, and extra for a mode that lasts for a third of the series.
+        Such a mode can trace any one bend in a trend, and then forecasts that the bend goes on.
+        """
+        own = self.learner.reduction.parameters
+        if self.learner.found:
+            return own + self.learner.found.parameters
+        lasts = np.abs(np.linalg.eigvals(self.core.A)).max() > 1 - 3 / rows
+        return own + self.core._charged + self.core.n_x + 4 * lasts
+
+
+class Trials:
+    """The candidates tried so far on one test. ``expected`` periods were not sought."""
+
+    def __init__(self, test: RollingTest, expected: Sequence[float]) -> None:
+        self.test, self._expected = test, expected
+        self.tried: list[Candidate] = []
+        self._starts: dict[tuple[Candidate, int], float] = {}
+
+    def attempt(self, options: Options, em: bool = True) -> Candidate:
+        """Learn from the training rows, briefly, and test."""
+        began, series = time.perf_counter(), self.test.training
+        iterations = _PLANT_ITERATIONS if series.inputs else _ITERATIONS
+        if options.structure == "structural":
+            iterations = 1_000
+        options = options if em else replace(options, max_iter=0)
+        brief = replace(options, max_iter=iterations * em, tol=_TOL)
+        learner = Learner(series, Choice(brief), began)
+        core = learner.core()
+        if options.structure == "free":
+            options = replace(options, n_x=core.n_x)
+        if options.additions and options.additions.slow_modes == "unstable":
+            options = options.adding(slow_modes="stable")
+        candidate = self._tested(options, learner, core, began)
+        if candidate.additions.slow_modes == "free" or core._radius <= 1:
+            return candidate
+        twin = self._tested(
+            options.adding(slow_modes="unstable"), learner, core, time.perf_counter()
+        )
+        return self.best([candidate, twin])
+
+    def _tested(self, options: Options, learner: Learner, core: LDS, began: float) -> Candidate:
+        model = learner.reduction.restore(core, options.additions or Additions())[0]
+        outcome = *self.test.run(model), time.perf_counter() - began
+        self.tried.append(Candidate(options, learner, core, model, *outcome))
+        return self.tried[-1]
+
+    def score(self, candidate: Candidate) -> float:
+        """BIC, as a log-likelihood less a penalty, of all values given the first few.
+
+        Those would only measure a model's start: a free one can match as many as it has states.
+        """
+        series = self.test.series
+        states = max((each.core.n_x for each in self.tried if not each.learner.found), default=1)
+        count = math.ceil(states / series.n_y / len(series.arrays))
+        if (candidate, count) not in self._starts:
+            heads = first_values(series, count)
+            self._starts[candidate, count] = candidate.model.log_likelihood(heads)
+        value = candidate.log_likelihood - self._starts[candidate, count]
+        parameters = candidate.parameters(max(map(len, series.arrays)))
+        for period in set(wording.periods_of(candidate.model)) - set(self._expected):
+            parameters += 1 if period in periods.USUAL else _SOUGHT
+        charge = penalty(parameters, series.rows, series.n_y)
+        return value - charge if math.isfinite(value) else -math.inf
+
+    def error(self, losses: Losses | None) -> float:
+        """That of the forecasts, over that of the best baseline."""
+        return max(
+            (losses.over(each) for each in self.test.baselines.values() if losses), default=math.nan
+        )
+
+    def best(self, among: list[Candidate]) -> Candidate:
+        """The test rules out those that forecast clearly worse. The best score of the rest wins."""
+        left = self._plausible(among)
+        if self.test.horizons:
+            leader = min(left, key=lambda each: self.error(each.losses))
+            left = [each for each in left if each is leader or not _is_worse(each, leader)]
+        if len(left) > 1 and all(each.additions.slow_modes == "stable" for each in left):
+            errors = [self.test.simulation_error(each.model) for each in left]
+            least = min(errors) * (1 + _SIMULATION_MARGIN)
+            left = [each for each, error in zip(left, errors, strict=True) if error <= least]
+        return left[0] if len(left) == 1 else max(left, key=self.score)
+
+    def _plausible(self, among: list[Candidate]) -> list[Candidate]:
+        """A plant is unstable only if the data insist, and then no long forecast can test it."""
+        unstable = [each for each in among if each.is_unstable_plant]
+        stable = [each for each in among if each not in unstable]
+        if not (stable and unstable):
+            return among
+        least = max(map(self.score, stable)) + math.log(self.test.series.rows)
+        insisting = [each for each in unstable if self.score(each) > least]
+        return [max(insisting, key=self.score)] if insisting else stable
+
+    def table(self, winner: Candidate) -> pd.DataFrame:
+        """See `Fit.candidates`."""
+        rows = []
+        for each in self.tried:
+            name = wording.name(each.model) + ", without EM" * (each.learner.options.max_iter == 0)
+            results = self.error(each.losses), self.score(each), each.seconds
+            rows.append((name, each.model.n_x, *results, each is winner))
+        rows += [
+            (wording.baseline(period), 0, self.error(losses), math.nan, 0.0, False)
+            for period, losses in self.test.baselines.items()
+        ]
+        return wording.table(rows)
+
+
+def _is_worse(candidate: Candidate, leader: Candidate) -> bool:
+    assert candidate.losses is not None and leader.losses is not None
+    excess = math.log(candidate.losses.over(leader.losses) + 1e-300)
+    return not excess <= max(candidate.losses.doubt(leader.losses), _MARGIN)

@@ -1,0 +1,174 @@
+"""Which candidates are tried. Each step changes one thing about the best so far."""
+
+from dataclasses import replace
+
+from workbench._common.limits import LDS_DIMENSION
+from workbench._common.threads import one_blas_thread
+from workbench.lds.anatomy import Additions
+from workbench.lds.em.options import Options
+from workbench.lds.observations import SeriesSet
+from workbench.lds.selection import derived, periods, plants, waves, wording
+from workbench.lds.selection.candidates import Candidate, Trials
+from workbench.lds.selection.learner import Choice
+from workbench.lds.selection.reduction import recent
+from workbench.lds.selection.rolling import RollingTest
+from workbench.lds.start.preparation import searched_order
+from workbench.lds.units import standardise
+
+ADAPTATIONS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
+# Beside a season, a free core needs few states.
+_FEW_STATES = 1, 2, 4, 8, 16
+# A season is also tried in the state if columns × rows × period² is at most this.
+_STATE_WORK = 600_000
+# So few rows cannot show that a level stays put.
+_SHORT = 500
+# A structural model is fitted a column at a time. With more than these, it gets only one try.
+_FEW_COLUMNS = 4
+
+
+def choose(series: SeriesSet, options: Options) -> Choice:
+    """Settle all that ``options`` leave open."""
+    longest = max(map(len, series.arrays))
+    if options.periods and options.periods[-1] >= longest and not options.earlier:
+        raise ValueError(
+            f"period is {options.periods[-1]:,} rows, but the series has only {longest:,}, so no "
+            "season repeats. Give the rows in one season, such as 12 for months, or period=None."
+        )
+    if options.additions is not None:
+        return Choice(options)
+    with one_blas_thread:
+        latest = recent(series, options.periods or tuple(periods.of_calendar(series)))
+        standardise(series, options.learn)  # It refuses data that no model can fit.
+        kept = derived.independent(latest)
+        search = _Search(series.of(kept), latest.of(kept), options)
+        winner = search.run()
+        table = search.trials.table(winner)
+    final = winner.options.adding(derive=len(kept) < series.n_y, widen=True)
+    if search.seasons and final.structure == "free" and not final.periods and final.max_iter:
+        final = replace(final, n_x="auto")
+    verdict = wording.verdict(table, search.trials.test, options, winner.model)
+    is_final = latest is series and not search.trials.test.horizons
+    return Choice(final, table, verdict, winner.learner.found if is_final else None)
+
+
+class _Search:
+    def __init__(self, series: SeriesSet, latest: SeriesSet, options: Options) -> None:
+        self._series, self._asked = series, options
+        self._plain = replace(options, period=None, additions=Additions(), tries_diagonal=False)
+        automatic = options.period == "auto"
+        self.seasons = periods.find(latest) if automatic else list(options.periods)
+        self._calendar = periods.of_calendar(latest) if automatic else []
+        self._expected = self._calendar if automatic else self.seasons
+        self.trials = Trials(RollingTest(latest, self.seasons), self._expected)
+        self._rows = max(map(len, latest.arrays))
+
+    def run(self) -> Candidate:
+        in_state = self._seasons_for_the_state()
+        # Where nothing can be tested, a season in the state is the better judged.
+        by_clock = self.seasons if self._is_tested or not in_state else []
+        free = self._free(by_clock) if self._asked.structure == "auto" else None
+        finalists = [free] if free else []
+        if free is None or self._may_wander(free):
+            finalists += self._structural(free, by_clock, in_state)
+        return self.trials.best(finalists)
+
+    @property
+    def _is_tested(self) -> bool:
+        return bool(self.trials.test.horizons)
+
+    def _free(self, seasons: list[float]) -> Candidate:
+        series, trials = self._series, self.trials
+        plain = replace(self._plain, structure="free")
+        has_choice = self._asked.tries_diagonal and series.n_y > 1
+        if has_choice and series.rows < 5 * series.n_y:
+            plain = replace(plain, diagonal=frozenset("R"))
+        if series.inputs:
+            plain = plain.adding(slow_modes="stable")
+        best = self._sized(plain, bool(seasons))
+        if series.inputs and max(delays := plants.dead_times(trials.test.series)) > 1:
+            best = trials.best([best, self._sized(plain.adding(delay=delays), bool(seasons))])
+        if seasons:
+            fixed = replace(best.options, period=tuple(seasons)).adding(adaptation=0.0)
+            seasonal = self._sized(fixed, True)
+            # A period that was sought has seen the held-out rows, so the test alone is not enough.
+            if set(seasons) & set(self._expected) or trials.score(seasonal) > trials.score(best):
+                best = trials.best([best, self._seasonal(seasonal)])
+        if has_choice:
+            other = replace(best.options, diagonal=best.options.diagonal ^ {"R"})
+            best = trials.best([best, trials.attempt(other)])
+        if series.inputs and self._is_tested:
+            # EM aims at the next row. Its start aims further ahead, and may simulate better.
+            best = trials.best([best, trials.attempt(best.options, em=False)])
+        return best
+
+    def _sized(self, options: Options, is_seasonal: bool) -> Candidate:
+        """A free model, with its N_x. Unless there is a season to mimic, all rows choose that."""
+        series, delays = self._series, (options.additions or Additions()).delay
+        if is_seasonal:
+            most = max(min(7 + series.n_y, series.rows // 15), 1)
+            return self.trials.attempt(
+                replace(options, n_x=tuple(n for n in _FEW_STATES if n <= most))
+            )
+        series = plants.delayed(series, delays) if delays else series
+        return self.trials.attempt(replace(options, n_x=searched_order(series, options)))
+
+    def _seasonal(self, first: Candidate) -> Candidate:
+        """Find how fast the season adapts, and then do without its least clear periods."""
+        best = self._adapted(first)
+        for count in reversed(range(1, len(self.seasons))):
+            fewer = self.trials.attempt(replace(best.options, period=tuple(self.seasons[:count])))
+            if self.trials.best([best, fewer]) is best:
+                break
+            best = fewer
+        return best
+
+    def _adapted(self, first: Candidate) -> Candidate:
+        """Go up `ADAPTATIONS`, or else down, for as long as the forecasts gain."""
+        best, start = first, ADAPTATIONS.index(first.additions.adaptation)
+        if not (self._is_tested and waves.adapting(best.options.periods)):
+            return best
+        for way in ADAPTATIONS[start + 1 :], ADAPTATIONS[:start][::-1]:
+            for rate in way if best is first else ():
+                other = self.trials.attempt(best.options.adding(adaptation=rate))
+                if not self.trials.error(other.losses) < self.trials.error(best.losses):
+                    break
+                best = other
+        return self.trials.best([first, best])
+
+    def _may_wander(self, free: Candidate) -> bool:
+        """A structural model is a level that wanders. It has no chance if the free one forgets."""
+        is_stationary = self._rows >= _SHORT and not plants.is_slow(free.modes, self._rows).any()
+        return self._series.n_y <= LDS_DIMENSION and bool(free.options.periods or not is_stationary)
+
+    def _seasons_for_the_state(self) -> list[int]:
+        """A short whole period that holds all others. The calendar's need not show in few rows."""
+        m, longest = self._series.n_y, max(self.seasons, default=0)
+        wanted = [longest] if longest and not any(longest % p for p in self.seasons) else []
+        return [
+            int(p)
+            for p in dict.fromkeys(wanted + self._calendar * (not self._is_tested))
+            if p % 1 == 0 and m * (p + 2) <= LDS_DIMENSION and m * self._rows * p**2 <= _STATE_WORK
+        ]
+
+    def _structural(
+        self, free: Candidate | None, by_clock: list[float], in_state: list[int]
+    ) -> list[Candidate]:
+        plain, trials = replace(self._plain, structure="structural"), self.trials
+        is_quick = self._series.n_y <= _FEW_COLUMNS
+        # Each of these tries every column without the season too.
+        found = [trials.attempt(replace(plain, period=(p,))) for p in in_state]
+        if free and free.options.periods:
+            like = replace(plain, period=free.options.period)
+            best = trials.attempt(like.adding(adaptation=free.additions.adaptation))
+            best = self._adapted(best) if is_quick else best
+        else:
+            found = found or [trials.attempt(plain)]
+            if not by_clock or (free and not (is_quick and by_clock[0] in self._expected)):
+                return found
+            fixed = replace(plain, period=tuple(by_clock)).adding(adaptation=0.0)
+            best = self._seasonal(trials.attempt(fixed))
+        # Three rows in a cycle show what lasts from one cycle to the next, and hide the rest.
+        stride = int(best.options.periods[0] / 3) + 1
+        if self._is_tested and is_quick and 4 < stride < self._rows / 30:
+            found.append(trials.attempt(best.options.adding(stride=stride)))
+        return [*found, best]

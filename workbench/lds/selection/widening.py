@@ -1,0 +1,48 @@
+"""Give a model the variances of the series' end, where its forecasts start."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from workbench._common.arrays import Floats
+from workbench.lds.inference.estimates import innovations
+from workbench.lds.model import LDS
+from workbench.lds.observations import SeriesSet
+
+# By how much the logarithm of the errors' variance may grow from the first row to the last.
+_RATES = np.linspace(0, 10, 41)
+# Standardised errors smaller than this come from data that are free of noise.
+_TINY = 1e-10
+
+
+def growth(model: LDS, series: SeriesSet) -> Floats:
+    """For each column, the errors' variance at the end over its mean. It is 1 unless they grow.
+
+    The variance is taken to grow exponentially, if BIC prefers that to a constant one. The fit
+    has then learned mostly from the last rows, which are few, and the factor allows for that too.
+    """
+    errors = [innovations(problem, True)[1:] for problem in model._problems(series)]
+    places = np.concatenate([np.linspace(-1, 0, len(e)) for e in errors])
+    seen = ~np.isnan(squares := np.concatenate(errors) ** 2)
+    squares, counts = np.where(seen, squares + _TINY, 0.0), np.maximum(seen.sum(axis=0), 1)
+    at_end = np.exp(-np.outer(_RATES, places)) @ squares / (squares.sum(axis=0) + 1e-300) + 1e-300
+    gains = -0.5 * (counts * np.log(at_end) + np.outer(_RATES, places @ seen))
+    grows = gains.max(axis=0) > 0.5 * np.log(counts) + math.log(series.n_y)
+    grows &= (counts >= 6) & (squares.sum(axis=0) > 1e-3 * counts)
+    best = gains.argmax(axis=0)
+    rows = counts * np.minimum(2 / (_RATES[best] + 1e-9), 1)
+    spent = np.minimum(model._charged / series.n_y / rows, 0.5)
+    factors = np.maximum(at_end[best, range(series.n_y)], 1) * (1 + spent) / (1 - spent)
+    return np.where(grows, factors, 1.0)
+
+
+def widened(model: LDS, factors: Floats) -> LDS:
+    """Each column's variances times its factor. A state takes those of the columns that show it."""
+    if (factors == 1).all():
+        return model
+    view = model.C / np.sqrt(np.diag(model.C @ model.Q @ model.C.T + model.R))[:, None]
+    shown = view**2 + (view @ model.A) ** 2 + 1e-300
+    x, y = np.sqrt(factors @ shown / shown.sum(axis=0)), np.sqrt(factors)
+    states = {name: getattr(model, name) * np.outer(x, x) for name in ("Q", "cov0")}
+    return replace(model, **states, R=model.R * np.outer(y, y))
