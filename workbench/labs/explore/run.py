@@ -47,6 +47,7 @@ class ExploreRun(Run):
             for key, control in feed.items()
             if key in settings and key not in VARIED and control.applies(shown)
         }
+        self._carried = [inputs.draft.text] if inputs.draft else []
         used = {*self._feed, *plan.fixed, *(f"{key}_values" for key in plan.grid)}
         optional = {
             *VARIED,
@@ -190,6 +191,7 @@ class ExploreRun(Run):
         shared += [
             (key, text) for key, each in self._feed.items() for text in each.to_link(settings[key])
         ]
+        shared += [("matrices", text) for text in self._carried]
         ups = [{y.column: value} for y in rest for value in y.values] or [{}]
         cells = [[{**plan.fixed, **up, x.column: value} for value in x.values] for up in ups]
 

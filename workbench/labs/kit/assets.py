@@ -7,7 +7,7 @@ from importlib.resources import files
 # Each page's scripts. They are joined in this order, and share one scope.
 HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
 LAB_SCRIPTS = (
-    *("dom.js", "links.js", "connection.js", "controls.js", "files.js"),
+    *("dom.js", "links.js", "connection.js", "controls.js", "grid.js", "files.js"),
     *("fitting.js", "legend.js", "scales.js", "sketch.js", "plot.js", "share.js", "lab.js"),
 )
 

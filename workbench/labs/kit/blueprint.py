@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.labs.kit.controls import Choice, Choices, Control, Settings
+from workbench.labs.kit.grid import MATRICES
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.plots.theme import Figure
 
@@ -141,6 +142,11 @@ class Blueprint:
     # Whether a run has a model for Download to offer.
     has_model: bool = True
 
+    def __post_init__(self) -> None:
+        """A lab that opens a saved model also takes one from a link."""
+        if self.models and MATRICES.key not in self.by_key:
+            object.__setattr__(self, "controls", (*self.controls, MATRICES))
+
     def extended(self, extra: Any) -> "Blueprint":
         """This blueprint, with the user's own methods among the options of its controls."""
         if not self.extra:
@@ -174,4 +180,5 @@ class Blueprint:
         controls = self.by_key
         for key in changes.keys() - controls.keys():
             raise ValueError(f"This lab has no setting {key!r}. It has {', '.join(controls)}.")
-        return {key: controls[key].parse(value) for key, value in changes.items()}
+        parsed = {key: controls[key].parse(value) for key, value in changes.items()}
+        return {"source": "model"} | parsed if parsed.get("matrices") else parsed

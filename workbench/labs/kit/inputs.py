@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench._common.limits import LAB_BYTES, MEGABYTE, UPLOAD_BYTES
+from workbench.labs.kit.drafts import Draft
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Inputs:
     pickers work even when the read then fails. ``options`` holds what a control offers now:
     a list of columns, or for a `Choice` some of its values, each with its label. A control
     with nothing to offer is hidden.
+
+    ``draft`` is the model that the grid of matrices shows. The session sets it if it is the
+    source, and a run that makes a model in another way may set it too.
     """
 
     data: Any = None
@@ -64,6 +68,7 @@ class Inputs:
     extra: dict[str, Callable[..., Any]] = field(default_factory=dict)
     options: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
     preview: str = ""
+    draft: Draft | None = None
     _reads: dict[Callable[..., Any], tuple[Any, ...]] = field(default_factory=dict)
 
     def read(self, reader: Callable[..., Any], **options: Any) -> Any:
@@ -97,6 +102,8 @@ class Inputs:
 
     def own_model(self) -> tuple[Any, str]:
         """The user's model, and the line of code that gives it the name ``source``."""
+        if self.draft is not None:
+            return self.draft.model(), f"source = {self.draft.code()}"
         if self.model is None:
             raise ValueError("This run draws from a saved model. Choose its .npz file.")
         if self.model_file:

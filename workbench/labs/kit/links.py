@@ -1,6 +1,7 @@
 """Settings to and from a link's query. Only known keys are used, so a token never travels."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,8 @@ def from_query(blueprint: Blueprint, query: str) -> Link:
             try:
                 settings[key] = control.from_link(fields[key])
             except ValueError as error:
-                notices.append(f"In the link, {error} The default is used.")
+                told = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), str(error))
+                notices.append(f"In the link, {told} The default is used.")
             else:
                 if doubt := control.doubt(fields[key][-1]):
                     notices.append(f"In the link, {doubt} It was read as two.")
@@ -55,7 +57,8 @@ def left_out(settings: Settings, inputs: Inputs) -> list[str]:
     """What the run uses and a link cannot carry."""
     source = settings.get("source")
     things = [inputs.data_file or "your data"] * (source == "own")
-    things += [inputs.model_file or "your model"] * bool(inputs.model_file or source == "model")
+    is_given = source == "model" and not settings.get("matrices")
+    things += [inputs.model_file or "your model"] * bool(inputs.model_file or is_given)
     return things + [f"your method “{name}”" for name in inputs.extra]
 
 

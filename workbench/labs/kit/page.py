@@ -12,7 +12,7 @@ import anywidget
 import traitlets
 
 from workbench._common.limits import UPLOAD_BYTES
-from workbench.labs.kit import exports, links
+from workbench.labs.kit import exports, grid, links
 from workbench.labs.kit.assets import LAB_SCRIPTS, plotly_gzipped, static
 from workbench.labs.kit.frames import Frames
 from workbench.labs.kit.inputs import Receiver
@@ -26,7 +26,7 @@ _places = count()
 
 class _Widget(anywidget.AnyWidget):
     _esm = static(*LAB_SCRIPTS)
-    _css = static("base.css", "lab.css", "panels.css")
+    _css = static("base.css", "lab.css", "grid.css", "panels.css")
     blueprint = traitlets.Dict().tag(sync=True)
 
 
@@ -209,6 +209,7 @@ class Page:
                 for key, each in inputs.options.items()
             },
             "preview": inputs.preview,
+            "grid": inputs.draft and grid.view(inputs.draft),
             "file": inputs.data_file,
             "modelFile": inputs.model_file,
             "pinned": session.pin is not None,

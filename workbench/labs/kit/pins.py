@@ -24,7 +24,9 @@ class Pin:
     def label(self, blueprint: Blueprint, settings: Settings) -> str:
         """The pinned settings that differ from the present ones."""
         differences = [
-            f"{control.symbol or control.name} = "
+            "other matrices"
+            if key == "matrices"
+            else f"{control.symbol or control.name} = "
             + (" ".join(control.to_link(self._settings[key])) or "not set")
             for key, control in blueprint.by_key.items()
             if not control.view and self._settings[key] != settings[key]

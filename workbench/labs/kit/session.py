@@ -8,6 +8,7 @@ from workbench import data
 from workbench._common.cancelling import checkpoint
 from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
 from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.drafts import Draft
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.pins import Pin
 from workbench.labs.kit.wording import for_page
@@ -40,6 +41,8 @@ class Session:
             self.on_restart()  # First, so that the old run's work takes no time from the new one.
         checkpoint()
         self.inputs.options, self.inputs.preview = {}, ""
+        text = self.settings.get("matrices") if self.settings.get("source") == "model" else ""
+        self.inputs.draft = Draft.parse(text) if text else None
         self.last_run = self.blueprint.run(self.settings, self.inputs)
         self.current = True
         if self._tentative:
@@ -48,6 +51,8 @@ class Session:
     def change(self, changes: Settings) -> None:
         """Keep the settings even if they are refused: on a page, the next change may mend them."""
         self.settings = {**self.settings, **changes}
+        if changes.get("matrices"):  # A lab holds one model of the user's: the latest.
+            self.inputs.model, self.inputs.model_file = None, ""
         if self.current and all(self.blueprint.by_key[key].view for key in changes):
             self.run.settings = self.settings
         else:
@@ -56,13 +61,13 @@ class Session:
 
     def change_or_keep(self, changes: Settings) -> None:
         """Like `change`, but a refusal leaves everything as it was."""
-        inputs = self.inputs
-        before = self.settings, self.preset, self.current, inputs.options, inputs.preview
+        before, inputs = (self.settings, self.preset, self.current), dict(vars(self.inputs))
         self._tentative = True
         try:
             self.change(changes)
         except BaseException:
-            self.settings, self.preset, self.current, inputs.options, inputs.preview = before
+            self.settings, self.preset, self.current = before
+            vars(self.inputs).update(inputs)
             raise
         finally:
             self._tentative = False
@@ -92,11 +97,12 @@ class Session:
                 "Open an LDS in the Series lab, an OnlineLDS in the Tracking lab, and a model of "
                 "symbols in the Sequences lab."
             )
+        brought = self.blueprint.adopt(model)
         self.inputs.model, self.inputs.model_file = model, upload.name
         source = self.settings["source"]
         own = source == "own" and self.inputs.data is not None
         stays = own or (self.current and self.run.suits(model))
-        self.change({"source": source if stays else "model", **self.blueprint.adopt(model)})
+        self.change({"source": source if stays else "model", "matrices": "", **brought})
 
     def _without_file_choices(self) -> dict[str, Any]:
         """Defaults for what was chosen for earlier data. A link's choices await the first file."""

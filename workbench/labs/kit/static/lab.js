@@ -9,7 +9,7 @@ function buildSideBar(blueprint, controls, send) {
   const uploader = blueprint.uploadLimit && buildUploader(blueprint.uploadLimit, send);
   const groups = new Map();
   for (const { key, kind, place } of blueprint.controls) {
-    if (kind === "Tabs" || blueprint.panels.some((panel) => panel.key === place)) continue;
+    if (["Tabs", "Matrices"].includes(kind) || blueprint.panels.some((panel) => panel.key === place)) continue;
     if (!groups.has(place)) {
       const open = !blueprint.folded.includes(place);
       groups.set(place, el("details.wb-group", { open }, el("summary", {}, place)));
@@ -114,8 +114,8 @@ function render({ model, el: host }) {
     if (message.type === "pause") paused = sent;
   };
 
-  const controls = Object.fromEntries(blueprint.controls.map((control) =>
-    [control.key, buildControl(control, blueprint.hidden.includes(control.key), send)]));
+  const controls = Object.fromEntries(blueprint.controls.map((control) => [control.key, control.kind === "Matrices"
+    ? buildGrid(control, blueprint, send) : buildControl(control, blueprint.hidden.includes(control.key), send)]));
   const panels = Object.fromEntries(blueprint.panels.map((panel) => {
     const own = blueprint.controls.filter(({ kind, place }) => place === panel.key && kind !== "Tabs");
     return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send, blueprint)];

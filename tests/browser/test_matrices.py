@@ -1,0 +1,40 @@
+"""The grid of matrices, used by the keyboard."""
+
+import json
+from urllib.parse import urlencode
+
+from tests.lab_page import LabPage, visit
+
+SYSTEM = {
+    "kind": "lds",
+    "A": [[0.9, 0], [0, 0.5]],
+    "C": [[1, 1]],
+    "Q": [[1, 0], [0, 1]],
+    "R": [[1]],
+}
+
+
+def test_a_links_model_is_edited_marked_mended_and_handed_on(page, voila):
+    query = urlencode({"lab": "tracking", "T": 200, "matrices": json.dumps(SYSTEM)})
+    lab = visit(page, f"{voila}app.ipynb?{query}")
+    page.locator(".wb-matrices summary").press("Enter")
+    page.get_by_label("Q, row 1, column 1").focus()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("2")
+    page.keyboard.press("Enter")
+    lab.settle()
+    marked = page.locator('.wb-block [aria-invalid="true"]')
+    assert [box.input_value() for box in marked.all()] == ["2", "2"]
+    assert "is a covariance" in lab.text("conditions")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.type("1/4")
+    page.keyboard.press("Enter")
+    lab.settle()
+    assert not marked.count() and lab.text("alert") == ""
+    with page.context.expect_page() as opened:
+        page.locator(".wb-onward").get_by_role("link", name="EM race").click()
+    race = LabPage(opened.value)
+    race.settle()
+    race.press("Show code")
+    assert "Q=[[1.0, 0.25], [0.25, 1.0]]" in race.text("code")
+    assert not lab.errors + race.errors
