@@ -1,6 +1,7 @@
 """Observable operator models: learn, score and sample processes over symbols."""
 
 from workbench._common.moved import keep_old_names
+from workbench.oom.core.process import divergence
 from workbench.oom.counts.dense import CountingMatrices, count
 from workbench.oom.ec.search import Objective, gradient_descent, orthogonal_search, toy_objective
 from workbench.oom.fitting import fit, iterate
@@ -35,6 +36,7 @@ __all__ = [
     "TransitionHMM",
     "condition",
     "count",
+    "divergence",
     "even_process",
     "fit",
     "golden_mean",

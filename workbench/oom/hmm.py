@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
-from workbench.oom.core import forward_backward
+from workbench.oom.core import alignment, forward_backward, hidden_paths
 from workbench.oom.core.process import Process, Trace
 from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.model import OOM
@@ -35,6 +35,66 @@ class _Hidden(Process):
             Its state is the distribution of the hidden state.
         """
         return self._oom
+
+    def sample(self, n: int, *, seed: int = 0, states: bool = False) -> Any:
+        """Draw symbols from the model, and if asked the hidden states behind them.
+
+        Parameters
+        ----------
+        n : int
+            How many to draw.
+        seed : int
+            The same seed gives the same symbols, with or without their states.
+        states : bool
+
+        Returns
+        -------
+        list, or (list, (n,) array of int)
+            ``n`` symbols, and the state that emits each, which is what `decode` estimates.
+            From a model of finite strings, ``n`` lists of symbols, and a list of ``n`` arrays.
+
+        Examples
+        --------
+        >>> HMM([[0, 1], [1, 0]], np.eye(2), [1, 0], alphabet="ab").sample(3, states=True)
+        (['a', 'b', 'a'], array([0, 1, 0]))
+        """
+        data = super().sample(n, seed=seed)
+        if not states:
+            return data
+        if not data:
+            return data, [] if self.ends else np.empty(0, np.int64)
+        coded = encode_sequences(data if self.ends else [data], True, self.alphabet, self.ends)
+        beliefs, operators = self._run_keeping_all(coded.codes, "states").states, self._operators()
+        if self.ends:  # After an end, the next string starts afresh.
+            operators[-1] = np.outer(self.start, operators[-1].sum(axis=0))
+        path = hidden_paths.draw(operators, beliefs, coded.codes, np.random.default_rng([seed, 1]))
+        parts = [path[a : b - self.ends] for a, b in pairwise(coded.bounds.tolist())]
+        return data, parts if self.ends else parts[0]
+
+    def aligned(self, true: "HMM | TransitionHMM") -> Self:
+        """The same HMM with its states in the order of ``true``'s, so that they can be compared.
+
+        Parameters
+        ----------
+        true : HMM or TransitionHMM
+            With as many states, and the same symbols.
+
+        Returns
+        -------
+        HMM or TransitionHMM
+            Its symbols are in the order of ``true``'s too.
+        """
+        if not isinstance(true, _Hidden):
+            raise ValueError(
+                f"An HMM is aligned with an HMM, not with this {type(true).__name__}. For an OOM's "
+                "basis, take .to_oom() first."
+            )
+        places = self._oom._places_among_equals(true)
+        order = alignment.permutation(*self._oom._states_beside(true))
+        return self._reordered(order, places, alphabet=true.alphabet, ends=self.ends)
+
+    def _reordered(self, states: Ints, symbols: Ints, **options: Any) -> Self:
+        raise NotImplementedError
 
     def decode(self, sequence: Any) -> Any:
         """The likeliest path of hidden states, by the Viterbi algorithm.
@@ -161,6 +221,10 @@ class HMM(_Hidden):
     def _moves_and_emissions(self) -> tuple[Floats, Floats]:
         return self.transition[None], self.emission.T
 
+    def _reordered(self, states: Ints, symbols: Ints, **options: Any) -> Self:
+        matrices = self.transition[np.ix_(states, states)], self.emission[np.ix_(states, symbols)]
+        return type(self)(*matrices, self.start[states], **options)
+
     def _free_parameters(self) -> int:
         return self.transition.size + self.emission.size - self.m - 1
 
@@ -204,6 +268,10 @@ class TransitionHMM(_Hidden):
 
     def _moves_and_emissions(self) -> tuple[Floats, None]:
         return self.transition, None
+
+    def _reordered(self, states: Ints, symbols: Ints, **options: Any) -> Self:
+        moves = self.transition[np.ix_(symbols, states, states)]
+        return type(self)(moves, self.start[states], **options)
 
     def _free_parameters(self) -> int:
         return self.transition.size - 1

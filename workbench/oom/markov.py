@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench._common import limits
 from workbench._common.arrays import Floats, Ints
 from workbench._common.jit import kernel
 from workbench.oom.core.process import Process, Trace, log_of
 from workbench.oom.core.validation import check_distributions, finite
+from workbench.oom.model import OOM
 from workbench.oom.symbols import as_alphabet
 
 
@@ -62,6 +64,37 @@ class MarkovChain(Process):
     def order(self) -> int:
         """How many symbols a context can hold."""
         return self.contexts.shape[1]
+
+    def to_oom(self) -> OOM:
+        """The equivalent OOM.
+
+        Returns
+        -------
+        OOM
+            It has a dimension for each context that a sequence can reach, in the order of
+            ``contexts``. Its ``minimal()`` may have fewer.
+        """
+        kept, symbols = self._reachable(), len(self.alphabet)
+        m, size = len(kept), self.probabilities.shape[1]
+        if m > limits.OOM_DIMENSION or 8 * size * m * m > limits.RESULT_BYTES:
+            raise ValueError(
+                f"This chain has {m:,} contexts, too many for an OOM of {size:,} symbols: "
+                f"its dimension is at most {limits.OOM_DIMENSION:,}. Use a lower order."
+            )
+        first, operators = self._following[0, -1], np.zeros((size, m, m))
+        before, code = np.nonzero(self.probabilities[kept])
+        after = np.where(code < symbols, self._following[kept[before], code], first)
+        operators[code, kept.searchsorted(after), before] = self.probabilities[kept[before], code]
+        return OOM(operators, kept == first, alphabet=self.alphabet, ends=self.ends)
+
+    def _reachable(self) -> Ints:
+        """The contexts that a sequence can be in."""
+        possible = self.probabilities[:, : len(self.alphabet)] > 0
+        reached = newest = self._following[0, -1:]
+        while len(newest):
+            newest = np.setdiff1d(self._following[newest, :-1][possible[newest]], reached)
+            reached = np.union1d(reached, newest)
+        return reached
 
     def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(state)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import whole_number
-from workbench.oom.core import algebra, negative_words
+from workbench.oom.core import algebra, alignment, negative_words
 from workbench.oom.core.filtering import NEGATIVE_MASS, REPLAY, Filter, Filtered
 from workbench.oom.core.process import Process, whole
 from workbench.oom.core.validation import check_unit_sums, finite
@@ -174,6 +174,60 @@ class OOM(Process):
         if np.linalg.matrix_rank(M) < self.m:
             raise ValueError("M is singular. A change of basis must be invertible.")
         return self._with(M @ self.operators @ np.linalg.inv(M), M @ self.w0)
+
+    def aligned(self, true: Any) -> "OOM":
+        """The same process in the basis of ``true``, so that their matrices can be compared.
+
+        Both models read one sample of ``true``, and its states are regressed on this model's.
+
+        Parameters
+        ----------
+        true : OOM, HMM or TransitionHMM
+            Of the same dimension and the same symbols. An HMM stands for its ``to_oom()``.
+
+        Returns
+        -------
+        OOM
+            With its symbols in the order of ``true``'s.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> true = oom.golden_mean()
+        >>> other = true.to_oom().change_basis([[2, -1], [-1, 2]])
+        >>> abs(other.aligned(true).operators[1].round(6))
+        array([[0.5, 1. ],
+               [0. , 0. ]])
+        """
+        places = self._places_among_equals(true)
+        M = alignment.regression(*self._states_beside(true))
+        if not np.linalg.cond(M) < 1e8:
+            raise ValueError(
+                "No change of basis links these models: one has a dimension that its states never "
+                "use. Take the minimal() of each."
+            )
+        model = self.change_basis(M)
+        options: dict[str, Any] = {"floor": self.floor, "ends": self.ends}
+        return OOM(model.operators[places], model.w0, alphabet=true.alphabet, **options)
+
+    def _places_among_equals(self, true: Any) -> Ints:
+        """`_places`, if the two models have one dimension and one set of symbols."""
+        places = self._places(true)
+        sizes = [(getattr(each, "m", None), len(each.alphabet)) for each in (self, true)]
+        if sizes[1][0] is None:
+            raise ValueError(f"Align with an OOM or an HMM, not a {type(true).__name__}.")
+        if sizes[0] != sizes[1]:
+            raise ValueError(
+                f"Aligning needs two models of one size, but (m, ℓ) is {sizes[0]} here and "
+                f"{sizes[1]} in the true one. plots.states can lay any two over each other."
+            )
+        return places
+
+    def _states_beside(self, true: Any) -> tuple[Floats, Floats]:
+        """This model's states and those of ``true``, along one sample of it."""
+        codes = true._draw(alignment.SYMBOLS, 0)
+        own = self._run_keeping_all(self._places(true)[codes], "states")
+        return own.states, true._run_keeping_all(codes, "states").states
 
     def minimal(self, *, tol: float = 1e-9) -> "OOM":
         """An equivalent OOM of the least dimension (Proposition 1, condition 4).

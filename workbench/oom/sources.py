@@ -20,15 +20,22 @@ from workbench.oom.model import OOM
 from workbench.oom.symbols import Alphabet, as_alphabet
 
 
-def probability_clock() -> OOM:
+def probability_clock(angle: float = 1.0) -> OOM:
     """The probability clock (Zhao & Jaeger, §5.1): a 3-dimensional OOM that no HMM equals.
+
+    Parameters
+    ----------
+    angle : float
+        The turn in radians. The report's is 1. At 1.4 it is still a process, but at 1.45 some
+        words have a negative probability: see `OOM.negative_word`.
 
     Returns
     -------
     OOM
-        Its symbols are 1 and 2. Each 1 turns the state by a radian, and a 2 resets it to w₀.
+        Its symbols are 1 and 2. Each 1 turns the state by the angle, and a 2 resets it to w₀.
     """
-    c, s = np.cos(1.0), np.sin(1.0)
+    angle = number("angle", angle, -7, 7, "1.0")
+    c, s = np.cos(angle), np.sin(angle)
     w0 = np.array([0.75, 0.0, 0.25])
     turn = np.array([[1, 0, 0], [0, c, s], [0, -s, c]])
     reset = np.outer(w0, [1, 2 - c + s, 2 - c - s])

@@ -1,6 +1,6 @@
 """What every model of a symbol process can do: score, predict and sample."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from reprlib import repr as brief
 from typing import Any
@@ -11,10 +11,14 @@ from workbench._common import limits
 from workbench._common.arrays import Floats, Ints
 from workbench._common.checks import affordable_count, whole_number
 from workbench._common.summary import Summarised
+from workbench.oom.core.rates import RUNS, Rate, averaged
 from workbench.oom.core.tracker import SymbolTracker
 from workbench.oom.symbols import END, MISSING, Alphabet, Coded, decode, encode, encode_one
 
 _LONGEST_STRING = 1_000_000
+_RATE_SYMBOLS = 320_000
+# A true chance below this is rounding error, so a model that rules the symbol out is not wrong.
+_NO_CHANCE = 1e-12
 SAMPLED_BYTES = 40
 """About the memory that one symbol takes while it is sampled."""
 
@@ -310,6 +314,55 @@ class Process(Summarised):
                 )
             length = min(2 * length, most)
 
+    def entropy_rate(self, *, n: int = _RATE_SYMBOLS, seed: int = 0) -> Rate:
+        """The surprise of a symbol in the long run, which no model of this process can beat.
+
+        It is the mean entropy of the predictions along 32 samples, each without its first tenth.
+        A process that takes longer than that to forget its start needs a larger ``n``.
+
+        Parameters
+        ----------
+        n : int
+            The symbols in all the samples together. The end of a finite string counts as one.
+        seed : int
+
+        Returns
+        -------
+        Rate
+            Its ``value`` and ``standard_error`` are in nats a symbol. ``float()`` gives the value.
+
+        Examples
+        --------
+        >>> from workbench import oom
+        >>> round(float(oom.even_process().entropy_rate()), 2)  # ⅔ ln 2
+        0.46
+        """
+        return averaged(_cross_entropy(p, p) for _, p in self._sampled_predictions(n, seed))
+
+    def _sampled_predictions(self, n: int, seed: int) -> Iterator[tuple[Ints, Floats]]:
+        """Independent samples, each with the distribution that each of its symbols came from."""
+        length = whole_number("n", n, 10 * RUNS) // RUNS
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        check_table("predictions", length, getattr(self, "m", 0) + len(self.alphabet))
+        for _ in range(RUNS):
+            codes = np.zeros(length, np.int64)
+            p = self._run(codes, whole(codes), length + 1, rng.random(length)).distributions
+            yield codes, p[:-1]
+
+    def _places(self, true: "Process") -> Ints:
+        """This model's code for each of ``true``'s, the end included."""
+        if not isinstance(true, Process):
+            raise ValueError(f"The truth must be a model of symbols, not a {type(true).__name__}.")
+        if self.ends != true.ends:
+            raise ValueError("Only one of the two models is a model of finite strings.")
+        codes = {symbol: code for code, symbol in enumerate(self.alphabet)}
+        if unknown := [symbol for symbol in true.alphabet if symbol not in codes]:
+            raise ValueError(
+                f"The model does not know the true process's symbol {unknown[0]!r}. "
+                "Fit it with the true alphabet, as alphabet=."
+            )
+        return np.array([*map(codes.get, true.alphabet), *[len(codes)] * self.ends], np.int64)
+
     def _probability(self, codes: Ints) -> float:
         return float(np.exp(self._run(codes, whole(codes)).log_chances.sum()))
 
@@ -351,6 +404,48 @@ class Process(Summarised):
     def _alphabet_facts(self) -> dict[str, str]:
         facts = {"alphabet": f"{len(self.alphabet):,} symbols {brief(self.alphabet)}"}
         return facts | ({"models": "finite strings"} if self.ends else {})
+
+
+def divergence(true: Process, model: Process, *, n: int = _RATE_SYMBOLS, seed: int = 0) -> Rate:
+    """The Kullback-Leibler divergence rate: the surprise that ``model`` adds to the entropy rate.
+
+    It is the mean divergence between the two predictions, along samples of ``true``.
+
+    Parameters
+    ----------
+    true, model : OOM, HMM, TransitionHMM or MarkovChain
+    n, seed : int
+        As for ``entropy_rate``.
+
+    Returns
+    -------
+    Rate
+        Its ``value`` and ``standard_error`` are in nats a symbol. ``float()`` gives the value,
+        which is infinite if ``model`` rules out something that can happen.
+
+    Examples
+    --------
+    >>> from workbench import oom
+    >>> fair, bent = (oom.OOM([[[p]], [[1 - p]]], [1]) for p in (0.5, 0.9))
+    >>> round(float(oom.divergence(fair, bent)), 4)
+    0.5108
+    """
+    if not isinstance(model, Process):
+        raise ValueError(
+            f"divergence takes two models of symbols, such as a fit's .model, not a "
+            f"{type(model).__name__}."
+        )
+    places = model._places(true)
+
+    def terms(codes: Ints, p: Floats) -> Floats:
+        q = model._run_keeping_all(places[codes], "predictions").distributions[:-1, places]
+        return _cross_entropy(p, q) - _cross_entropy(p, p)
+
+    return averaged(terms(*run) for run in true._sampled_predictions(n, seed))
+
+
+def _cross_entropy(p: Floats, q: Floats) -> Floats:
+    return -np.einsum("ta,ta->t", p, log_of(np.where(p > _NO_CHANCE, q, 1)))
 
 
 def whole(codes: Ints) -> Ints:
