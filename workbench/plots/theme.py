@@ -87,6 +87,11 @@ def visible(symbol: object) -> str:
     return str(symbol).replace(" ", "␣").replace("\n", "↵").replace("\t", "⇥")
 
 
+def state_names(m: int) -> list[str]:
+    """Those of a model of symbols. They count from 0, as ``decode`` does."""
+    return [f"s{i}".translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")) for i in range(m)]
+
+
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     """``options`` are plotly's, and ``least``: the shortest span that is worth drawing."""
     return {

@@ -173,6 +173,11 @@ class Blueprint:
         return {control.key: control for control in self.controls}
 
     @property
+    def makes_models(self) -> bool:
+        """Such a lab has matrices by default. It takes no data, and any model as its matrices."""
+        return bool(self.defaults.get("matrices"))
+
+    @property
     def defaults(self) -> dict[str, Any]:
         return {control.key: control.default for control in self.controls}
 

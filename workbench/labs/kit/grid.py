@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.labs.kit.controls import Control
 from workbench.labs.kit.drafts import KINDS, MOST, Draft, fields_in
+from workbench.plots.theme import state_names
 
 # The labs that take a model as their source, by its family: each one's title, and its query.
 _SYMBOL_LABS = {
@@ -80,9 +81,9 @@ def summary(draft: Draft) -> str:
 
 def view(draft: Draft) -> dict[str, Any]:
     """What the page draws. A cell is its entry's index, and the conditions that it breaks."""
-    faults, is_series = list(draft.faults()), draft.kind == "lds"
+    faults, is_series, m = list(draft.faults()), draft.kind == "lds", draft.size("s")
     names = {
-        "s": [str(i + 1) for i in range(draft.size("s"))],
+        "s": [str(i + 1) for i in range(m)] if is_series else state_names(m),
         "o": list(map(str, draft.labels)) or [f"y{j + 1}" for j in range(draft.size("o"))],
     }
     blocks = []
@@ -108,7 +109,7 @@ def view(draft: Draft) -> dict[str, Any]:
     return {
         "text": draft.text,
         "summary": summary(draft),
-        "states": draft.size("s"),
+        "states": m,
         "outputs": names["o"],
         "most": MOST,
         "blocks": blocks,

@@ -53,6 +53,8 @@ class Lab:
             settings["source"] = "own"
         elif isinstance(source, str):
             settings["source"] = source
+        elif source is not None and blueprint.makes_models:
+            settings["matrices"] = source
         elif source is not None:
             if not hasattr(source, "sample"):
                 raise ValueError("source= must be a name, a model or a generator. Use data=.")

@@ -83,6 +83,11 @@ class Session:
         A model becomes the source, unless it suits the open data or those are the user's own.
         """
         if not upload.name.lower().endswith(".npz"):
+            if self.blueprint.makes_models:
+                raise ValueError(
+                    "This lab opens only a saved model, which is an .npz file. Give data to the "
+                    "Sequences lab or the Series lab."
+                )
             fresh = self._without_file_choices()
             # A link that awaits its file has made its choices for it.
             if self.settings["source"] != "own" or self.inputs.data is not None:
@@ -97,12 +102,16 @@ class Session:
                 "Open an LDS in the Series lab, an OnlineLDS in the Tracking lab, and a model of "
                 "symbols in the Sequences lab."
             )
-        brought = self.blueprint.adopt(model)
+        if self.blueprint.makes_models:
+            self.change(self.blueprint.parse({"matrices": model}))
+            return
         self.inputs.model, self.inputs.model_file = model, upload.name
         source = self.settings["source"]
         own = source == "own" and self.inputs.data is not None
         stays = own or (self.current and self.run.suits(model))
-        self.change({"source": source if stays else "model", "matrices": "", **brought})
+        self.change(
+            {"source": source if stays else "model", "matrices": "", **self.blueprint.adopt(model)}
+        )
 
     def _without_file_choices(self) -> dict[str, Any]:
         """Defaults for what was chosen for earlier data. A link's choices await the first file."""

@@ -18,7 +18,8 @@ function download(name, bytes) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function buildUploader(limit, send) {
+function buildUploader({ uploadLimit: limit, controls }, send) {
+  const takesData = !controls.some((control) => control.key === "matrices" && control.default);
   const picker = el("input", { type: "file", hidden: true });
   picker.addEventListener("change", async () => {
     if (picker.files.length) await upload(picker.files[0], limit, send);
@@ -34,9 +35,9 @@ function buildUploader(limit, send) {
   const modelName = el("span");
   const saved = el("div.wb-row.wb-label", {}, modelName, button("Remove", () => send({ type: "forget" })));
   const node = el("div.wb-control", {},
-    el("div.wb-row.wb-even", {}, button("Upload…", () => picker.click()), button("Paste…", togglePaste)),
+    el("div.wb-row.wb-even", {}, button("Upload…", () => picker.click()), takesData && button("Paste…", togglePaste)),
     picker, paste, saved,
-    el("p.wb-hint", {}, `Your data or a saved model, up to ${limit / 1e6} MB.`));
+    el("p.wb-hint", {}, takesData ? `Your data or a saved model, up to ${limit / 1e6} MB.` : "A saved model, to see and edit."));
   const update = ({ modelFile }) => {
     saved.hidden = !modelFile;
     setText(modelName, modelFile);

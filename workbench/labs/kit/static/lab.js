@@ -6,7 +6,7 @@ function buildSideBar(blueprint, controls, send) {
   preset.addEventListener("change", () => preset.value && send({ type: "preset", name: preset.value }));
   const watch = el("p.wb-watch");
   const node = el("aside.wb-side", {}, el("div.wb-control", { hidden: blueprint.hidden.length > 0 }, preset, watch));
-  const uploader = blueprint.uploadLimit && buildUploader(blueprint.uploadLimit, send);
+  const uploader = blueprint.uploadLimit && buildUploader(blueprint, send);
   const groups = new Map();
   for (const { key, kind, place } of blueprint.controls) {
     if (["Tabs", "Matrices"].includes(kind) || blueprint.panels.some((panel) => panel.key === place)) continue;
@@ -157,6 +157,7 @@ function render({ model, el: host }) {
   const holdHeight = onChange((busy) => (bar.style.height = busy ? `${bar.offsetHeight}px` : ""));
   const showPreview = onChange((html) => (preview.innerHTML = html));
   const noteSettings = onChange(() => Object.values(panels).forEach((panel) => panel.settingsChanged()));
+  if (controls.matrices) preview.after(controls.matrices.node);
   // Counted for the tests and the benchmark: all frames, and those that changed a panel.
   let [frames, pictures] = [0, 0];
 
