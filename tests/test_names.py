@@ -13,7 +13,7 @@ SOURCES = [path for path in ROOT.rglob("*.py") if "reference" not in path.relati
 SAME_PART_IN_OOM_AND_LDS = {
     *("Fit", "Method", "Request"),
     *("fitting", "learner", "methods", "model", "own", "records", "results", "sources"),
-    *("tracker", "validation"),
+    *("alignment", "tracker", "validation"),
 }
 SAME_PART_IN_SEVERAL_PLACES = {"__init__", "lab", "run", "views"}
 

@@ -15,7 +15,15 @@ from workbench._common.arrays import Floats, for_kernel
 from workbench._common.checks import affordable_count, whole_number
 from workbench._common.summary import Summarised
 from workbench.lds.anatomy import Anatomy
-from workbench.lds.inference import components, estimates, frequency, kalman, outliers, sampling
+from workbench.lds.inference import (
+    alignment,
+    components,
+    estimates,
+    frequency,
+    kalman,
+    outliers,
+    sampling,
+)
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.inference.season import Adapting, Season
 from workbench.lds.inference.stretch import Stretch
@@ -170,28 +178,56 @@ class LDS(Summarised):
         none = {} if self.n_u else {"B": np.empty((self.n_x, 0)), "D": np.empty((self.n_y, 0))}
         return Parameters(*(for_kernel((vars(self) | none)[name]) for name in Parameters._fields))
 
-    def sample(self, n: int, *, seed: int = 0, inputs: Any = None) -> Floats:
-        """Draw a series from the model.
+    def sample(self, n: int, *, seed: int = 0, inputs: Any = None, states: bool = False) -> Any:
+        """Draw a series from the model, and if asked the true states behind it.
 
         Parameters
         ----------
         n : int
             The number of rows.
         seed : int
+            The same seed gives the same series, with or without its states.
         inputs : (n, N_u) array or DataFrame, optional
+        states : bool
 
         Returns
         -------
-        (n, N_y) array
+        (n, N_y) array, or that and the (n, N_x) array of states
         """
         rng = np.random.default_rng(whole_number("seed", seed, 0))
-        n = affordable_count("n", n, 0, 8 * self.n_y)
+        n = affordable_count("n", n, 0, 8 * (self.n_y + self.n_x * bool(states)))
         given = None if inputs is None else as_inputs(inputs)
         p = self._for_inputs(given)
         if given and (given.several or given.rows != n):
             raise ValueError(f"Give one series of inputs with {n:,} rows, not {given.rows:,}.")
         u = given.arrays[0] if given else np.empty((n, 0))
-        return self._generated(p, u, given, given and given.indexes[0], rng)
+        x = np.empty((n, self.n_x)) if states else None
+        y = self._generated(p, u, given, given and given.indexes[0], rng, x)
+        return (y, x) if states else y
+
+    def aligned(self, true: "LDS") -> "LDS":
+        """The same process in the basis of ``true``, so that their matrices can be compared.
+
+        Both filter one sample of ``true``, and its states are regressed on this model's.
+
+        Parameters
+        ----------
+        true : LDS
+            With as many states, channels and inputs.
+
+        Returns
+        -------
+        LDS
+            If this model's states had roles, such as level and slope, it has no `components`.
+
+        Examples
+        --------
+        >>> from workbench import lds
+        >>> model = lds.LDS(A=0.5, C=10, Q=0.01, R=1).aligned(lds.LDS(A=0.5, C=1, Q=1, R=1))
+        >>> model.C.round(6).item(), model.Q.round(6).item()
+        (1.0, 1.0)
+        """
+        return replace(self, **alignment.parameters(self, true))
 
     def log_likelihood(self, y: Any, *, inputs: Any = None, given: Any = None) -> float:
         """The exact log-likelihood of the observed cells.
@@ -611,18 +647,24 @@ class LDS(Summarised):
         return found
 
     def _generated(
-        self, p: Parameters, u: Floats, inputs: SeriesSet | None, index: Any, rng: Any
+        self,
+        p: Parameters,
+        u: Floats,
+        inputs: SeriesSet | None,
+        index: Any,
+        rng: Any,
+        hidden: Floats | None = None,
     ) -> Floats:
         """A series drawn from ``p``, with the season. ``u`` has the columns of ``inputs``."""
         if self.season is None:
-            y = sampling.sample(p, u, rng)
+            y = sampling.sample(p, u, rng, hidden)
             y += self.offset
             return y
         m = self.n_y
         season = self._season_for(list(range(m)), inputs)
         z, adapting = np.c_[np.full((len(u), m), np.nan), u], Adapting(season)
         positions = season.positions(z, index)
-        y = sampling.sample(p, u - adapting.read(z, positions)[:, m:], rng) + self.offset
+        y = sampling.sample(p, u - adapting.read(z, positions)[:, m:], rng, hidden) + self.offset
         return y + adapting.read(np.c_[y, np.nan * u], positions, True)[:, :m]
 
     def _after(self, stretch: Stretch) -> "LDS":

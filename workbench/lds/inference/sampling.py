@@ -9,10 +9,13 @@ from workbench.lds.parameters import Parameters
 _CHUNK_CELLS = 1 << 18
 
 
-def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
+def sample(
+    p: Parameters, u: Floats, rng: np.random.Generator, hidden: Floats | None = None
+) -> Floats:
     """Centred observations, one for each row of the inputs ``u``, which may have no columns.
 
-    With the same seed, a longer series begins with the shorter one.
+    With the same seed, a longer series begins with the shorter one. The states are written in
+    ``hidden``, if it is given.
     """
     rows = len(u)
     m, n = p.C.shape
@@ -24,6 +27,8 @@ def sample(p: Parameters, u: Floats, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal((min(step, rows - start), n + m))
         states = noise[:, :n] @ Q_root.T + u[start : start + step] @ p.B.T
         _drive(p.A, x, states)
+        if hidden is not None:
+            hidden[start : start + step] = states
         y[start : start + step] = states @ p.C.T + noise[:, n:] @ R_root.T
         y[start : start + step] += u[start : start + step] @ p.D.T
     return y
