@@ -113,3 +113,27 @@ def test_exact_edges_make_asos_the_textbook_e_step():
     asos, expected = reference.asos_e_step(MODEL, Y, 200), reference.e_step(MODEL, Y)
     assert error(asos, expected) > 1e-3
     assert error(reference.exact_edges(MODEL, Y, asos, 200), expected) < 1e-10
+
+
+def test_the_error_of_the_guess_is_multiplied_by_h_at_each_lag_down_and_back():
+    L, steady, means = 6, reference.steady_state(MODEL), reference.steady_means(MODEL, Y)
+    yy = [reference.lagged_product(Y, Y, k) for k in range(L + 1)]
+    errors = {
+        (name, k): value - reference.lagged_product(*(getattr(means, a) for a in name), k)
+        for name, k, value, _ in reference.asos_steps(MODEL, steady, means, yy)
+    }
+    guess = errors["yx", L + 1]
+    assert np.abs(guess).max() > 1
+    for k in range(L + 1):
+        down, back = (np.linalg.matrix_power(steady.H, L + 1 + way * k) for way in (-1, 1))
+        assert_allclose(errors["yx", k], guess @ down.T, atol=1e-9)
+        assert_allclose(errors["xy", k], back @ guess.T, atol=1e-9)
+
+
+def test_the_exact_sum_less_the_guess_is_that_of_the_innovations_with_earlier_means():
+    L, x = 4, reference.steady_means(MODEL, Y).x
+    guess = reference.asos_guess(MODEL, x, L, reference.lagged_product(x, x, L))
+    dropped = sum(
+        np.outer(Y[t] - MODEL.C @ MODEL.A @ x[t - 1], x[t - L - 1]) for t in range(L + 1, len(Y))
+    )
+    assert_allclose(reference.lagged_product(Y, x, L + 1) - guess, dropped, atol=1e-9)

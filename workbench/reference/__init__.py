@@ -9,7 +9,14 @@ Read ``counting``, ``search``, ``conditioning`` and ``online`` for OOMs, and ``k
 ``steady``, ``identities`` and ``asos`` for the LDS. No function changes its arguments.
 """
 
-from workbench.reference.asos import asos_e_step, asos_filter, asos_smoother
+from workbench.reference.asos import (
+    AsosStep,
+    asos_e_step,
+    asos_filter,
+    asos_guess,
+    asos_smoother,
+    asos_steps,
+)
 from workbench.reference.conditioning import (
     cbc_sweep,
     column_by_column,
@@ -83,6 +90,7 @@ from workbench.reference.steady import (
 )
 
 __all__ = [
+    "AsosStep",
     "Means",
     "Objective",
     "OnlineState",
@@ -91,7 +99,9 @@ __all__ = [
     "SteadyState",
     "asos_e_step",
     "asos_filter",
+    "asos_guess",
     "asos_smoother",
+    "asos_steps",
     "cbc_sweep",
     "change_p",
     "change_q",
