@@ -8,7 +8,16 @@ from importlib.resources import files
 HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
 LAB_SCRIPTS = (
     *("dom.js", "links.js", "connection.js", "controls.js", "grid.js", "files.js"),
-    *("fitting.js", "legend.js", "scales.js", "sketch.js", "plot.js", "share.js", "lab.js"),
+    *(
+        "handles.js",
+        "fitting.js",
+        "legend.js",
+        "scales.js",
+        "sketch.js",
+        "plot.js",
+        "share.js",
+        "lab.js",
+    ),
 )
 
 

@@ -139,6 +139,9 @@ class Blueprint:
     adopt: Callable[[Any], Settings] = lambda model: {}
     # Those that a file of data brings, given the present ones.
     suit: Callable[[Upload, Settings], Settings] = lambda upload, settings: {}
+    # Those that put a handle at (x, y), given the settings before the move and the handle's place
+    # in its figure's ``layout.handles``.
+    drag: Callable[[Settings, int, float, float], Settings] = lambda settings, handle, x, y: {}
     # Whether a run has a model for Download to offer.
     has_model: bool = True
 

@@ -26,7 +26,7 @@ _places = count()
 
 class _Widget(anywidget.AnyWidget):
     _esm = static(*LAB_SCRIPTS)
-    _css = static("base.css", "lab.css", "grid.css", "panels.css")
+    _css = static("base.css", "lab.css", "grid.css", "handles.css", "panels.css")
     blueprint = traitlets.Dict().tag(sync=True)
 
 
@@ -46,6 +46,7 @@ class Page:
         self._outline: object = None
         self._titles: list[str] = []
         self._following = False
+        self._before_drag = session.settings
         self.observers = Observers()
         self.player = Player(self._draw, self._report, self._say_compiling)
         session.on_restart = self.player.cancel
@@ -128,6 +129,11 @@ class Page:
                     return
                 session.open(upload)
             case {"type": "set", "changes": changes}:
+                session.change(session.blueprint.parse(changes))
+            case {"type": "drag", "handle": handle, "x": x, "y": y}:
+                if message["first"]:
+                    self._before_drag = session.settings
+                changes = session.blueprint.drag(self._before_drag, handle, x, y)
                 session.change(session.blueprint.parse(changes))
             case {"type": "preset", "name": name}:
                 session.choose_preset(name)

@@ -192,9 +192,12 @@ function render({ model, el: host }) {
     for (const [key, panel] of Object.entries(frame.captions)) panels[key].caption(panel);
     // A frame from before the user's latest action must not undo that action on the page.
     const upToDate = () => frame.handled[view] === sent;
+    const dragging = Object.values(panels).some((panel) => panel.handles.isHeld());
     if (upToDate()) {
       settings = frame.settings;
-      for (const part of [...Object.values(controls), side, player, sharing]) part.update(frame);
+      for (const part of [...Object.values(controls), side, player]) part.update(frame);
+      // Browsers limit how often a page may rewrite its URL.
+      if (!dragging) sharing.update(frame);
     }
     status.setAttribute("aria-live", frame.busy ? "off" : "polite");
     holdHeight(frame.busy);
@@ -213,8 +216,11 @@ function render({ model, el: host }) {
     } finally {
       root.dataset.frames = ++frames;
       if (Object.keys(frame.panels).length) root.dataset.pictures = ++pictures;
-      finishSoon(Plotly, frame.busy);
-      if (upToDate()) root.classList.remove("wb-waiting");
+      finishSoon(Plotly, frame.busy || dragging);
+      if (upToDate()) {
+        root.classList.remove("wb-waiting");
+        for (const panel of Object.values(panels)) panel.handles.answered();
+      }
     }
   }
 

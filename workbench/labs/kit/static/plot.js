@@ -69,7 +69,8 @@ function buildPanel(panel, controls, send, where) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
   const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
   const canvas = el("canvas", { width: 0, height: 0, "aria-hidden": "true" });
-  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles);
+  const handles = buildHandles(plot, send);
+  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles, handles.node);
   const onclick = ({ target }) => JSON.parse(target.dataset.send ?? "[]").forEach((message) => send(message));
   const html = el("div.wb-html", { onclick });
   const legend = el("div.wb-legend");
@@ -129,20 +130,23 @@ function buildPanel(panel, controls, send, where) {
   }
 
   function readFigure() {
-    const [layout, ...data] = parts.map((part) => JSON.parse(part));
+    const [{ handles: points, ...layout }, ...data] = parts.map((part) => JSON.parse(part));
     const { fitted, titles } = fitLayout(layout, width, panel.height);
     showLegend(legendEntries(layout, data));
     axisTitles.forEach((each, i) => setText(each, titles[i]));
-    return { layout: fitted, data };
+    return { layout: fitted, data, points };
   }
 
   const isSketched = () => "sketch" in holder.dataset;
 
   // The quick way, if this figure allows it. Under the pointer, hover text and clicks need plotly.
   async function sketch(Plotly) {
-    if (!stale || !parts || !drawn || zoomed || holder.matches(":hover")) return draw(Plotly, stale);
-    const moving = sketchFigure(canvas, plot, drawn, readFigure(), ink)?.join("");
+    const pointedAt = holder.matches(":hover") && !handles.isHeld();
+    if (!stale || !parts || !drawn || zoomed || pointedAt) return draw(Plotly, stale);
+    const figure = readFigure();
+    const moving = sketchFigure(canvas, plot, drawn, figure, ink)?.join("");
     if (moving === undefined) return draw(Plotly);
+    handles.show(figure.points);
     stale = false;
     if (holder.dataset.sketch !== moving) holder.dataset.sketch = moving;
   }
@@ -154,7 +158,7 @@ function buildPanel(panel, controls, send, where) {
     delete holder.dataset.sketch;
     if (!parts) return Plotly.purge(plot);
     if (!width || parts.includes(undefined)) return;
-    const { layout: fitted, data } = readFigure();
+    const { layout: fitted, data, points } = readFigure();
     drawn = structuredClone({ layout: fitted, data }); // plotly writes in what it is given.
     ink = getComputedStyle(hint).color;
     if (fitted.scene) fitted.font.color = ink;
@@ -163,6 +167,7 @@ function buildPanel(panel, controls, send, where) {
     fitted.uirevision = zoomed ? revision : ++revision;
     const fresh = !plot.on;
     await Plotly.react(plot, data, fitted, PLOT_CONFIG);
+    handles.show(points);
     if (!fresh) return;
     plot.on?.("plotly_relayout", () => (zoomed = true));
     plot.on?.("plotly_doubleclick", () => setTimeout(() => (unzoom(), draw(Plotly))));
@@ -193,5 +198,5 @@ function buildPanel(panel, controls, send, where) {
     aimed = false;
   }
 
-  return { node, take, caption, sketch, draw, isSketched, close, settingsChanged };
+  return { node, take, caption, sketch, draw, isSketched, close, settingsChanged, handles };
 }
