@@ -98,10 +98,10 @@ class Draft:
     @classmethod
     def of(cls, model: Any) -> "Draft":
         name = next((key for key, kind in KINDS.items() if isinstance(model, kind.cls)), None)
-        if name is None or getattr(model, "ends", False) or getattr(model, "n_u", 0):
+        if name is None or any(getattr(model, part, None) for part in ("ends", "n_u", "season")):
             raise ValueError(
                 "Only an HMM, an OOM or an LDS can be written as matrices here, and not one that "
-                "has inputs or models finite strings."
+                "has inputs or a season, or models finite strings."
             )
         kind = KINDS[name]
         fields = {"kind": name, kind.labels: getattr(model, kind.labels)}
