@@ -32,7 +32,6 @@ SILENT = {
     "thousands spaces": EUROPEAN.replace("1200", "1\u00a0200").replace("1000000", "1 000 000"),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -45,6 +44,7 @@ SILENT = {
     "Fortran exponent": CLEAN.replace("980", "9.8D+02"),
 }
 REPORTED = {
+    "Windows-1252": (CLEAN.encode("cp1252"), "not Unicode.*Windows-1252.*encoding="),
     "title": ("Plant 7, March\n\n" + CLEAN, "Plant 7"),
     "padded title": ("Plant 7,\n,\n" + CLEAN, "Plant 7"),
     "details": ("Site,North\nRows,4\n\n" + CLEAN, "North"),
@@ -311,7 +311,9 @@ def test_any_encoding_can_be_given(encoding):
         ({"encoding": "klingon"}, "not a known encoding. Set encoding="),
         ({"encoding": "ascii"}, "cannot be read as 'ascii'.*encoding="),
         ({"missing": [[1]]}, "missing= takes"),
-        ({"regular": "D"}, "regular must be True or False"),
+        ({"regular": "D"}, "regular must be 'auto', True or False"),
+        ({"transpose": "yes"}, "transpose must be"),
+        ({"time_format": 7}, "time_format must be"),
     ],
 )
 def test_a_bad_option_is_named(options, message):

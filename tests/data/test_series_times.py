@@ -119,9 +119,9 @@ def test_a_time_is_modelled_when_asked_for_and_any_column_can_be_the_time():
         (DAYS[[1, 0, 2, 3]], "unsorted"),
     ],
 )
-def test_odd_times_are_reported_and_the_rows_keep_their_order(times, finding):
+def test_with_regular_false_odd_times_are_reported_and_the_rows_keep_their_order(times, finding):
     with pytest.warns(UserWarning, match=finding):
-        assert read_series(table(times, "time,y"))["y"].tolist() == Y[: len(times)]
+        assert read_series(table(times, "time,y"), regular=False)["y"].tolist() == Y[: len(times)]
 
 
 @pytest.mark.filterwarnings("error")
@@ -175,6 +175,8 @@ def test_regular_sorts_the_rows_and_adds_the_absent_steps(times, kept):
     expected = pd.Series(Y[: len(kept)], kept).reindex(range(12))
     assert (list(frame.index), frame.index.name, notes) == (list(times), "time", [])
     np.testing.assert_array_equal(frame["y"], expected)
+    default, notes = series_with_notes(table(times[kept], "time,y"))
+    assert default.equals(frame) and "Added 3 rows" in notes[-1]
 
 
 def test_regular_fills_each_group_and_keeps_jittered_times():
@@ -194,7 +196,7 @@ def test_regular_finds_the_step_when_most_steps_are_gaps():
 @pytest.mark.parametrize(
     ("times", "message"),
     [
-        ([0, 1, 1, 2], r"line 4.*'1' occurs twice.*group="),
+        ([0, 1, 1, 2], r"line 4.*'1' occurs twice"),
         ([0, 10, 20, 35, 45], r"line 5.*not a whole number of steps"),
         ([0, 1, "NA", 3], "line 4.*not a time"),
         ([0, 1, 2, 10**9], "line 5.*gap too long"),
@@ -212,13 +214,15 @@ def test_regular_without_times_says_that_it_did_nothing():
 
 def test_years_with_a_gap_may_be_newest_first():
     frame, _ = series_with_notes(table([2023, 2022, 2019, 2018], "Year,y"))
-    assert frame["y"].to_dict() == dict(zip([2023, 2022, 2019, 2018], Y, strict=False))
+    assert frame["y"].dropna().to_dict() == dict(zip([2023, 2022, 2019, 2018], Y, strict=False))
     assert frame.index.is_monotonic_increasing
 
 
-def test_regular_does_not_sort_clock_times_that_may_pass_midnight():
-    with pytest.raises(ValueError, match=r"line 4.*midnight"):
-        read_series(table(["23:58", "23:59", "00:00", "00:01"]), regular=True)
+def test_clock_times_that_pass_midnight_run_on_into_the_next_day():
+    with pytest.warns(UserWarning, match="midnight.*line 4"):
+        frame = read_series(table(["23:58", "23:59", "00:00", "00:01"]))
+    assert (frame.index.total_seconds() / 60).tolist() == [1438, 1439, 1440, 1441]
+    assert frame["y"].tolist() == Y[:4]
 
 
 @pytest.mark.parametrize(

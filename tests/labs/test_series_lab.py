@@ -138,8 +138,10 @@ def test_an_absent_month_gets_one_notice_that_names_the_control(key):
         session = step(opened(key, csv(SALES.drop(MONTHS[30]))))
         session.contents(every_tab=True)
         assert sum("Even time steps" in each for each in session.warnings()) == 1
-        session.change({"regular": True})
         assert "72 rows" in session.inputs.preview
+        session.change({"regular": False})
+        assert "71 rows" in session.inputs.preview
+        assert sum("tick “Even time steps”" in each for each in session.warnings()) == 1
         lab = labs.SeriesLab(data=SALES.drop(MONTHS[30]), n_x=2)
     assert sum("unevenly spaced" in each for each in lab._session.warnings()) == 1
 

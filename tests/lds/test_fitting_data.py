@@ -156,6 +156,6 @@ def test_descending_or_uneven_times_get_one_warning_at_the_users_line(rows):
         (lambda: SOURCE.filter(y)),
         lambda: SOURCE.forecast(y, 2),
     ):
-        with pytest.warns(UserWarning, match="groupby|sort_index|regular=True") as caught:
+        with pytest.warns(UserWarning, match="groupby|sort_index|asfreq") as caught:
             call()
         assert [warning.filename for warning in caught] == [__file__]

@@ -93,8 +93,8 @@ def unevenness(index: pd.Index) -> str | None:
         return None
     return (
         f"{times} are unevenly spaced at {uneven.sum():,} of {len(steps):,} steps: "
-        f"{first(uneven)}. {rule} Add rows of NaN for the gaps, with asfreq() or "
-        "read_series(..., regular=True)."
+        f"{first(uneven)}. {rule} Add rows of NaN for the gaps with asfreq(), or make the "
+        "times even with resample()."
     )
 
 
@@ -149,6 +149,8 @@ def _elapsed(index: pd.Index) -> Ruler:
         new = ticks[-1] + np.rint(units).astype(np.int64)
         if isinstance(index, pd.PeriodIndex):
             return pd.PeriodIndex.from_ordinals(new, freq=index.freq)
+        if index.dtype.kind == "m":
+            return pd.Index(new.view(index.dtype))
         return pd.Index(new, dtype=None if index.dtype.kind in "iu" else index.dtype)
 
     return Ruler((ticks - ticks[-1]).astype(float), at)

@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -26,12 +26,16 @@ class Refusal(ValueError):
 
 @dataclass(frozen=True)
 class File:
-    """A file's unpacked bytes. ``suffix`` is its ending before any ``.gz``, in lower case."""
+    """A file's unpacked bytes. ``suffix`` is its ending before any ``.gz``, in lower case.
+
+    ``notes`` gathers the warnings for the user.
+    """
 
     name: str
     suffix: str
     content: bytes
     encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, source: PathOrFile, encoding: str | None = None) -> "File":
@@ -63,7 +67,14 @@ class File:
         if self.encoding:
             text: str | None = self._decoded(self.encoding)
         else:
-            text = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+            decoded = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"])
+            text, taken = decoded.unicode_markup, str(decoded.original_encoding)
+            if not taken.startswith("utf"):
+                self.notes.append(
+                    f"{self.name} is not Unicode, so it was read as "
+                    f"{taken.replace('cp1252', 'Windows-1252 (cp1252)')}. If its letters look "
+                    "garbled, set encoding=."
+                )
         if text is None or "\0" in text:
             raise Refusal(
                 f"{self.name} is not text: it holds NUL bytes. Save it as UTF-8 text or CSV, "

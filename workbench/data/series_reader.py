@@ -10,27 +10,32 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench.data.files import File, PathOrFile
 from workbench.data.tables.cells import is_word
-from workbench.data.tables.columns import Key, Table, as_list, listing
+from workbench.data.tables.columns import Key, Switch, Table, as_list, listing
 from workbench.data.tables.formats import SOUND, read_table
 from workbench.data.tables.header import Header
 from workbench.data.tables.marks import Missing
-from workbench.data.tables.spacing import Timeline
-from workbench.data.tables.times import TIME_NAME, time_columns, time_index
+from workbench.data.tables.sideways import upright
+from workbench.data.tables.spellings import TIME_NAME, field_named
+from workbench.data.times.finding import looks_like_times
+from workbench.data.times.indexes import Time, TimeOptions, Times, note_no_times
+from workbench.data.times.steps import as_steps
 
 
 def read_series(
     path: PathOrFile,
     *,
-    group: Key | None = None,
+    group: Iterable[Key] | Key | None = None,
     columns: Iterable[Key] | Key | None = None,
     decimal: Literal[".", ","] | None = None,
     dayfirst: bool | None = None,
     header: Header = "auto",
-    time: Key | bool | None = "auto",
+    time: Time = "auto",
+    time_format: str | None = None,
+    transpose: Switch = "auto",
     sheet: Key | None = None,
     variable: str | None = None,
     missing: Missing = (),
-    regular: bool = False,
+    regular: Switch = "auto",
     encoding: str | None = None,
 ) -> pd.DataFrame | list[pd.DataFrame]:
     """Read a series from delimited text, .xlsx, .npy, .mat or .wav, gzipped or not.
@@ -42,7 +47,7 @@ def read_series(
     ----------
     path : path or binary file
         The ending of its name picks the format. Any unknown ending is text.
-    group : column, optional
+    group : column or list of columns, optional
         Splits the rows into several series, one for each of its values.
     columns : list of columns, optional
         The channels. By default, every column of numbers but times and row numbers.
@@ -52,16 +57,23 @@ def read_series(
         Whether 01/02/2024 is in February, if the dates do not tell.
     header : "auto", bool or int
         Whether the columns have names, or the line that holds them, from 1.
-    time : "auto", column or False
-        The column that becomes the index. With False there is none.
+    time : "auto", column, list of columns or False
+        What becomes the index, such as ``["Year", "Month"]``. With False there is none.
+    time_format : str, optional
+        How the times are spelt, in the codes of ``strptime``, such as ``"%Y %b"``. Several columns
+        are joined with spaces. The usual spellings need none.
+    transpose : "auto" or bool
+        Whether time runs across the table. By default it does if the header holds times.
     sheet : str or int, optional
         The sheet of a workbook. By default, the first visible one that holds a table.
     variable : str, optional
         The array in a .mat file that has several.
     missing : list of numbers and texts, optional
         The file's own marks for a missing value, such as ``[-999, "***"]``.
-    regular : bool
-        Sort the rows by time, and add a row of NaN for each step that the times skip.
+    regular : "auto" or bool
+        By default the rows are sorted by time, and each step that the times skip becomes a row of
+        NaN. With True, times that this cannot make even are an error. With False, no row is
+        added or sorted.
     encoding : str, optional
         The encoding of a text file, such as ``"cp1251"``. By default it is UTF-8, UTF-16 with its
         mark, or Windows-1252.
@@ -69,9 +81,8 @@ def read_series(
     Returns
     -------
     DataFrame, or a list of them with ``group``
-        Floats, with a row for each time step and NaN for a missing value. Rows that run from the
-        newest to the oldest are reversed. The groups come in the file's order, and each has its
-        value in ``.attrs["group"]``.
+        Floats, with a row for each time step and NaN for a missing value, oldest first. The groups
+        come in the file's order, and each has its value in ``.attrs["group"]``.
 
     Examples
     --------
@@ -91,11 +102,13 @@ def read_series(
 def series_with_notes(
     path: PathOrFile,
     *,
-    group: Key | None = None,
+    group: Iterable[Key] | Key | None = None,
     columns: Iterable[Key] | Key | None = None,
     dayfirst: bool | None = None,
-    time: Key | bool | None = "auto",
-    regular: bool = False,
+    time: Time = "auto",
+    time_format: str | None = None,
+    transpose: Switch = "auto",
+    regular: Switch = "auto",
     encoding: str | None = None,
     **layout: Any,
 ) -> tuple[pd.DataFrame | list[pd.DataFrame], list[str]]:
@@ -103,7 +116,7 @@ def series_with_notes(
 
     Parameters
     ----------
-    path, group, columns, dayfirst, time, regular, encoding, **layout
+    path, group, columns, dayfirst, time, time_format, transpose, regular, encoding, **layout
         The arguments of `read_series`.
 
     Returns
@@ -111,73 +124,72 @@ def series_with_notes(
     series : DataFrame, or a list of them with ``group``
     notes : list of str
     """
-    if dayfirst not in (None, True, False):
-        raise ValueError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
-    if regular not in (True, False):
-        raise ValueError(f"regular must be True or False, not {regular!r}.")
+    when = TimeOptions(False if time is None else time, time_format, dayfirst)
+    if regular not in ("auto", True, False):
+        raise ValueError(f"regular must be 'auto', True or False, not {regular!r}.")
     file = File.read(path, encoding)
-    columns = as_list(columns)
-    table = read_table(file, wanted=[group, *columns], labels=as_list(group), **layout)
-    group = None if group is None else table.find(group)
-    asked = [table.find(key) for key in columns]
-    free = [name for name in table.columns if name != group and name not in asked]
+    columns, group = as_list(columns), as_list(group)
+    # A format needs every digit as it was typed, which the quick way of reading does not keep.
+    labels = None if time_format else group
+    table = upright(read_table(file, wanted=group + columns, labels=labels, **layout), transpose)
+    split, asked = list(map(table.find, group)), list(map(table.find, columns))
+    free = [name for name in table.columns if name not in split + asked]
 
-    if time is None or time is False or file.suffix in SOUND:
-        times = []
-    elif time == "auto" or time is True:
+    parts, spare = list[str](), list[str]()
+    if file.suffix not in SOUND:
         filled = table.quiet().without_empty_rows(0)
-        found = time_columns(filled, group, filled.groups(group).values())
-        times = [name for name in found if name in free]
-    else:
-        times = [table.find(time)]
-    measured = [name for name in table.numeric if name != group and name not in times]
+        parts, spare = when.columns(filled, split, asked, filled.groups(split).values())
+    measured = [name for name in table.numeric if name not in split + parts + spare]
     table = table.without_empty_rows(len(measured))
-    groups = table.groups(group)
+    groups = table.groups(split)
+    times = _times(table, when, parts, free)
 
-    index, used = pd.RangeIndex(len(table)), list[str]()
-    if times:
-        index, used = time_index(table, times, dayfirst)
-        if time == "auto" and index.dtype.kind in "iuf" and not TIME_NAME.fullmatch(times[0]):
-            table.notes.append(
-                f"Column {times[0]!r} looks like a time or a row number, so it is the index. "
-                "To model it, name it in columns=."
-            )
     read = table.numbers if file.suffix in SOUND and not table.marks.numbers else table.measurements
     channels = {name: read(name) for name in asked or measured}
     if not asked:
         channels = {name: values for name, values in channels.items() if not np.isnan(values).all()}
-        _report_unused(table, [name for name in free if name not in [*channels, *used]], times)
+        _report_unused(table, [name for name in free if name not in [*channels, *parts]], spare)
     if not channels:
         raise ValueError(
             f"{table.file} has no column of numbers to model: it has "
             f"{listing(list(table.columns))}. Check header=, or use read_symbols for labels."
         )
-    if group is None and not asked:
+    if not split and not asked:
         _report_likely_group(table, channels)
-    frame = pd.DataFrame(channels, index=index)
-    if times and index.dtype.kind in "iufmM" and index.notna().any():
-        parts = _in_time(Timeline(table, index, list(groups.values())), frame, regular)
+    frame, order = pd.DataFrame(channels), list(groups.values())
+    if times:
+        regular = regular if regular == "auto" else bool(regular)
+        series = as_steps(table, times, frame, order, split, regular, not when.is_auto)
+    elif len(parts) == 1 and not when.is_auto:
+        frame.index = pd.Index(table.columns[parts[0]].tolist(), name=parts[0])
+        series = [frame.iloc[rows] for rows in order]
     else:
-        parts = [frame.iloc[rows] for rows in groups.values()]
-        parts = parts if times else [part.reset_index(drop=True) for part in parts]
-        if times and index.isna().all():
-            table.notes.append(f"The times in {index.name!r} are all missing.")
-        elif regular:
-            table.notes.append("No column of times was found, so regular=True added no rows.")
-    if group is None:
-        return parts[0], table.notes
-    for label, part in zip(groups, parts, strict=True):
+        series = [frame.iloc[rows].reset_index(drop=True) for rows in order]
+    if not times and regular is True:
+        table.notes.append("No column of times was found, so regular=True added no rows.")
+    if not split:
+        return series[0], file.notes + table.notes
+    for label, part in zip(groups, series, strict=True):
         part.attrs["group"] = label
-    return parts, table.notes
+    return series, file.notes + table.notes
 
 
-def _in_time(timeline: Timeline, frame: pd.DataFrame, regular: bool) -> list[pd.DataFrame]:
-    timeline.put_oldest_first()
-    if regular:
-        return timeline.regular(frame)
-    timeline.report_order("The rows keep the file's order. To sort them, set regular=True.")
-    timeline.report_spacing()
-    return [frame.iloc[rows] for rows in timeline.groups]
+def _times(table: Table, when: TimeOptions, parts: list[str], free: list[str]) -> Times | None:
+    """The index that the columns ``parts`` give, with a note on any guess or the lack of times."""
+    times = when.read(table, parts) if parts else None
+    if times and times.index.isna().all():
+        table.notes.append(f"The times in {times.index.name!r} are all missing.")
+        return None
+    if not times and (parts or when.is_auto):
+        texts = [name for name in free if name not in table.numeric]
+        note_no_times(table, parts or [name for name in texts if looks_like_times(table, name)])
+    is_guess = times and when.is_auto and times.index.dtype.kind in "iuf"
+    if is_guess and not TIME_NAME.fullmatch(parts[0]) and field_named(parts[0]) != "y":
+        table.notes.append(
+            f"Column {parts[0]!r} looks like a time or a row number, so it is no channel. "
+            "To model it, name it in columns=."
+        )
+    return times
 
 
 def _report_likely_group(table: Table, channels: dict[str, Floats]) -> None:

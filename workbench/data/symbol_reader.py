@@ -9,10 +9,12 @@ from workbench.data.files import File, PathOrFile
 from workbench.data.symbols.recognition import format_of, is_plain_text
 from workbench.data.symbols.tabular import Sequences, from_table
 from workbench.data.symbols.texts import from_fasta, from_pautomac, from_text
-from workbench.data.tables.columns import Key, as_list
+from workbench.data.tables.columns import Key, Switch, as_list
 from workbench.data.tables.formats import read_table
 from workbench.data.tables.header import Header
 from workbench.data.tables.marks import Marks, Missing
+from workbench.data.tables.sideways import upright
+from workbench.data.times.indexes import Time, TimeOptions
 
 
 def read_symbols(
@@ -31,6 +33,9 @@ def read_symbols(
     missing: Missing = (),
     span: tuple[Key, Key] | None = None,
     encoding: str | None = None,
+    time: Time = "auto",
+    time_format: str | None = None,
+    dayfirst: bool | None = None,
 ) -> Sequences:
     """Read sequences from plain text, FASTA, a PAutomaC file or a table, gzipped or not.
 
@@ -63,6 +68,9 @@ def read_symbols(
         Each row of the table is one sequence, from the first of these columns to the last.
     encoding : str, optional
         The encoding of a text file, as in `read_series`.
+    time, time_format, dayfirst
+        The times by which a table's rows are put in order, as in `read_series`. With
+        ``time=False`` the rows keep the file's order.
 
     Returns
     -------
@@ -94,14 +102,19 @@ def symbols_with_notes(
     missing: Missing = (),
     span: tuple[Key, Key] | None = None,
     encoding: str | None = None,
+    time: Time = "auto",
+    time_format: str | None = None,
+    dayfirst: bool | None = None,
     **layout: Any,
 ) -> tuple[Sequences, list[str]]:
     """Read sequences as `read_symbols` does, but return the warnings instead of issuing them.
 
     Parameters
     ----------
-    path, group, unit, lines, column, bins, format, missing, span, encoding, **layout
+    path, group, unit, lines, column, bins, format, missing, span, encoding
         The arguments of `read_symbols`.
+    time, time_format, dayfirst, **layout
+        Likewise.
 
     Returns
     -------
@@ -116,11 +129,13 @@ def symbols_with_notes(
         format = "table" if wants_table else format_of(file, lines, unit)
     if format == "table":
         by_row = lines and not wants_table
-        return from_table(file, group, column, bins, span, by_row, layout | {"missing": missing})
+        when, layout = TimeOptions(time, time_format, dayfirst), layout | {"missing": missing}
+        sequences, notes = from_table(file, group, column, bins, span, by_row, when, layout)
+        return sequences, file.notes + notes
     if wants_table:
         raise ValueError(f"group=, column=, bins= and span= are for tables, not format={format!r}.")
     marks = Marks.of(as_list(missing))
-    notes: list[str] = []
+    notes = []
     if format == "text":
         sequences = from_text(file, unit, lines, notes)
     elif format == "fasta":
@@ -131,17 +146,19 @@ def symbols_with_notes(
     sequences = list(map(marks.in_symbols, sequences))
     if all(symbol is None for sequence in sequences for symbol in sequence):
         raise ValueError(f"{file.name} holds no symbols.{' Check missing=.' if any(marks) else ''}")
-    return sequences, notes
+    return sequences, file.notes + notes
 
 
-def column_names(path: PathOrFile, *, encoding: str | None = None, **layout: Any) -> list[str]:
+def column_names(
+    path: PathOrFile, *, encoding: str | None = None, transpose: Switch = False, **layout: Any
+) -> list[str]:
     """The names of a table's columns, from its first thousand rows.
 
     Parameters
     ----------
     path : path or binary file
         The file.
-    encoding, **layout
+    encoding, transpose, **layout
         The arguments of `read_series` that say how to read a table, such as ``header``.
 
     Returns
@@ -154,7 +171,7 @@ def column_names(path: PathOrFile, *, encoding: str | None = None, **layout: Any
         format = format_of(file, lines=False)
         if format in ("fasta", "pautomac"):
             return []
-        table = read_table(file, rows=1_000, **layout)
+        table = upright(read_table(file, rows=1_000, **layout), transpose)
     except ValueError:
         return []
     return list(table.columns) if format == "table" or not is_plain_text(table) else []

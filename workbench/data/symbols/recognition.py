@@ -3,10 +3,10 @@
 import re
 
 from workbench.data.files import File
-from workbench.data.tables.cells import DATE
 from workbench.data.tables.columns import Table
 from workbench.data.tables.delimited import SPACES, delimiter_of
 from workbench.data.tables.formats import BINARY, UNREAD, read_table
+from workbench.data.tables.spellings import is_date
 
 _TABLES = (*BINARY, *UNREAD, ".csv", ".tsv")
 _FASTA = (".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas")
@@ -39,7 +39,7 @@ def is_plain_text(table: Table) -> bool:
     samples = [table.sample(name) for name in table.columns]
     if not table.named and set(samples[0]) & set(samples[1]):
         return True
-    if table.delimiter == "\t" or any(table.mostly(DATE.fullmatch, n) for n in table.columns):
+    if table.delimiter == "\t" or any(table.mostly(is_date, n) for n in table.columns):
         return False
     phrases = [cell for cells in samples for cell in cells if " " in cell]
     return 2 * len(set(phrases)) > sum(map(len, samples)) and any(" " in n for n in table.columns)

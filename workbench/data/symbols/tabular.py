@@ -1,21 +1,23 @@
 """A table's column, or its rows, as sequences of symbols: labels, or numbers in bins."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from workbench._common.arrays import Ints
 from workbench._common.checks import whole_number
 from workbench._common.limits import ALPHABET
 from workbench.data.files import File
 from workbench.data.tables.cells import MISSING_LABELS, Kind, kind
 from workbench.data.tables.columns import TEXT, Key, Table, as_list, counted, listing
 from workbench.data.tables.formats import read_table
-from workbench.data.tables.spacing import Timeline
-from workbench.data.tables.times import time_columns, time_index
+from workbench.data.times.finding import time_columns
+from workbench.data.times.indexes import TimeOptions, note_no_times
+from workbench.data.times.steps import as_events
 
 Sequences = list[list[Any]]
 
@@ -38,12 +40,13 @@ def from_table(
     bins: Bins,
     span: tuple[Key, Key] | None,
     by_row: bool,
+    when: TimeOptions,
     layout: dict[str, Any],
 ) -> tuple[Sequences, list[str]]:
     """The sequences in a table's column or, with ``span`` or ``by_row``, in its rows."""
     if span is not None and (group is not None or column is not None):
         raise ValueError("With span=, each row is one sequence. Leave out column= and group=.")
-    keys = [group, column, *as_list(span)]
+    keys = [*as_list(group), column, *as_list(span)]
     table = read_table(file, ragged=by_row, wanted=keys, **layout)
     if by_row and len(table.columns) > 1:
         return _symbols_in_rows(table, None, bins)
@@ -60,31 +63,55 @@ def from_table(
             table.notes.append(f"{names} was read as the header. If it is data, set header=False.")
     if span is not None:
         return _symbols_in_rows(table, span, bins)
-    return _symbols_in_column(table, group, column, bins)
+    return _symbols_in_column(table, group, column, bins, when)
 
 
 def _symbols_in_column(
-    table: Table, group: Key | None, column: Key | None, bins: Bins
+    table: Table, group: Key | None, column: Key | None, bins: Bins, when: TimeOptions
 ) -> tuple[Sequences, list[str]]:
     """One column as a sequence, or as one for each value of ``group``."""
-    group = None if group is None else table.find(group)
+    split = list(map(table.find, as_list(group)))
     table = table.without_empty_rows(1)
-    groups = table.groups(group)
-    times = time_columns(table, group, groups.values())
-    name = _symbol_column(table, group, times, bins) if column is None else table.find(column)
-    order = list(groups.values())
-    if times := [other for other in times if other != name]:
-        try:
-            timeline = Timeline(table, time_index(table.quiet(), times, None)[0], order)
-        except ValueError:
-            table.notes.append(f"The order of the times in {times[0]!r} could not be checked.")
-        else:
-            # Numbers under "time" may be durations, and a few of those can fall by chance.
-            timeline.put_oldest_first(least=1 if timeline.index.dtype.kind == "M" else 5)
-            timeline.report_order("The rows keep the file's order.")
-            order = timeline.groups
+    order = list(table.groups(split).values())
+    asked = [] if column is None else [table.find(column)]
+    parts, spare = when.columns(table, split, asked, order)
+    # Times are no symbols, even where they are not to order the rows.
+    times = parts + spare or time_columns(table, split, order)
+    name = asked[0] if asked else _symbol_column(table, split, times, bins)
+    if parts:
+        order = _in_order(table, parts, order, when)
     symbols = _symbols(table, name, bins)
     return [symbols[rows].tolist() for rows in order], table.notes
+
+
+def _in_order(table: Table, parts: list[str], order: list[Ints], when: TimeOptions) -> list[Ints]:
+    """The symbols can be read without their times, so only times that were asked for must be."""
+    try:
+        times = when.read(table.quiet(), parts)
+    except ValueError as error:
+        if not when.is_auto or when.time_format:
+            raise
+        if sorted_rows := _in_order_either_way(table, parts, order):
+            return sorted_rows
+        table.notes.append(f"The rows are taken in the file's order, oldest first. {error}")
+        return order
+    if times is None or times.index.isna().all():
+        note_no_times(table, parts)
+        return order
+    return as_events(table, times.index, order, not when.is_auto)
+
+
+def _in_order_either_way(table: Table, parts: list[str], order: list[Ints]) -> list[Ints] | None:
+    """The order of the rows, if it is the same whether the day or the month comes first."""
+    trials, found = [table.quiet(), table.quiet()], []
+    for trial, dayfirst in zip(trials, (True, False), strict=True):
+        with suppress(ValueError):
+            if times := TimeOptions(dayfirst=dayfirst).read(trial.quiet(), parts):
+                found.append(as_events(trial, times.index, order, is_named=False))
+    if len(found) < 2 or not all(map(np.array_equal, *found)):
+        return None
+    table.notes.extend(trials[0].notes)
+    return found[0]
 
 
 def _symbols_in_rows(table: Table, span: Any, bins: Bins) -> tuple[Sequences, list[str]]:
@@ -161,26 +188,15 @@ def _symbols(table: Table, name: str, bins: Bins, as_text: bool = False) -> np.n
         raise ValueError(f"Column {name!r} of {table.file} holds no symbols.{hint}")
     if missing:
         table.notes.append(f"Column {name!r} has {counted(missing, 'missing symbol')}.")
-    _report_near_twins(table, name, labels)
+    # Short symbols, such as a and A, differ by design.
+    table.report_twins(
+        name, (each for each in dict.fromkeys(labels) if len(str(each)) > 2), "symbols"
+    )
     return np.array(labels, object)
 
 
-def _report_near_twins(table: Table, name: str, labels: list[Any]) -> None:
-    """Labels typed in two ways. Short ones, such as ``a`` and ``A``, differ by design."""
-    seen: dict[str, str] = {}
-    for label in dict.fromkeys(labels):
-        if isinstance(label, str) and len(label) > 2:
-            plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
-            if (twin := seen.setdefault(plain, label)) != label:
-                table.notes.append(
-                    f"In column {name!r}, {twin!r} and {label!r} were read as two symbols. "
-                    "If they are one, spell them alike in the file."
-                )
-                return
-
-
-def _symbol_column(table: Table, group: str | None, times: list[str], bins: object) -> str:
-    names = [name for name in table.columns if name != group and name not in times]
+def _symbol_column(table: Table, group: list[str], times: list[str], bins: object) -> str:
+    names = [name for name in table.columns if name not in group + times]
     likely = [name for name in names if (name in table.numeric) == (bins is not None)] or names
     if len(likely) != 1:
         raise ValueError(

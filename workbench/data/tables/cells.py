@@ -7,24 +7,13 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
+from workbench.data.tables.spellings import CLOCK, is_date
+
 MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 MISSING_NUMBERS = frozenset(
     {label.lower() for label in MISSING_LABELS}
-    | {"n.a.", "n.a", "-nan", "nat", "none", "nil", "missing", "-", "--", "–", "—", ".", "?"}
-)
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"(?:-?\d+ days?,? \+?)?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?"
-_DAY = (
-    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d{4}[-/]\d\d|\d\d?/\d{4}"
-    r"|\d{4}[- ]?q[1-4]|q[1-4][- /]?\d{4}|\d{4}[- ]?m(?:0[1-9]|1[0-2])"
-    rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?)?{_MONTH}"
-    rf"[- /]?(?:\d\d?\w*,? )?\d{{2,4}}"
-    rf"|\d{{4}}[- ]{_MONTH}(?:[- ]\d\d?)?|\d{{8}}(?=t)"
-)
-CLOCK = re.compile(_CLOCK, re.IGNORECASE)
-DATE = re.compile(
-    rf"(?:[a-z]{{3,9}},? )??(?:{_DAY})(?:(?:,? +|t)\d[\d:.,+\- a-z]*)?", re.IGNORECASE
+    | {"n.a.", "n.a", "-nan", "nat", "none", "nil", "missing", "-", "--", "–", "—", "?"}
+    | {".", "..", "...", "…", ":"}
 )
 
 _NOT_FINITE = re.compile(
@@ -51,7 +40,7 @@ class Kind(Enum):
 def kind(cell: str) -> Kind:
     if cell.lower() in MISSING_NUMBERS or _NOT_FINITE.fullmatch(cell):
         return Kind.MISSING
-    is_value = not is_word(cell) or DATE.fullmatch(cell) or CLOCK.fullmatch(cell)
+    is_value = not is_word(cell) or is_date(cell) or CLOCK.fullmatch(cell)
     return Kind.VALUE if is_value else Kind.TEXT
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from reprlib import repr as brief
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from workbench.data.tables.marks import Marks, suspected_marks
 
 Cells = NDArray[Any]
 Key = str | int
+Switch = Literal["auto"] | bool
 
 TEXT = np.dtypes.StringDType()
 
@@ -80,6 +81,17 @@ class Table:
         if "" in (texts := spread(cells).tolist()):
             texts = spread(cells[cells != ""]).tolist()
         return [cell for cell in texts if cell not in MISSING_LABELS]
+
+    def texts(self, name: str, some: bool = False) -> Cells:
+        """The column, or only ``some`` of it, as text, even if its numbers are already parsed."""
+        cells = spread(self.columns[name]) if some else self.columns[name]
+        if cells.dtype == TEXT:
+            return cells
+        codes, distinct = pd.factorize(cells)
+        spelt = (
+            repr(x).removesuffix(".0").replace(".", self.decimal or ".") for x in distinct.tolist()
+        )
+        return np.array([*spelt, ""], TEXT)[codes]
 
     def mostly(self, test: Callable[[str], object], name: str) -> bool:
         """Whether most of the column's cells are text that passes ``test``."""
@@ -169,15 +181,49 @@ class Table:
         labels = [known[text] if text in wholes else None for text in texts]
         return list(map([*labels, None].__getitem__, codes.tolist()))
 
-    def groups(self, name: str | None) -> dict[Hashable, Ints]:
-        """The rows of each value of a column, in the order in which the values first occur."""
-        if name is None:
+    def codes(self, names: list[str]) -> Ints:
+        """A number from 0 for each row, which is the same where these columns' cells are."""
+        codes = np.zeros(len(self), int)
+        for name in names:
+            cells = self.columns[name]
+            cells = cells.astype(object) if cells.dtype == TEXT else cells
+            own, distinct = pd.factorize(cells, use_na_sentinel=False)
+            codes = pd.factorize(codes * len(distinct) + own)[0]
+        return codes
+
+    def count(self, names: list[str]) -> int:
+        """How many different rows these columns hold."""
+        return int(self.codes(names).max()) + 1
+
+    def groups(self, names: list[str]) -> dict[Hashable, Ints]:
+        """The rows of each label in these columns, in the order in which the labels first occur."""
+        if not names:
             return {None: np.arange(len(self))}
-        codes, labels = pd.factorize(np.array(self.labels(name), object))
-        if (codes < 0).any():
-            raise self.fault(name, int(codes.argmin()), "names no group. Fill in every row.")
+        columns = list(map(self.labels, names))
+        for name, labels in zip(names, columns, strict=True):
+            if None in labels:
+                raise self.fault(name, labels.index(None), "names no group. Fill in every row.")
+            self.report_twins(name, labels, "groups")
+        if len(names) > 1:
+            columns = [[", ".join(map(str, row)) for row in zip(*columns, strict=True)]]
+        codes, labels = pd.factorize(np.array(columns[0], object))
         rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         return dict(zip(labels, rows, strict=True))
+
+    def report_twins(self, name: str, labels: Iterable[Hashable], noun: str) -> None:
+        """Point out a label that was typed in two ways, such as ``North`` and ``north``."""
+        seen: dict[str, str] = {}
+        for label in dict.fromkeys(labels):
+            if isinstance(label, str):
+                plain = " ".join(
+                    unicodedata.normalize("NFKC", label).casefold().rstrip(".").split()
+                )
+                if (twin := seen.setdefault(plain, label)) != label:
+                    self.notes.append(
+                        f"In column {name!r}, {twin!r} and {label!r} were read as two {noun}. "
+                        "If they are one, spell them alike in the file."
+                    )
+                    return
 
     def without_empty_rows(self, used: int) -> "Table":
         """Drop the rows whose cells are all empty, unless they are missing steps.

@@ -8,19 +8,17 @@ from typing import Literal
 import numpy as np
 
 from workbench.data.files import File, Refusal
-from workbench.data.tables.cells import CLOCK, DATE, Kind, kind, number
+from workbench.data.tables.cells import Kind, kind, number
 from workbench.data.tables.delimited import SPACES, Row
-from workbench.data.tables.times import COUNTER_NAME, TIME_NAME
+from workbench.data.tables.spellings import CLOCK, COUNTER_NAME, DATE_WORD, TIME_NAME, is_date
 
 Header = Literal["auto"] | bool | int
 
 HEAD_COLUMNS = 50
 
-_UNIT = re.compile(r"|[(\[].*[)\]]|[%-]|[°µ]?[A-Za-z]{1,3}[²³]?(/\w{1,3})?")
+_UNIT = re.compile(r"|[(\[].*[)\]]|[%-]|(°|µ|deg)?[A-Za-z]{1,3}[²³]?(/\w{1,3})?")
 _SURE_UNIT = re.compile(r"\W|µ|^([kcm]?[msgV]|K|k?(Hz|Pa|W)|min|sec|bar|deg|rpm|ppm)$")
-_DATE_WORD = re.compile(
-    r"(?i)date|time|when|day|week|month|quarter|year|period|datum|zeit|monat|jahr|fecha|mois"
-)
+_YEAR = re.compile(r"(1[7-9]|20)\d\d|2100")
 _BOUND = re.compile(r"[<>≤≥~]=? ?-?[\d.,]+")
 
 
@@ -43,16 +41,60 @@ def locate(
             if row[0] == header:
                 return row, header + 1
         raise Refusal(f"header={header} names line {header}, but {file.name} has nothing there.")
+    if header is not False and (dated := _dated_header(rows)):
+        return dated, dated[0] + 1
     start = _first_data_row(rows, width, valued)
     used = sum(map(any, zip_longest(*(cells for _, cells in rows[start:]))))
     above = [row for row in rows[max(0, start - 3) : start] if _could_name(row[1], width, used)]
     if delimiter == SPACES:
         above = [row for row in above if len(row[1]) <= width]
     if above and valued and header is not False:
+        if title := _first_of_details(rows[:start], width, used):
+            return title, rows[start - 1][0] + 1
         return max(above, key=_header_rank), rows[start - 1][0] + 1
     if header is True or (header == "auto" and _names_columns(rows[start:], valued)):
         return rows[start], rows[start][0] + 1
     return None, rows[start][0]
+
+
+def dated_places(cells: list[str]) -> list[int]:
+    """Where a row holds a run of times: three or more dates, or years that are evenly spaced."""
+    dates = [at for at, cell in enumerate(cells) if is_date(cell) or CLOCK.fullmatch(cell)]
+    years = [at for at, cell in enumerate(cells) if _YEAR.fullmatch(cell)]
+    steps = np.diff([int(cells[at]) for at in years])
+    is_ordered = len(steps) > 1 and ((steps > 0).all() or (steps < 0).all())
+    if is_ordered and len(years) > len(dates):
+        usual = np.median(steps)
+        dates = years if abs(usual) <= 10 and 2 * (steps == usual).sum() > len(steps) else []
+    others = [cell for at, cell in enumerate(cells) if kind(cell) is Kind.VALUE and at not in dates]
+    return dates if len({cells[at] for at in dates}) >= 3 and len(others) < len(dates) / 3 else []
+
+
+def _dated_header(rows: list[Row]) -> Row | None:
+    """The first row of times, if no names stand above them and no more times below."""
+    for place, (_, cells) in enumerate(rows[:-1][:30]):
+        if not (places := dated_places(cells[:HEAD_COLUMNS])):
+            continue
+        found = [[row[at] for at in places if at < len(row)] for _, row in rows[: place + 6]]
+        below = [cell for row in found[place + 1 :] for cell in row if cell]
+        # Values can look like years. Only a name in the corner then shows that these are none.
+        has_corner = kind(cells[0]) is Kind.TEXT and not dated_places(found[place + 1])
+        is_data = any(is_date(cell) or CLOCK.fullmatch(cell) for cell in below) or (
+            not has_corner and all(map(_YEAR.fullmatch, below))
+        )
+        is_named = any(len(set(row) - {""}) == len(places) for row in found[:place])
+        return None if is_data or is_named else rows[place]
+    return None
+
+
+def _first_of_details(rows: list[Row], width: int, used: int) -> Row | None:
+    """Where each row above the data gives one detail of every column, the first gives its name.
+
+    Such rows are known by a date, such as that of the release, where a name would stand.
+    """
+    block = [row for row in rows if row[0] - rows.index(row) == rows[-1][0] - len(rows) + 1]
+    named = [row for row in block if _could_name(row[1], width, used)]
+    return named[0] if named and any(map(is_date, named[-1][1][1:])) else None
 
 
 def _first_data_row(rows: list[Row], width: int, valued: list[int]) -> int:
@@ -125,6 +167,7 @@ def _could_name(cells: list[str], width: int, used: int) -> bool:
 def _header_rank(row: Row) -> tuple[int, int]:
     """The header has the most distinct cells. In a tie, it is the lowest row but for units."""
     line, cells = row
+    cells = [cells[0].lstrip("#"), *cells[1:]]
     like_units = all(map(_UNIT.fullmatch, cells)) and any(map(_SURE_UNIT.search, cells))
     return len(set(filter(None, cells))), -line if like_units else line
 
@@ -156,7 +199,7 @@ def locate_above_sequences(rows: list[Row]) -> tuple[Row | None, int]:
 def aligned(names: list[str], body: list[list[str]], notes: list[str]) -> list[str]:
     """Names for rows that have one cell more than the header has names."""
     first, second = ([cells[place] for cells in body] for place in range(2))
-    if DATE.fullmatch(first[0]) and CLOCK.fullmatch(second[0]):
+    if is_date(first[0]) and CLOCK.fullmatch(second[0]):
         # One name stands above a date and its time of day.
         return [names[0], "", *names[1:]]
     short = "The header has one name fewer than the rows have cells."
@@ -179,8 +222,8 @@ def _are_row_names(first: list[str], second: list[str], name: str) -> bool:
         return False
     if first == [str(row + 1) for row in range(len(first))]:
         return True
-    if DATE.fullmatch(first[0]) and _DATE_WORD.search(name):
-        return bool(DATE.fullmatch(second[0]))
+    if is_date(first[0]) and DATE_WORD.search(name):
+        return bool(is_date(second[0]))
     if (TIME_NAME.fullmatch(name) or COUNTER_NAME.fullmatch(name)) and _are_times(first):
         return _are_times(second)
     is_measured = all(number(cell, ".") is not None or number(cell, ",") for cell in first)
@@ -189,7 +232,7 @@ def _are_row_names(first: list[str], second: list[str], name: str) -> bool:
 
 def _are_times(cells: list[str]) -> bool:
     """Dates, clock times, or numbers that rise about evenly."""
-    if DATE.fullmatch(cells[0]) or CLOCK.fullmatch(cells[0]):
+    if is_date(cells[0]) or CLOCK.fullmatch(cells[0]):
         return True
     steps = np.diff(np.array([number(cell.replace(",", "."), ".") for cell in cells], float))
     return bool(

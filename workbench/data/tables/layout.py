@@ -88,7 +88,7 @@ def to_table(
     if aside:
         shown = "; ".join(f"line {n}, {brief(' '.join(filter(None, c)))}" for n, c in aside[:3])
         notes.append(f"Set aside {counted(len(aside), 'line')} outside the data: {shown}.")
-    columns = _named_columns(names, grid[:end])
+    columns = named_columns(names, grid[:end])
     return Table(file.name, columns, notes, np.array(lines[:end]), bool(title), None, delimiter)
 
 
@@ -100,7 +100,7 @@ def check_width(file: File, width: int) -> None:
     if width > COLUMNS:
         raise Refusal(
             f"{file.name} has {width:,} columns, and the limit is {COLUMNS:,}. "
-            "Time must run down the rows: transpose the table if it runs across."
+            "If time runs across, transpose the table in the program that wrote it."
         )
 
 
@@ -178,7 +178,7 @@ def body_end(grid: Cells, has_values: bool) -> int:
     return end
 
 
-def _named_columns(names: list[str], grid: Cells) -> dict[str, Cells]:
+def named_columns(names: list[str], grid: Cells) -> dict[str, Cells]:
     """Without the columns that have neither a name nor a cell. A repeated name is numbered."""
     kept = [
         (" ".join(name.splitlines()), cells)

@@ -20,7 +20,7 @@ from workbench.data.tables.layout import ASIDE_SIGNS, body_end
 HEAD_ROWS = 1_000
 
 # Before 3.1, pandas' default can be wrong in the last bit. Since then the option is deprecated.
-_EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
+_EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _SEPARATORS = {SPACES: r"\s+", "\0": "\x1f"}
 _LONG = re.compile(rf"(?:.*+\n){{{2 * HEAD_ROWS + 1}}}")
 

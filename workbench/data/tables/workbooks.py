@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from itertools import islice
@@ -86,7 +86,7 @@ def _sheet_rows(sheet: Any, decimal: str | None) -> Iterator[Row]:
     """The rows as text. Numbers get the decimal mark of any that were typed in as text."""
 
     def spell(cell: Any) -> str:
-        value = _as_shown(cell)
+        value = _as_shown(cell, sheet.parent.epoch)
         if isinstance(value, float):
             return repr(value).replace(".", decimal or ".")
         return "" if value is None else str(value)
@@ -100,14 +100,15 @@ def _sheet_rows(sheet: Any, decimal: str | None) -> Iterator[Row]:
         yield line, cells + [""] * (width - len(cells))
 
 
-def _as_shown(cell: Any) -> Any:
-    """A cell's value. Excel stores 3% as 0.03, and 30 hours as a time on 1 January 1900."""
+def _as_shown(cell: Any, epoch: datetime) -> Any:
+    """A cell's value. Excel stores 3% as 0.03, and 30 hours as a time a day after its ``epoch``."""
     value = cell.value
     if type(value) in (int, float) and "%" in _codes(cell.number_format):
         return float(Decimal(repr(value)) * 100)
-    is_early = isinstance(value, datetime) and value < datetime(1900, 3, 1)
+    is_early = isinstance(value, datetime) and value < epoch + timedelta(days=366)
     if is_early and not {"d", "y"} & set(_codes(cell.number_format)):
-        return value - datetime(1899, 12, 31)
+        # Before March 1900, openpyxl makes up for a leap day that Excel wrongly counts.
+        return value - epoch - timedelta(days=value < datetime(1900, 3, 1))
     return value
 
 

@@ -2,12 +2,24 @@
 
 from typing import Any
 
-from workbench.labs.kit.controls import Choice, Control, Lines, Settings, Text
+from workbench.labs.kit.controls import (
+    NO_COLUMN,
+    Choice,
+    Choices,
+    Control,
+    Lines,
+    Settings,
+    Text,
+    Toggle,
+)
+from workbench.labs.kit.inputs import Inputs
 
 PLACE = "Reading the file"
 
 _DECIMALS = {"auto": "Automatic", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 _HEADERS = {"auto": "Automatic", "yes": "Column names", "no": "Data"}
+_DATES = {"auto": "Automatic", "day": "Day first", "month": "Month first"}
+_SIDES = {"auto": "Automatic", "yes": "Across the columns", "no": "Down the rows"}
 _ENCODINGS = {
     "auto": "Automatic",
     "utf-8": "UTF-8",
@@ -31,7 +43,7 @@ _ENCODINGS = {
 }
 _OWN = ("own",)
 
-CONTROLS: tuple[Control, ...] = (
+_LAYOUT: tuple[Control, ...] = (
     Choice("header", "The first row holds", "Set it if the first row is misread.", "auto", PLACE,
            sources=_OWN, options=_HEADERS),
     Lines("missing", "Missing marks", "What stands for no value, such as -200. One a line.", (),
@@ -45,15 +57,46 @@ CONTROLS: tuple[Control, ...] = (
     Text("variable", "Variable", "The array's name, if there are several.", "", PLACE,
          sources=_OWN, suffixes=(".mat",)),
 )  # fmt: skip
+_TIMES: tuple[Control, ...] = (
+    Choices("time", "Time", "Its columns, such as a year and a month. Found if nothing is ticked.",
+            (), PLACE, sources=_OWN, empty=True),
+    Text("time_format", "Time format", "For an unusual spelling. %d/%m/%Y reads 31/01/2024, "
+         "%b-%y reads Jan-24, and %H:%M reads 14:30.", "", PLACE, sources=_OWN, longest=100),
+    Choice("dayfirst", "Dates", "Whether 03/04 is in March or April.", "auto", PLACE, sources=_OWN,
+           options=_DATES),
+)  # fmt: skip
+_TRANSPOSE = Choice("transpose", "Time runs", "Across, if the header holds the dates.", "auto",
+                    PLACE, sources=_OWN, options=_SIDES)  # fmt: skip
+_REGULAR = Toggle("regular", "Even time steps", "Sorts the rows by time, and adds an empty row "
+                  "for each absent step.", True, PLACE, sources=_OWN)  # fmt: skip
+
+SYMBOL_CONTROLS = (*_LAYOUT, *_TIMES)
+SERIES_CONTROLS = (*_LAYOUT, *_TIMES, _TRANSPOSE, _REGULAR)
 
 
-def options(settings: Settings) -> dict[str, Any]:
-    """The arguments for a reader that `CONTROLS` set. Those at their defaults are left out."""
-    chosen = {
-        each.key: settings[each.key] for each in CONTROLS if settings[each.key] != each.default
-    }
-    if "header" in chosen:
-        chosen["header"] = chosen["header"] == "yes"
+def options(settings: Settings, series: bool = False) -> dict[str, Any]:
+    """The arguments that settle which columns a file has. Those at their defaults are left out."""
+    controls = (*_LAYOUT, _TRANSPOSE) if series else _LAYOUT
+    chosen = {c.key: settings[c.key] for c in controls if settings[c.key] != c.default}
+    chosen |= {key: chosen[key] == "yes" for key in ("header", "transpose") if key in chosen}
     if "missing" in chosen:
         chosen["missing"] = list(chosen["missing"])
     return chosen
+
+
+def time_options(settings: Settings, inputs: Inputs, columns: list[str]) -> dict[str, Any]:
+    """The arguments for the times in a table of these ``columns``, which the page then offers."""
+    if not columns:
+        inputs.options |= {control.key: [] for control in _TIMES}
+        return {}
+    inputs.options["time"] = [*columns, NO_COLUMN]
+    if NO_COLUMN in settings["time"]:
+        return {"time": False}
+    chosen: dict[str, Any] = {
+        "time": [name for name in settings["time"] if name in columns],
+        "time_format": settings["time_format"].strip(),
+    }
+    chosen = {key: value for key, value in chosen.items() if value}
+    return chosen | (
+        {} if settings["dayfirst"] == "auto" else {"dayfirst": settings["dayfirst"] == "day"}
+    )

@@ -12,8 +12,9 @@ from workbench import data as files
 from workbench import lds
 from workbench._common.calendar import unevenness
 from workbench.data.tables.columns import counted, listing
+from workbench.data.times.repeats import SeveralSeries
 from workbench.labs.feeds import reading
-from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings, Toggle
+from workbench.labs.kit.controls import Choice, Choices, Column, Control, Number, Settings
 from workbench.labs.kit.inputs import Inputs, Upload, check_memory
 from workbench.labs.kit.markup import call, paragraph, table
 from workbench.lds.observations import SeriesSet, UnevenTimesWarning, as_series
@@ -32,9 +33,8 @@ _SOURCES = {
 GENERATORS = {"oscillators": "oscillators", "random": "random_system", "driven": "driven_system"}
 REAL = ("co2", "cycling", "sea-temperature", "own")
 _TABLES = ("cycling", "own")
-_DATES = {"auto": "Automatic", "day": "Day first", "month": "Month first"}
 # The settings that only a file needs.
-_READING = {"group", "dayfirst", "regular", *(control.key for control in reading.CONTROLS)}
+_READING = {"group", *(control.key for control in reading.SERIES_CONTROLS)}
 
 # A gap in an input is bridged if the outputs have no more rows than this in it.
 _BRIDGED = 10
@@ -64,11 +64,7 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
                 "Inputs", sources=_TABLES, empty=True),
         Column("group", "Split by", "A column, such as a take, that separates series.", "", "Data",
                sources=own),
-        *reading.CONTROLS,
-        Choice("dayfirst", "Dates", "Whether 03/04 is in March or April.", "auto", reading.PLACE,
-               sources=own, options=_DATES),
-        Toggle("regular", "Even time steps", "Adds an empty row for each absent date.", False,
-               reading.PLACE, sources=own),
+        *reading.SERIES_CONTROLS,
     )  # fmt: skip
 
 
@@ -243,7 +239,7 @@ def open_feed(settings: Settings, inputs: Inputs) -> SeriesFeed:
     else:
         frames = _as_frames(inputs.data)
         faults = filter(None, (unevenness(frame.index) for frame in frames))
-        notes = [fault.replace(" or read_series(..., regular=True)", "") for fault in faults][:1]
+        notes = list(faults)[:1]
         code = ["# `data` is what you gave to the lab, as a list of DataFrames."]
         feed = SeriesFeed(frames, code, notes=notes, unused=_READING)
     inputs.options["columns"] = inputs.options["inputs"] = feed.names
@@ -294,15 +290,23 @@ def _generated(settings: Settings, inputs: Inputs) -> SeriesFeed:
 
 
 def _uploaded(settings: Settings, inputs: Inputs) -> SeriesFeed:
-    options = reading.options(settings)
-    inputs.options["group"] = columns = inputs.read(files.column_names, **options)
-    answers = {
-        "group": settings["group"] if settings["group"] in columns else None,
-        "dayfirst": {"day": True, "month": False}.get(settings["dayfirst"]),
-        "regular": settings["regular"] or None,
-    }
-    options |= {key: value for key, value in answers.items() if value is not None}
-    found, notes = inputs.read(files.series_with_notes, **options)
+    options = reading.options(settings, series=True)
+    columns = inputs.read(files.column_names, **({"transpose": "auto"} | options))
+    options |= reading.time_options(settings, inputs, columns)
+    options |= {} if settings["regular"] else {"regular": False}
+    # Where it takes several columns to tell the series apart, they are offered as one choice.
+    group, offered = settings["group"], list(columns)
+    inputs.options["group"] = offered
+    if group in columns:
+        options["group"] = group
+    elif set(together := group.split(", ")) <= set(columns):
+        options["group"] = together
+        offered.append(group)
+    try:
+        found, notes = inputs.read(files.series_with_notes, **options)
+    except SeveralSeries as error:
+        offered += [", ".join(error.columns)] * (len(error.columns) > 1)
+        raise
     read = call("workbench.read_series", inputs.data_code(), **options)
     frames, line = (found, read) if "group" in options else ([found], f"[{read}]")
     first = frames[0].iloc[:3, :12]

@@ -76,7 +76,7 @@ def controls(default: str) -> tuple[Control, ...]:
              reading.PLACE, sources=own),
         Choice("format", "Kind of file", "Set it if a table is read as text, or text as a table.",
                "auto", reading.PLACE, sources=own, options=_FORMATS),
-        *reading.CONTROLS,
+        *reading.SYMBOL_CONTROLS,
     )  # fmt: skip
 
 
@@ -168,6 +168,8 @@ def _reader_options(settings: Settings, inputs: Inputs) -> tuple[dict[str, Any],
             options[key] = settings[key]
     if "span" in options:
         inputs.options |= {"column": [], "group": []}
+    has_times = "span" not in options and not (settings["lines"] and "column" not in options)
+    options |= reading.time_options(settings, inputs, columns if has_times else [])
     options |= {key: settings[key] for key in ("lines", "bins") if settings[key]}
     if settings["unit"] != "auto":
         options["unit"] = settings["unit"]

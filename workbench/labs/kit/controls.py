@@ -14,6 +14,9 @@ from workbench._common.checks import one_of
 
 Settings = Mapping[str, Any]
 
+# Among a control's columns, this stands for an argument's False.
+NO_COLUMN = "(none)"
+
 
 @dataclass(frozen=True)
 class Control:

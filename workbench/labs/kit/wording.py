@@ -7,7 +7,7 @@ sees a control in its place, so the message names that.
 import re
 from collections.abc import Iterable, Mapping
 
-from workbench.labs.kit.controls import Choice, Control, Number, Toggle
+from workbench.labs.kit.controls import NO_COLUMN, Choice, Control, Number, Toggle
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"True|False|-?\d+(?:\.\d+)?|{_QUOTED}|[\[(](?:{_QUOTED}|[^\])])*[\])]"
@@ -55,6 +55,7 @@ def _label(control: Control, value: str) -> str:
     if isinstance(control, Choice):
         # A choice that stands for a flag lists Automatic, then True, then False.
         flags = dict(zip(("True", "False"), list(control.options.values())[1:], strict=False))
+        flags = flags or {"False": NO_COLUMN}
         text = (flags | control.options).get(text, text)
     return text if isinstance(control, Number) else f"“{text}”"
 
