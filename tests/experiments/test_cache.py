@@ -168,3 +168,14 @@ def test_a_full_disk_loses_no_row(tmp_path, monkeypatch):
     with pytest.warns(UserWarning, match="2 of 3 cells could not be stored.*No space"):
         table = sweep(lambda a, seed: {"b": 2 * a}, {"a": [1, 2, 3]}, cache=tmp_path)
     assert table["b"].tolist() == [2, 4, 6] and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("path", ["'x.csv'", "own"])
+def test_a_change_in_a_file_that_the_function_names_is_noticed(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = f"import pathlib\nown = pathlib.Path('x.csv')\nf = lambda: len(pd.read_csv({path}))"
+    cell = notebook(source)["cell"]
+    for rows in 1, 2:
+        (tmp_path / "x.csv").write_text("x\n" + "0\n" * rows)
+        assert sweep(cell, {}, cache="cache")["value"][0] == str(rows)
+    assert sweep(cell, {}, cache="cache").attrs["reused"] == 1

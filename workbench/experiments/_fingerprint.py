@@ -2,19 +2,20 @@
 
 Installed code is known by its name and version. The user's own code is followed through its
 globals, closures and imports, and the globals that its texts name, as in ``df.query("x > @cut")``.
-Any other object is taken apart as pickle would take it.
+A path stands for its file too. Any other object is taken apart as pickle would take it.
 """
 
 import copyreg
 import dis
 import hashlib
+import os
 import pickle
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
@@ -68,7 +69,7 @@ class _Hasher:
             content = thing
         elif kind in _PLAIN or (kind in (list, tuple) and set(map(type, thing)) <= _PLAIN):
             self._marked.update(re.findall(r"@\s*(\w+)", text := repr(thing)))
-            content = text.encode()
+            content = f"{text} {list(_files(thing))}".encode()
         elif id(thing) in seen:
             return f"#{seen[id(thing)][0]}"
         elif isinstance(thing, set | frozenset):
@@ -90,6 +91,8 @@ def _parts(thing: Any) -> Any:
     for kind, names in _WRAPPERS.items():
         if isinstance(thing, kind):
             return [getattr(thing, name) for name in names.split()]
+    if isinstance(thing, PurePath):
+        return [str(thing)]
     if isinstance(thing, ModuleType):
         return _release(thing) or _members(thing)
     if isinstance(thing, type | FunctionType):
@@ -111,6 +114,13 @@ def _parts(thing: Any) -> Any:
         lazy = {n for n in state if isinstance(getattr(type(thing), str(n), 0), cached_property)}
         state = {name: value for name, value in state.items() if name not in lazy}
     return make, arguments, state, [list(each) for each in items[:2] if each]
+
+
+def _files(plain: Any) -> Iterator[tuple[int, int]]:
+    """The size and age of each file that a text, or one in a list, is the path of."""
+    for text in plain if isinstance(plain, list | tuple) else [plain]:
+        if isinstance(text, str) and "." in text and os.path.isfile(text):
+            yield os.path.getsize(text), os.stat(text).st_mtime_ns
 
 
 def _release(module: Any) -> list[Any]:

@@ -56,10 +56,10 @@ def sweep(
     cache : path, optional
         A folder that keeps each cell as it finishes, so that a sweep that is interrupted or
         extended runs only what is missing. A cell runs again if it failed, or if anything that
-        the function uses has changed: its code, your functions that it calls, and their data.
-        Files that it reads are not watched. If something cannot be hashed, a warning says so and
-        the cache is not used. If a cell cannot be stored, as on a full disk, the sweep goes on,
-        and warns at its end. The files are pickles: use only your own.
+        the function uses has changed: its code, your functions that it calls, their data, and any
+        file whose whole path they or the grid hold. If something cannot be hashed, a warning says
+        so and the cache is not used. If a cell cannot be stored, as on a full disk, the sweep goes
+        on, and warns at its end. The files are pickles: use only your own.
     progress : bool or "auto"
         Whether to show a progress bar; ``"auto"`` shows it after two seconds. Unless it is
         False, a line also says how many cells came from the cache.
