@@ -179,3 +179,12 @@ def test_the_preset_on_forgetting_has_its_dip_inside_the_grid():
     list(session.run.play())
     loss = session.run.result.groupby("forgetting")["loss"].mean().to_numpy()
     assert 2 * loss.min() < min(loss[0], loss[-1])
+
+
+def test_more_seeds_on_the_same_data_cannot_shrink_the_band_to_nothing():
+    session = uploaded(opened(**TINY | {"y": "none", "seeds": 8, "iterations": 1}), WAVES)
+    list(session.run.play())
+    runs = session.run.result.groupby("n_x")["likelihood"]
+    band = session.contents()["curves"]["data"][0]
+    error = runs.std() * np.sqrt(1 / 8 + 50 / 200)
+    np.testing.assert_allclose(band["y"][:2], runs.mean() - error)

@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from workbench import plots
+from workbench.plots.panels.map_panels import Axis, Cells, Measure
 
 NOISE = np.random.default_rng(0).normal(size=(3, 4, 6))
 # Seeds differ far more than cells do, so only a paired test tells any cell from the best.
@@ -27,7 +28,8 @@ def test_the_marks_are_those_of_scipys_paired_test(best, sign):
         cell
         for cell in np.ndindex(3, 4)
         if cell != top
-        and ttest_rel(sign * VALUES[top], sign * VALUES[cell], alternative="greater").pvalue > 0.05
+        and ttest_rel(sign * VALUES[top], sign * VALUES[cell], alternative="greater").pvalue
+        > 0.05 / 11
     }
     assert 0 < len(tied) < 11
     assert (marked(figure, "best"), marked(figure, "cannot be told from the best")) == ({top}, tied)
@@ -56,3 +58,12 @@ def test_a_logarithmic_measure_has_a_geometric_mean_and_needs_no_seeds():
 def test_a_bad_request_is_named(frame, value, message):
     with pytest.raises(ValueError, match=message):
         plots.heatmap(frame, "a", "b", value)
+
+
+def test_among_equal_cells_one_is_seldom_called_worse_than_the_best():
+    rng, x = np.random.default_rng(0), Axis("a", "a", list(range(30)), [""] * 30)
+    runs = pd.DataFrame(np.ndindex(30, 5), columns=["a", "seed"])
+    maps = [
+        Cells(runs.assign(v=rng.normal(size=150)), x, None, Measure("v", "v")) for _ in range(30)
+    ]
+    assert np.mean([29 - cells.tied.sum() for cells in maps]) / 30 < 0.05

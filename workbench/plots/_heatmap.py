@@ -25,8 +25,8 @@ def heatmap(
     """A result over two settings, such as a sweep's or the Explore lab's.
 
     Each cell shows the mean of its rows, and darker is better. A star marks the best cell, and a
-    dot each cell that a t-test at 5% cannot tell from it. A cell whose rows all failed says why
-    on hover.
+    dot each cell that t-tests, at 5% for all together, cannot tell from it. A cell whose rows all
+    failed says why on hover.
 
     Parameters
     ----------

@@ -73,8 +73,10 @@ class Design:
 
         self.grid: dict[str, list[Any]] = lists
         self.fixed: Row = {key: value for key, value in values.items() if key not in lists}
-        if self.source.total is not None:
-            self._fit_into(most_training(self.source.total))
+        self.overlap = 0.0
+        if (total := self.source.total) is not None:
+            self._fit_into(most := most_training(total))
+            self.overlap = (total - most) / most
         self.axes = [self._axis(key) for key in lists]
         self.seeds = range(settings["seed"], settings["seed"] + settings["seeds"])
         # As `sweep` numbers them.

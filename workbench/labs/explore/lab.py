@@ -118,7 +118,7 @@ BLUEPRINT = Blueprint(
     panels=(
         Panel("map", "The map", "", 7, 290, opens=True),
         Panel("curves", "The same, as curves", "", 5, 270, opens=True),
-        Panel("leaders", "The best set-ups", "Cells are compared seed by seed, by a t-test at 5%.",
+        Panel("leaders", "The best set-ups", "Cells are compared seed by seed, at 5% in all.",
               12),
     ),
     presets=(

@@ -113,7 +113,7 @@ class ExploreRun(Run):
         if self._summed is None or self._summed[0] != key:
             x, y = [*self._plan.axes, None][:2]
             assert x is not None
-            self._summed = key, Cells(self.result, x, y, self._measure)
+            self._summed = key, Cells(self.result, x, y, self._measure, self._plan.overlap)
         return self._summed[1]
 
     def status(self) -> str:

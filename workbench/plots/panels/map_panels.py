@@ -47,11 +47,17 @@ class Axis:
 class Cells:
     """The runs in each cell, summed up. Arrays have a row for each value of ``y``.
 
-    ``low`` and ``high`` lie one standard error from ``mean``. ``tied`` marks the cells that a
-    one-sided t-test at 5% cannot tell from the best. Runs with the same seed are paired.
+    ``low`` and ``high`` lie one standard error from ``mean``. ``tied`` marks the cells that
+    one-sided t-tests cannot tell from the best. The 5% is shared among them (Bonferroni), since
+    the best of many looks good by chance. Runs with the same seed are paired.
+
+    If the seeds cut up the same data, ``overlap`` is the ratio of held-out to other rows. It adds
+    to the variance of a mean what more seeds cannot take away (Nadeau & Bengio's correction).
     """
 
-    def __init__(self, runs: pd.DataFrame, x: Axis, y: Axis | None, measure: Measure) -> None:
+    def __init__(
+        self, runs: pd.DataFrame, x: Axis, y: Axis | None, measure: Measure, overlap: float = 0
+    ) -> None:
         self.x, self.y, self.measure = x, y, measure
         shape = len(y.values) if y else 1, len(x.values)
         cell = pd.Index(x.values).get_indexer(runs[x.column])
@@ -66,8 +72,13 @@ class Cells:
         finite = pd.Series(np.where(np.isfinite(values), values, np.nan))
         wide = finite.groupby([cell, repeat]).mean().unstack().reindex(range(np.prod(shape)))
         back = np.exp if measure.log else np.asarray
+
+        def standard_error(table: pd.DataFrame) -> pd.Series:
+            return table.sem(axis=1) * (1 + overlap * table.count(axis=1)) ** 0.5
+
         mean, error = (
-            each.to_numpy(float).reshape(shape) for each in (wide.mean(axis=1), wide.sem(axis=1))
+            each.to_numpy(float).reshape(shape)
+            for each in (wide.mean(axis=1), standard_error(wide))
         )
         self.mean, self.low, self.high = back(mean), back(mean - error), back(mean + error)
         self.count = wide.count(axis=1).to_numpy().reshape(shape)
@@ -83,7 +94,7 @@ class Cells:
             top = int(np.nanargmax(self.merit))
             self.best = divmod(top, shape[1])
             gaps = (wide - wide.iloc[top]) * (1 if measure.best == "low" else -1)
-            freedom, margin = gaps.count(axis=1) - 1, gaps.sem(axis=1)
+            freedom, margin = gaps.count(axis=1) - 1, standard_error(gaps)
             if "seed" not in runs:
                 freedom = np.minimum(wide.count(axis=1), self.count[self.best]) - 1
                 margin = np.hypot(error, error[self.best]).ravel()
@@ -92,7 +103,8 @@ class Cells:
                 if "seed" in runs
                 else (self.merit[self.best] - self.merit).ravel()
             )
-            self.tied = np.array(gap <= stdtrit(freedom, 0.95) * margin).reshape(shape)
+            level = 1 - 0.05 / max(np.count_nonzero(self.count) - 1, 1)
+            self.tied = np.array(gap <= stdtrit(freedom, level) * margin).reshape(shape)
             self.tied[self.best] = False
 
     def name(self, row: int, column: int) -> str:
