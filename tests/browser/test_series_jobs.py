@@ -1,12 +1,13 @@
 """Whole jobs in the Series lab, from upload to download."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import workbench
 from tests.lab_page import LabPage
-from tests.labs.test_series_lab import PLANT, SALES
+from tests.labs.test_series_lab import PLANT, SALES, SHOPS
 
 
 def open_tab(lab, name):
@@ -72,3 +73,51 @@ def test_marked_inputs_bring_a_simulation_and_a_step_response(page, voila, tmp_p
     expect(card(lab, "future")).to_contain_text("holds the inputs at their last values")
     assert workbench.load(lab.download("Model (.npz)", tmp_path)).input_columns == ("in", "out")
     assert lab.text("alert") == "" and lab.errors == []
+
+
+def test_each_shop_gets_a_model_a_test_and_its_name_in_the_download(page, voila, tmp_path):
+    SHOPS.query("shop != 'kiosk'").to_csv(data := tmp_path / "shops.csv")
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&source=own&group=shop&tab=forecast&n_x=2")
+    lab.upload(data)
+    lab.set("pooled", "each")
+    expect(card(lab, "horizon")).to_contain_text("Press Play")
+    lab.press("Play")
+    lab.rest()
+    expect(page.locator(".wb-notice")).to_have_count(0)
+    page.locator('[data-key="part"] select').select_option(label="south")
+    expect(card(lab, "future")).to_contain_text("Forecast of sales in south")
+    expect(card(lab, "horizon").locator(".wb-legend")).to_contain_text("repeat the last")
+    listed, december = (
+        card(lab, "next").locator(".wb-scroll"),
+        card(lab, "next").locator("tr").nth(12),
+    )
+    bottoms = [(box := each.bounding_box())["y"] + box["height"] for each in (listed, december)]
+    assert bottoms[1] <= bottoms[0]
+    future = pd.read_csv(lab.download("Forecast (.csv)", tmp_path)).query("part == 'future'")
+    means = future.groupby("shop")["forecast"].mean()
+    assert means["south"] < 100 < 900 < means["north"]
+    assert lab.text("alert") == "" and lab.errors == []
+
+
+def contrast_on_dark(locator, part):
+    """WCAG's ratio between the fill or the stroke of a path and the dark page behind it."""
+    colour, opacity, paper = locator.evaluate(
+        """(path, part) => {
+          const [own, trace, page] = [path, path.closest(".trace"), path.closest(".wb")].map(
+            (each) => getComputedStyle(each));
+          return [own[part], own[part + "Opacity"] * trace.opacity, page.backgroundColor];
+        }""",
+        part,
+    )
+    ink, paper = (np.array(each[4:-1].split(","), float) / 255 for each in (colour, paper))
+    shades = np.array([paper + opacity * (ink - paper), paper])
+    front, back = ((shades + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722] + 0.05
+    return front / back
+
+
+def test_the_band_and_a_pinned_curve_can_be_seen_in_the_dark(page, voila):
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&T=300&n_x=2&tab=forecast&theme=dark")
+    lab.press("Pin run")
+    lab.set("n_x", 4)
+    assert contrast_on_dark(card(lab, "future").locator(".js-fill").first, "fill") > 1.7
+    assert contrast_on_dark(card(lab, "future").locator(".js-line").last, "stroke") > 4

@@ -77,14 +77,16 @@ def test_a_typed_history_changes_the_prediction_and_leaves_the_run_going():
     assert "“&lt;” is not a symbol" in session.contents()["prediction"]
 
 
-def test_the_series_lab_never_fits_its_held_out_tail():
+def test_the_series_labs_test_never_sees_its_held_out_rows():
     rows = np.random.default_rng(0).normal(size=500)
     fits = []
     for shift in 0, 100:
         text = "\n".join(map(str, np.append(rows[:-50], rows[-50:] + shift)))
-        fits.append(step(opened("series", ("y.txt", text.encode()), tail=50)).run)
-    assert fits[0].result.log_likelihood == fits[1].result.log_likelihood
-    assert "holds 0% of the held-out" in fits[1].status()
+        session = opened("series", ("y.txt", text.encode()), tail=50, n_x=1, tab="forecast")
+        list(session.run.play())
+        fits.append((session.run.result.log_likelihood, plotted(session, "forecast", "forecast")))
+    assert fits[0][0] != fits[1][0]
+    np.testing.assert_array_equal(fits[0][1], fits[1][1])
 
 
 def test_thinning_keeps_a_lone_peak_and_trough():

@@ -1,6 +1,7 @@
 """The Series lab keeps the user's dates, names and models, and takes inputs."""
 
 import io
+import re
 import warnings
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy import signal
 import workbench
 from tests.labs.sessions import opened, plotted, step
 from workbench import labs, lds
-from workbench.labs.kit import exports
+from workbench.labs import catalogue
+from workbench.labs.kit import exports, links
 from workbench.labs.kit.inputs import Upload
 from workbench.labs.series import refits
 
@@ -49,10 +51,16 @@ def ran(session):
     return names
 
 
+def played(session):
+    list(session.run.play())
+    return session
+
+
 def test_the_forecast_runs_past_the_end_on_the_files_dates_and_is_a_tidy_table():
-    session = opened("series", csv(SALES), n_x=2, tab="forecast", steps=30)
+    session = played(opened("series", csv(SALES), n_x=2, tab="forecast", steps=30))
     model = session.run.model
-    assert any("at most a fifth of the 72 rows" in w and "14 are" in w for w in session.warnings())
+    assert session.warnings() == []
+    np.testing.assert_array_equal(model.A, lds.fit(SALES, n_x=2, max_iter=12).model.A)
     dates, values = plotted(session, "future", "forecast")
     assert pd.DatetimeIndex(dates).equals(pd.date_range("2021-01-01", periods=30, freq="MS"))
     assert values == approx(model.forecast(SALES, 30).mean["sales"].to_numpy())
@@ -61,7 +69,7 @@ def test_the_forecast_runs_past_the_end_on_the_files_dates_and_is_a_tidy_table()
     assert list(rows) == ["actual", "forecast", "low", "high", "column", "part"]
     assert (rows.index[0], rows.index[-1]) == ("2019-11-01", "2023-06-01")
     assert rows["actual"][:14].to_numpy() == approx(SALES["price"][-14:].to_numpy())
-    low, _ = model.forecast(SALES[:58], 14).interval()
+    low, _ = lds.fit(SALES[:58], n_x=2, max_iter=12).model.forecast(SALES[:58], 14).interval()
     assert rows["low"][:14].to_numpy() == approx(low["price"].to_numpy())
     periods = table(session, "Modes")["period, months"]
     assert periods[0] == approx(12, abs=0.2)
@@ -143,7 +151,7 @@ def test_an_absent_month_gets_one_notice_that_names_the_control(key):
         assert "71 rows" in session.inputs.preview
         assert sum("tick “Even time steps”" in each for each in session.warnings()) == 1
         lab = labs.SeriesLab(data=SALES.drop(MONTHS[30]), n_x=2)
-    assert sum("unevenly spaced" in each for each in lab._session.warnings()) == 1
+    assert lab._session.warnings() == []  # Its model takes the absent month as a gap.
 
 
 def test_the_missing_marks_and_the_encoding_reach_the_reader():
@@ -157,7 +165,7 @@ def test_the_missing_marks_and_the_encoding_reach_the_reader():
 
 def test_a_long_series_opens_on_rows_that_can_be_read():
     session = opened("series", T=5000)
-    assert list(plotted(session, "data", "data")[0]) == list(range(4550, 4850))
+    assert list(plotted(session, "data", "data")[0]) == list(range(4700, 5000))
     session.change({"window": "all"})
     assert plotted(session, "data", "data")[0][[0, -1]].tolist() == [0, 4999]
 
@@ -191,8 +199,9 @@ def test_the_simulation_its_fit_and_the_step_response_are_scipys():
     model, actual = session.run.model, PLANT["level"].to_numpy()[-62:]
     assert (model.columns, model.input_columns) == (("level",), ("in", "out"))
     system = model.A, model.B, model.C, model.D, 1
-    simulated = signal.dlsim(system, FLOWS, x0=model.mean0)[1][-62:, 0] + model.offset
-    fit = 100 * (1 - np.linalg.norm(actual - simulated) / np.linalg.norm(actual - actual.mean()))
+    state = model.after(PLANT[:-62], inputs=["in", "out"]).mean0
+    simulated = signal.dlsim(system, FLOWS[-62:], x0=state)[1][:, 0] + model.offset
+    fit = 100 * (1 - np.sqrt(np.mean((actual - simulated) ** 2)) / PLANT["level"].std(ddof=0))
     assert fit > 90
     assert plotted(session, "simulation", f"simulated (fit {fit:.1f}%)")[1] == approx(simulated)
     response = plotted(session, "step", "out")[1]
@@ -246,7 +255,8 @@ def test_an_input_is_bridged_over_any_stretch_that_has_no_outputs_either():
 def test_the_forecast_starts_at_the_first_of_the_blank_months_that_end_a_file():
     session = opened("series", csv(SALES[:66].reindex(MONTHS)), tab="forecast")
     assert pd.Timestamp(plotted(session, "future", "forecast")[0][0]) == MONTHS[66]
-    assert table(session, "Forecast").query("part == 'held out'")["actual"].notna().all()
+    held_out = table(played(session), "Forecast").query("part == 'held out'")
+    assert held_out["actual"].notna().sum() == len(held_out) == 2 * 13
 
 
 def test_a_driven_model_says_which_input_the_data_lack():
@@ -262,15 +272,14 @@ def test_the_monthly_preset_beats_repeating_the_last_season_and_shows_its_parts(
     session.choose_preset(session.blueprint.presets[0].name)
     list(session.run.play())
     co2 = workbench.example("co2").iloc[:, 0].to_numpy()
-    plain = plotted(session, "forecast", "repeat the last season")[1]
+    plain = plotted(session, "forecast", "repeat the last season (12 rows)")[1]
     assert plain == approx(np.tile(co2[-60:-48], 4))
     own = plotted(session, "forecast", "forecast")[1]
     errors = [np.sqrt(np.mean((each - co2[-48:]) ** 2)) for each in (own, plain)]
     assert errors[0] < errors[1] / 2
-    assert "{:.4g}, against {:.4g}".format(*errors) in session.run.captions()["forecast"]["hint"]
     session.change({"tab": "components"})
     parts = [plotted(session, name, name)[1] for name in ("level", "season", "remainder")]
-    assert sum(parts) == approx(co2[:-48])
+    assert sum(parts) == approx(co2)
     assert table(session, "Components")["season"].to_numpy() == approx(parts[1])
     np.testing.assert_array_equal(ran(session)["model"].Q, session.run.model.Q)
 
@@ -314,12 +323,139 @@ def test_a_saved_model_as_it_is_has_no_bootstrap():
         list(session.run.act("future"))
 
 
-def test_the_period_is_searched_for_only_when_the_forecast_is_shown_or_saved():
+def test_the_error_against_the_horizon_is_that_of_the_backtest_in_the_script():
+    session = opened("series", (*csv(SALES[["sales"]]), True), n_x=2, tab="forecast", steps=6)
+    assert "Press Play" in session.contents()["horizon"]
+    test = ran(played(session))["test"]
+    squares = test[["forecast", "baseline"]].sub(test["actual"], axis=0) ** 2
+    errors = squares.groupby(test["step"]).mean() ** 0.5
+    assert plotted(session, "horizon", "forecast")[1] == approx(errors["forecast"])
+    assert plotted(session, "horizon", test.attrs["baseline"])[1] == approx(errors["baseline"])
+    hint = session.run.captions()["horizon"]["hint"]
+    assert "{:.4g}, against {:.4g}".format(*squares.mean() ** 0.5) in hint
+    assert table(session, "Test")["forecast"].to_numpy() == approx(test["forecast"])
+
+    fit = session.run.result
+    session.change({"steps": 9})
+    assert "Play tests" in session.status()
+    assert len(plotted(played(session), "horizon", "forecast")[1]) == 9
+    assert session.run.result is fit
+
+
+def test_an_old_link_keeps_its_meaning():
+    link = links.from_query(catalogue.blueprint("series"), "lab=series&tail=150&period=12&steps=5")
+    session = opened("series", csv(SALES), n_x="auto", **link.settings)
+    assert link.notices == [] and session.run.result.settings["period"] == 12
+    assert "So 14 are" in session.warnings()[0]
+    session.change({"tail": 0, "tab": "forecast"})
+    assert played(session).contents()["horizon"] is None
+
+
+def shops():
+    rows = np.arange(48)
+    sales = {
+        "north": 1000 + 200 * np.sin(rows * np.pi / 6) + RNG.normal(0, 9, 48),
+        "south": 20 + rows[:40] + RNG.normal(0, 1, 40),
+        "kiosk": [3.0, 4.0],
+    }
+    parts = [pd.DataFrame({"shop": k, "sales": v}, MONTHS[: len(v)]) for k, v in sales.items()]
+    return pd.concat(parts)
+
+
+SHOPS = shops()
+
+
+def test_any_group_is_shown_and_the_downloads_name_them_all():
+    session = played(opened("series", csv(SHOPS), group="shop", tab="forecast", steps=6, n_x=2))
+    run, south = session.run, SHOPS.query("shop == 'south'")[["sales"]]
+    assert "in north" in run.captions()["future"]["title"]
+    session.pin_run()
+    session.change({"part": "south"})
+    assert not len(plotted(session, "future", "pinned: sales in north, not shown here")[1])
+    expected = run.model.forecast(south, 6).mean["sales"].to_numpy()
+    assert session.run is run and plotted(session, "future", "forecast")[1] == approx(expected)
+    assert len(plotted(session, "horizon", "forecast")[1]) == 6
+    future = table(session, "Forecast").query("part == 'future'").set_index("shop")
+    assert future.index.unique().tolist() == ["north", "south", "kiosk"]
+    assert future.loc["south", "forecast"].to_numpy() == approx(expected)
+    assert table(session, "Smoothed fit")["actual"].to_numpy() == approx(SHOPS["sales"])
+    assert "shop" not in table(session, "Modes")
+
+
+@pytest.mark.slow
+def test_each_group_can_have_a_model_of_its_own():
+    settings = {"group": "shop", "pooled": "each", "steps": 6, "n_x": "auto", "max_iter": 500}
+    session = opened("series", (*csv(SHOPS), True), **settings)
+    assert set(table(session, "Forecast")["shop"]) == {"north", "south"}
+    future = table(played(session), "Forecast").query("part == 'future'").set_index("shop")
+    assert "“kiosk” has no model" in session.warnings()[-1]
+    for name in "north", "south":
+        own = SHOPS.query("shop == @name")[["sales"]]
+        expected = lds.fit(own).model.forecast(own, 6).mean["sales"].to_numpy()
+        assert future.loc[name, "forecast"].to_numpy() == approx(expected)
+        session.change({"part": name})
+        assert session.run.model.forecast(own, 6).mean["sales"].to_numpy() == approx(expected)
+        assert ran(session)["forecast"].mean["sales"].to_numpy() == approx(expected)
+    assert set(table(session, "Modes")["shop"]) == {"north", "south"}
+
+
+def test_a_saved_model_alone_calls_its_sample_a_sample():
     session = opened("series")
-    session.contents(), session.panels(), session.status()
-    assert "period" not in vars(session.run._subject)
-    saved_page = exports.page_file(session).decode()
-    session.change({"tab": "forecast"})
-    hint = session.run.captions()["forecast"]["hint"]
-    errors = hint[hint.index("root-mean-square error is") :]
-    assert errors in saved_page
+    session.open(saved(SAVED))
+    assert "random sample drawn from mine.npz" in session.warnings()[0]
+    assert "a random sample of price" in session.run.captions()["future"]["title"]
+    figures = [each for each in session.contents(True).values() if isinstance(each, dict)]
+    names = {trace["name"] for figure in figures for trace in figure["data"]}
+    assert "random sample" in names and "data" not in names
+
+
+def test_a_simulation_keeps_the_trend_and_the_season():
+    rows, promotion = np.arange(72), RNG.integers(0, 2, 72)
+    sales = SALES["sales"] + 10 * rows + 100 * promotion
+    frame = pd.DataFrame({"sales": sales, "promotion": promotion})
+    session = opened("series", csv(frame), inputs=("promotion",), n_x="auto", tail=0)
+    assert re.search(r"the fit is 9\d%", played(session).status())
+
+
+def test_a_right_model_scores_well_on_a_flat_stretch():
+    u = FLOWS.where(pd.Series(FLOWS.index < 200)).ffill()
+    session = opened("series", csv(u.assign(level=TANK.sample(310, inputs=u)[:, 0])))
+    session.open(saved(TANK))
+    assert "the fit is 99%" in session.status() or "the fit is 100%" in session.status()
+
+
+def rides(days):
+    """Hourly, with a day and a week, and with some hours absent."""
+    hours = pd.date_range("2024-03-01", periods=24 * days, freq="h", name="time")
+    clean = 50 + 20 * np.sin(hours.hour * np.pi / 12) * np.where(hours.day_of_week < 5, 1, 0.3)
+    frame = pd.DataFrame({"rides": clean + RNG.normal(0, 1, len(hours)), "clean": clean}, hours)
+    return frame.drop(hours[100:107])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("as_file", [True, False])
+def test_two_seasons_go_through_every_tab_the_bootstrap_and_a_saved_model(as_file, monkeypatch):
+    monkeypatch.setattr(refits, "STAGES", (3,))
+    whole = rides(45)
+    y, truth = whole[["rides"]][:-48], whole["clean"][-48:].to_numpy()
+    settings = {"n_x": "auto", "period": (24, 168), "steps": 48, "tab": "forecast"}
+    session = (
+        opened("series", csv(y), **settings)
+        if as_file
+        else labs.SeriesLab(data=y, **settings)._session
+    )
+    assert plotted(played(session), "future", "forecast")[1] == approx(truth, abs=2)
+    assert plotted(session, "forecast", "forecast")[1] == approx(whole["clean"][-96:-48], abs=2)
+    parts = table(session, "Components").dropna()
+    assert (parts["level"] + parts["season"] + parts["remainder"]).to_numpy() == approx(y["rides"])
+    list(session.run.act("future"))
+    assert plotted(session, "future", "forecast")[1] == approx(truth, abs=2)
+    assert not any(str(each).startswith("<p") for each in session.contents(True).values())
+    assert all(len(each) for each in session.run.tables().values())
+
+    again = opened("series", csv(y[5:]), steps=48)
+    again.open(saved(session.run.model))
+    assert plotted(again, "future", "forecast")[1] == approx(truth, abs=2)
+    assert "components" in again.inputs.options["tab"]
+    again.change({"use": "start"})
+    assert again.run.model.season.periods == session.run.model.season.periods

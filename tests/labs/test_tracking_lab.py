@@ -194,3 +194,21 @@ def test_going_to_an_alarm_shows_what_was_shown_there_and_keeps_the_later_ones()
     listed = re.findall(r">(\d+)</button></td><td>(\w)", session.contents()["alarms"])
     assert listed == [("301", "b"), ("601", "a")]
     assert session.run.tables()["Alarms"]["row"].tolist() == [301, 601]
+
+
+def test_a_saved_season_follows_the_files_clock(tmp_path, monkeypatch):
+    hours = pd.date_range("2024-03-01", periods=400, freq="h", name="time")
+    noise = np.random.default_rng(0).normal(0, 0.3, 400)
+    y = pd.DataFrame({"load": 10 * np.sin(hours.hour * np.pi / 12) + noise}, hours)
+    model = lds.fit(y, n_x=1, period=24, additions={"adaptation": 0.1}).model
+    monkeypatch.chdir(tmp_path)
+    workbench.save(model, "load.npz")
+    y[7:].to_csv("mine.csv")
+    session = opened("tracking", as_upload(y[7:]), smoother=True)
+    session.open(Upload("load.npz", exports.model_file(model)))
+    table = read(session, 50).run.tables()["Rows"]
+    assert table["surprise"].sum() == pytest.approx(-model.log_likelihood(y[7:60]))
+    assert_allclose(table["load: smoothed"], model.fitted(y[7:60])["load"])
+    session.change({"trust": 2})
+    assert_array_equal(executed(session.run.code()).predict(), session.run.result.predict())
+    assert_sound(session)

@@ -11,6 +11,7 @@ from workbench._common.checks import whole_number
 from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
 from workbench.lds.fitting import fit, with_defaults
+from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.selection import periods, wording
 from workbench.lds.selection.reduction import recent
@@ -35,7 +36,9 @@ def backtest(
     Parameters
     ----------
     y, inputs
-        One series and any inputs, as for `fit`. A forecast is given the inputs of its rows.
+        A series and any inputs, as for `fit`. A forecast is given the inputs of its rows. A list
+        of series shares each fit. They all lose the same number of rows, but for one that would
+        lose over half: that is learned from whole, and not tested.
     steps : int
         How many rows each forecast covers.
     origins : int
@@ -53,7 +56,8 @@ def backtest(
         A row for each ``origin`` (the label of the last row learned from), ``step`` (from 1) and
         ``column``: the ``actual`` value, the ``forecast``, its 95% band from ``low`` to ``high``,
         and the ``baseline``. That repeats the shortest season that covers ``steps``, or else the
-        longest, or else the last value. ``attrs["baseline"]`` says which.
+        longest, or else the last value. ``attrs["baseline"]`` says which. For a list, ``series``
+        holds the place in it.
 
     Raises
     ------
@@ -81,9 +85,16 @@ def backtest(
 
 
 def by_origin(
-    y: Any, steps: int, *, origins: int = 5, inputs: Any = None, jobs: int = 1, **options: Any
+    y: Any,
+    steps: int,
+    *,
+    origins: int = 5,
+    inputs: Any = None,
+    jobs: int = 1,
+    model: LDS | None = None,
+    **options: Any,
 ) -> Iterator[pd.DataFrame]:
-    """The table of `backtest`, an origin at a time."""
+    """The table of `backtest`, an origin at a time. Given a ``model``, it tests that as it is."""
     from joblib import Parallel, delayed
 
     if unknown := options.keys() - (fit.__kwdefaults__ or {}).keys():
@@ -91,21 +102,20 @@ def by_origin(
     if jobs != -1:
         whole_number("jobs, unless it is -1,", jobs, 1)
     series = as_series(y, inputs).regular()
-    if len(series.arrays) > 1:
-        raise ValueError("backtest takes one series. Call it for each of the list.")
     steps, origins = whole_number("steps", steps, 1), whole_number("origins", origins, 1)
-    last = series.rows - steps
+    rows = max(map(len, series.arrays))
+    last = rows - steps
     if last - origins < 2:
         raise ValueError(
-            f"The series has {series.rows:,} rows, too few to learn from before {origins:,} "
+            f"The series has {rows:,} rows, too few to learn from before {origins:,} "
             f"forecasts of {steps:,} steps. Lower steps or origins."
         )
-    apart = min(steps, max((last - series.rows // 2) // max(origins - 1, 1), 1))
+    apart = min(steps, max((last - rows // 2) // max(origins - 1, 1), 1))
     cuts = [last - apart * k for k in reversed(range(origins))]
     named = with_defaults(period=options.get("period", "auto")).periods
     period = baseline_period(series, steps, cuts[0], named)
     return Parallel(jobs, return_as="generator")(
-        delayed(_tested)(series, cut, steps, period, options) for cut in cuts
+        delayed(_tested)(series, rows - cut, steps, period, model, options) for cut in cuts
     )
 
 
@@ -119,27 +129,50 @@ def baseline_period(y: Any, steps: int, most: int, named: tuple[float, ...] = ()
 
 
 def _tested(
-    series: SeriesSet, cut: int, steps: int, period: int, options: dict[str, Any]
+    series: SeriesSet,
+    held: int,
+    steps: int,
+    period: int,
+    model: LDS | None,
+    options: dict[str, Any],
 ) -> pd.DataFrame:
-    past, y, index = series.cut([slice(cut)]), series.arrays[0], series.indexes[0]
-    model = fit(past, inputs=past.inputs, progress=False, **options).model
-    u = series.inputs and series.inputs.cut([slice(cut + steps)])
-    ahead = model.forecast(replace(past, inputs=None, several=False), steps, inputs=u)
-    values = y[cut : cut + steps], ahead.mean, *ahead.interval(), repeated(y[:cut], period, steps)
+    """The forecasts of one fit, which has not seen the last ``held`` rows."""
+    lengths = [len(y) for y in series.arrays]
+    least = min(max(2 * held, 4), max(lengths))
+    cuts = [rows - held * (rows >= least) for rows in lengths]
+    if model is None:
+        past = series.cut(list(map(slice, cuts)))
+        model = fit(past, inputs=past.inputs, progress=False, **options).model
+    tables = {
+        i: _forecast(model, series, i, cut, steps, period)
+        for i, cut in enumerate(cuts)
+        if cut < lengths[i]
+    }
+    table = pd.concat(tables, names=["series"]).reset_index("series", drop=not series.several)
+    table.attrs["baseline"] = wording.baseline(period)
+    return table
+
+
+def _forecast(
+    model: LDS, series: SeriesSet, number: int, cut: int, steps: int, period: int
+) -> pd.DataFrame:
+    def first(rows: int) -> SeriesSet:
+        return series.cut([slice(rows * (i == number)) for i in range(len(series.arrays))])
+
+    y, index = series.arrays[number], series.indexes[number]
+    past = replace(first(cut), inputs=None, several=False)
+    ahead = model.forecast(past, steps, inputs=first(cut + steps).inputs)
+    low, high = ahead.interval()
     names = pd.Index(series.columns or range(series.n_y), tupleize_cols=False)
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "origin": cut - 1 if index is None else index[cut - 1],
             "step": np.repeat(np.arange(1, steps + 1), series.n_y),
             "column": names[np.tile(range(series.n_y), steps)],
+            "actual": np.ravel(y[cut : cut + steps]),
+            "forecast": np.ravel(ahead.mean),
+            "low": np.ravel(low),
+            "high": np.ravel(high),
+            "baseline": np.ravel(repeated(y[:cut], period, steps)),
         }
-        | dict(
-            zip(
-                ("actual", "forecast", "low", "high", "baseline"),
-                map(np.ravel, values),
-                strict=True,
-            )
-        )
     )
-    table.attrs["baseline"] = wording.baseline(period)
-    return table

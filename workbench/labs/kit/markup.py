@@ -65,6 +65,7 @@ def script(family: str, *lines: str) -> str:
     """``lines`` under the imports that they need."""
     body = "\n".join(lines)
     needed = {
+        "dataclasses.": "import dataclasses",
         "io.BytesIO": "import io",
         "np.": "import numpy as np",
         "pd.": "import pandas as pd",

@@ -3,7 +3,7 @@
 from workbench import lds
 from workbench.labs.feeds import series_feed
 from workbench.labs.kit.blueprint import Blueprint, Panel, Preset
-from workbench.labs.kit.controls import Choice, Column, Number, Tabs, Toggle, seed
+from workbench.labs.kit.controls import Choice, Column, Number, Numbers, Part, Tabs, Toggle, seed
 from workbench.labs.kit.interface import Lab
 from workbench.labs.series.run import SeriesRun
 from workbench.labs.series.views import TABS, WINDOW
@@ -16,8 +16,9 @@ _STRUCTURES = {
     "structural": "Level, slope and season",
 }
 _USES = {"as-is": "As it is", "start": "As the start of EM", "afresh": "Not at all: learn afresh"}
+_POOLING = {"all": "One for all series", "each": "One for each series"}
 _WINDOWS = {
-    "last": f"Last {WINDOW} fitted rows",
+    "last": f"Last {WINDOW} rows",
     "first": f"First {WINDOW} rows",
     "all": "All rows",
 }
@@ -33,25 +34,29 @@ BLUEPRINT = Blueprint(
     adopt=lambda model: {"use": "as-is", "tab": "forecast"},
     controls=(
         *series_feed.controls("oscillators", 5_000),
+        Part("part", "Series shown", "The downloads hold them all.", "", "Data", sources=("own",),
+             view=True),
+        Choice("pooled", "Models", "One for all suits takes of one process. Different shops need "
+               "one each.", "all", "Data", sources=("own",), options=_POOLING),
         Column(
             "channel", "Channel shown", "The channel that the figures show.", "", "Data", view=True
         ),
         Choice("use", "Use the saved model", "EM from it fits it to these data.", "as-is", "Model",
                options=_USES, needs_model=True),
-        Choice("structure", "Structure", "Automatic tries both, unless you set States, Method or "
+        Choice("structure", "Structure", "Automatic tests both, unless you set States, Method or "
                "Start.", "auto", "Model", options=_STRUCTURES),
         Number("n_x", "States", "Auto chooses by BIC.", "auto", "Model", "N_x", low=1, high=40,
                auto=True),
+        Numbers("period", "Season lengths", "In rows: 12 for months, or 7, 365.25 for days. 1 is "
+                "no season.", ("auto",), "Model", low=1, high=20_000, step=0.01, auto=True, most=5),
         Toggle("log", "Log scale", "For swings that grow with the level.", False, "Model",
                sources=series_feed.REAL),
         Toggle("outliers", "Treat outliers as missing", "Those that the notice names.", False,
                "Model", per_file=True),
         Number("steps", "Steps ahead", "Rows to forecast past the end of the data.", 24, "Forecast",
                view=True, low=1, high=5_000, log=True),
-        Number("tail", "Held-out rows", "Kept from the fit, to test it. At most a fifth.", 150,
-               "Forecast", low=0, high=2_000),
-        Number("period", "Season length", "In rows, such as 12 for months. 1 is no season.", "auto",
-               "Forecast", low=1, high=1_000, log=True, auto=True),
+        Number("tail", "Held-out rows", "How far ahead the test forecasts: at most a fifth of the "
+               "rows. Auto takes Steps ahead.", "auto", "Forecast", low=0, high=2_000, auto=True),
         Choice("method", "Method", "Automatic takes ASOS where it can serve.", "auto", "Learning",
                options=_METHODS),
         series_feed.start_control("subspace", "Learning"),
@@ -75,8 +80,9 @@ BLUEPRINT = Blueprint(
               "The band takes the model as correct. Bootstrap adds its parameters' error.", 8, 250,
               action="Bootstrap"),
         Panel("next", "The next values", "Up to 400. Download has them all.", 4),
-        Panel("forecast", "Forecast over the held-out rows",
-              "A test: this forecast uses nothing past the band's start.", 12, 200),
+        Panel("forecast", "A test on the last rows", "", 6, 190),
+        Panel("horizon", "Error against the horizon", "Beside that of the plainest forecast.", 6,
+              190),
         Panel("level", "Level", "The series without its season and its noise.", 6, 190),
         Panel("slope", "Slope", "The level's expected rise to the next row.", 6, 190),
         Panel("season", "Season", "The pattern that repeats.", 6, 190),
@@ -86,9 +92,12 @@ BLUEPRINT = Blueprint(
         Panel("poles", "A's eigenvalues", "Near the circle, a mode lasts.", 6, 210),
         Panel("modes", "Modes", "The rhythms, most lasting first. Bootstrap adds intervals.",
               6, action="Bootstrap"),
-        Panel("simulation", "Simulation from the inputs alone",
-              "The model is run from the first row, and never sees an output.", 8, 210),
-        Panel("percent", "Fit of the simulation", "100% is exact; the mean gets 0%.", 4),
+        Panel("candidates", "The models that were tried", "The error of forecasts is a multiple of "
+              "the best baseline's. The score is the log-likelihood less BIC's penalty.", 12),
+        Panel("simulation", "Simulation from the inputs alone", "The model keeps its state, trend "
+              "and season from the earlier rows, and sees no output in these.", 8, 210),
+        Panel("percent", "Fit of the simulation",
+              "100% is exact. 0% is an error as large as the output's standard deviation.", 4),
         Panel("step", "Step response", "After one input rises by 1 and stays there.", 6, 200),
         Panel("gain", "Gain", "How much of each input's swing gets through, by frequency.", 6, 200),
     ),
@@ -120,8 +129,8 @@ BLUEPRINT = Blueprint(
         Preset(
             "A driven system",
             "Two inputs move two outputs. From the inputs alone the model follows most of the "
-            "held-out outputs' movement, and each step response rings before it settles.",
-            {"source": "driven", "states": 4, "tail": 300, "tab": "inputs"},
+            "outputs' movement, and each step response rings before it settles.",
+            {"source": "driven", "states": 4, "tab": "inputs"},
         ),
         Preset(
             "The sea's daily rhythm",

@@ -16,40 +16,46 @@ _BATCH_SECONDS = 0.1
 
 
 class Refits:
-    """``analysis`` has the intervals of the last stage."""
+    """``resampled`` holds the refits of the last stage."""
 
-    def __init__(self, analysis: Analysis, training: SeriesSet, seed: int) -> None:
-        self.analysis, self.running = analysis, False
+    def __init__(self, fit: lds.Fit, series: SeriesSet, seed: int) -> None:
+        self.resampled: Resampled | None = None
+        self._model, self._running = fit.model, False
         self._models: list[lds.LDS] = []
-        self._draws = refits(analysis.fit, training, n=STAGES[-1], seed=seed)
-        self._next = Background[Analysis]()
+        self._draws = refits(fit, series, n=STAGES[-1], seed=seed)
+        self._next = Background[Analysis | None]()
 
-    def _batch(self, draw: Callable[[Analysis], object]) -> Analysis:
-        deadline, old = time.monotonic() + _BATCH_SECONDS, self.analysis
+    @property
+    def _shown(self) -> int:
+        return len(self.resampled.models) if self.resampled else 0
+
+    def _batch(self, prepared: Callable[[Resampled], Analysis]) -> Analysis | None:
+        deadline = time.monotonic() + _BATCH_SECONDS
         for model in self._draws:
             self._models.append(model)
             if len(self._models) in STAGES:
-                resampled = Resampled(old.model, tuple(self._models))
-                draw(new := Analysis(old.fit, old.subject, resampled=resampled))
-                return new
+                return prepared(Resampled(self._model, tuple(self._models)))
             if time.monotonic() > deadline:
-                return old
+                return None
         raise ValueError("The bootstrap could not go on. Press Reset to start again.")
 
-    def job(self, draw: Callable[[Analysis], object]) -> Generator[None, None, None]:
-        """Go on from where the last job was paused. ``draw`` readies a stage in the background."""
-        self.running = True
+    def job(
+        self, prepared: Callable[[Resampled], Analysis]
+    ) -> Generator[Analysis | None, None, None]:
+        """Go on from where the last job was paused. It yields each stage, ready to be shown."""
+        self._running = True
         try:
-            while self.analysis.refits < STAGES[-1]:
-                self.analysis = yield from self._next.call(partial(self._batch, draw))
-                yield None
+            while self._shown < STAGES[-1]:
+                if analysis := (yield from self._next.call(partial(self._batch, prepared))):
+                    self.resampled = analysis.resampled
+                yield analysis
         finally:
-            self.running = False
+            self._running = False
 
     def status(self) -> str:
-        shown, done = self.analysis.refits, f"{len(self._models)} of {STAGES[-1]} refits"
+        shown, done = self._shown, f"{len(self._models)} of {STAGES[-1]} refits"
         if shown == STAGES[-1]:
             return f"The bands and ranges come from {shown} bootstrap refits."
-        if self.running:
+        if self._running:
             return f"Bootstrap: {done}."
         return f"The bootstrap is paused at {done}: press Bootstrap to go on."

@@ -1,4 +1,4 @@
-"""The one series that the Series lab shows."""
+"""One series, as the Series lab shows it."""
 
 from functools import cached_property
 
@@ -8,49 +8,54 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
 from workbench.labs.feeds.series_feed import SeriesFeed, quietly
-from workbench.lds.backtesting import baseline_period
+from workbench.lds.clock import completed
+from workbench.lds.observations import SeriesSet
 from workbench.plots import dating
 
 
 class Subject:
-    """Series ``number`` of a feed. Its rows from ``known`` on are held out.
+    """Series ``number`` of a feed, with a row for each absent date, as a model sees it.
 
-    ``values`` are what the model sees, which are logarithms on a log scale. ``actual`` are in
-    the data's own units. ``dt`` is the time between rows, in ``unit``.
+    ``values`` are logarithms on a log scale. ``actual`` are in the data's own units. ``dt`` is the
+    time between rows, in ``unit``.
     """
 
-    def __init__(self, feed: SeriesFeed, number: int, known: int, period: int | str) -> None:
+    def __init__(self, feed: SeriesFeed, number: int) -> None:
         frame, own = feed.frames[number], (feed.unlogged or feed.frames)[number]
+        u = feed.inputs[number] if feed.inputs else None
+        if grid := completed((frame if u is None else u).index, feed.n_y):
+            times, last = grid[0].rename(frame.index.name), grid[1][len(frame) - 1]
+            frame, own = frame.reindex(times[: last + 1]), own.reindex(times[: last + 1])
+            u = None if u is None else u.reindex(times, method="ffill")
+        self.number, self.index, self._frame, self._inputs = number, frame.index, frame, u
         self.values, self.actual = frame.to_numpy(dtype=float), own.to_numpy(dtype=float)
-        self.index, self.known = frame.index, known
-        self.names = [str(name) for name in own.columns]
+        self.rows, self.names = len(frame), [str(name) for name in own.columns]
         self.dt, self.unit = dating.step(frame.index)
         self.is_logged = feed.unlogged is not None
-        self._inputs = feed.inputs[number] if feed.inputs else None
-        self.input_names = [] if self._inputs is None else list(map(str, self._inputs.columns))
+        self.input_names = [] if u is None else list(map(str, u.columns))
         # How many rows past the last output the inputs are known for.
-        self.planned = 0 if self._inputs is None else len(self._inputs) - len(frame)
-        self._given = self.index if self._inputs is None else self._inputs.index
-        self._extended = self._given
-        self._period = period
+        self.planned = 0 if u is None else len(u) - len(frame)
+        self._given = self._extended = self.index if u is None else u.index
 
     @cached_property
-    def period(self) -> int:
-        """The rows in a season, as set, or as the dates or the data suggest; or else 1."""
-        if isinstance(self._period, int):
-            return self._period
-        past = pd.DataFrame(self.values, self.index).iloc[: self.known]
-        return baseline_period(quietly(past), 1, self.known)
+    def series(self) -> SeriesSet:
+        """All rows, with their times and inputs."""
+        return quietly(self._frame, self.inputs(self.rows))
 
-    def inputs(self, rows: int) -> Floats | None:
+    def outputs(self, rows: int) -> SeriesSet:
+        """The first ``rows``, with their times."""
+        return quietly(self._frame.iloc[:rows])
+
+    def inputs(self, rows: int) -> pd.DataFrame | None:
         """The inputs of the first ``rows``. Past the last that are given, those are held."""
         if self._inputs is None:
             return None
-        given = self._inputs.to_numpy(dtype=float)[:rows]
-        return np.pad(given, [(0, rows - len(given)), (0, 0)], "edge")
+        held = np.minimum(np.arange(rows), len(self._inputs) - 1)
+        return self._inputs.iloc[held].set_axis(self.times(rows - self.rows))
 
     def in_units(self, values: Floats) -> Floats:
         """A model's numbers in the data's own units."""
+        values = np.asarray(values)
         return np.exp(np.minimum(values, 700)) if self.is_logged else values
 
     def times(self, steps: int) -> pd.Index:

@@ -1,17 +1,19 @@
 """The Series lab's panels, drawn from an analysis for one channel."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench import lds
+from workbench.data.tables.columns import counted
 from workbench.labs.kit.blueprint import Content
 from workbench.labs.kit.controls import Settings
 from workbench.labs.kit.markup import paragraph, table
-from workbench.labs.series.analysis import Analysis
+from workbench.labs.series.analysis import Analysis, Tested
+from workbench.labs.series.learning import FEWEST_TESTED, ORIGINS, Stage
 from workbench.plots import dating, theme
 from workbench.plots.panels import order_panels as order
 from workbench.plots.panels import response_panels as responses
@@ -31,12 +33,23 @@ _PARTS = ("level", "slope", "season", "inputs", "remainder")
 
 
 class View:
-    """``truth`` is the model that generated the data, if one did, with its name."""
+    """``truth`` is the model that generated the data, if one did, with its name.
+
+    ``group`` is the series' name, if it is one of several.
+    """
 
     def __init__(
-        self, analysis: Analysis, settings: Settings, truth: tuple[lds.LDS | None, str]
+        self,
+        stage: Stage,
+        analysis: Analysis,
+        settings: Settings,
+        truth: tuple[lds.LDS | None, str],
+        group: str,
     ) -> None:
+        self._which = f" in {group}" * bool(group)
         self._analysis, self._subject, self._model = analysis, analysis.subject, analysis.model
+        self._stage, self._is_sample = stage, settings["source"] == "model"
+        self._is_to_be_tested = settings["tail"] != 0 and self._subject.rows >= FEWEST_TESTED
         self._steps, self._window, self._truth = settings["steps"], settings["window"], truth
         names = self._subject.names
         self.channel = j = names.index(settings["channel"]) if settings["channel"] in names else 0
@@ -49,11 +62,26 @@ class View:
     def _tabs(self) -> dict[str, dict[str, Callable[[], Content]]]:
         """Not kept: a view that held its own methods would outlive its run."""
         tabs: dict[str, dict[str, Callable[[], Content]]] = {
-            "fit": {"data": self._fit, "spectrum": self._spectrum, "singular": self._singular},
-            "forecast": {"future": self._future, "next": self._next, "forecast": self._held_out},
-            "checks": {"residuals": self._residuals, "poles": self._poles, "modes": self._modes},
+            "fit": {
+                "data": self._fit,
+                "spectrum": self._spectrum,
+                "singular": self._singular,
+                "convergence": self._convergence,
+            },
+            "forecast": {
+                "future": self._future,
+                "next": self._next,
+                "forecast": self._held_out,
+                "horizon": self._errors,
+            },
+            "checks": {
+                "residuals": self._residuals,
+                "poles": self._poles,
+                "modes": self._modes,
+                "candidates": self._candidates,
+            },
         }
-        if self._analysis.is_structural:
+        if self._model.has_components:
             tabs["components"] = {name: partial(self._part, name) for name in _PARTS}
         if self._model.n_u:
             tabs["inputs"] = {
@@ -64,6 +92,10 @@ class View:
             }
         return tabs
 
+    @cached_property
+    def test(self) -> Tested | None:
+        return Tested.of(self._stage.test, self._subject)
+
     def draw(self, tab: str) -> dict[str, Content]:
         """One tab's panels. A panel that cannot be computed says why, and the others show."""
         panels: dict[str, Content] = {}
@@ -72,31 +104,34 @@ class View:
                 panels[key] = panel()
             except ValueError as error:
                 panels[key] = paragraph(str(error))
+            if isinstance(drawn := panels[key], dict):
+                self._label(drawn)
         return panels
 
-    def captions(self, which: str, every_tab: bool) -> dict[str, dict[str, Any]]:
-        """Titles and hints that name the channel. ``which`` says which series this is."""
-        analysis, held = self._analysis, len(self._analysis.tail)
-        name, by = self._name + which, f", by {analysis.file}" * bool(analysis.file)
-        rows = f"the {held:,} held-out row{'s' * (held != 1)}" if held else "all rows"
+    def _label(self, drawn: theme.Figure) -> None:
+        """Say what the data are. A pin of one series is then not drawn over another."""
+        if "meta" in drawn["layout"]:
+            drawn["layout"]["meta"] += theme.literal(self._which)
+        for trace in drawn["data"]:
+            if self._is_sample and trace["name"] == "data":
+                trace["name"] = "random sample"
+
+    def captions(self) -> dict[str, dict[str, Any]]:
+        """Titles and hints that name the channel and the series."""
+        which = self._which
+        analysis, simulated = self._analysis, len(self._data[self._analysis.compared])
+        name = "a random sample of " * self._is_sample + self._name + which
+        by, seen = f", by {analysis.file}" * bool(analysis.file), counted(simulated, "row")
         captions: dict[str, dict[str, Any]] = {
-            "data": {"title": f"{name}: the data and the smoothed fit{by}"},
+            "data": {"title": f"Smoothed fit to {name}{by}"},
             "spectrum": {"title": f"Spectrum of {self._modelled}"},
             "future": {"title": f"Forecast of {name}{by}"},
-            "forecast": {"title": f"Forecast over {rows}"},
             "level": {"title": f"Level of {self._modelled}"},
             "residuals": {"title": f"Residual check of {self._modelled}"},
-            "simulation": {"title": f"{name} from the inputs alone, over {rows}"},
+            "simulation": {"title": f"{self._name}{which} from the inputs, over the last {seen}"},
             "step": {"title": f"Step response of {self._modelled}"},
         }
-        # This hint may need a search for the period, which other tabs should not wait for.
-        is_shown = every_tab or self.tab == "forecast"
-        if is_shown and not np.isnan(analysis.tail[:, self.channel]).all():
-            own, plain = analysis.errors(self.channel)
-            captions["forecast"]["hint"] = (
-                "A test that uses no output past the band's start. Its root-mean-square error is "
-                f"{_rounded(own)}, against {_rounded(plain)} if you {self._plainest}."
-            )
+        captions |= self._test_captions(self.test) if self.test else {"horizon": {"span": 12}}
         if analysis.fit.singular_values is None:
             captions["spectrum"]["span"] = 12 if analysis.file else 8
         if analysis.refits:
@@ -105,12 +140,30 @@ class View:
             captions["poles"] = {"span": 4}
         if self._model.n_u:
             captions["future"]["hint"] = self._future_inputs()
-            captions["spectrum"]["hint"] = "Of what the inputs do not explain."
+        apart = ["the inputs"] * bool(self._model.n_u) + ["the season"] * bool(self._model.season)
+        if apart:
+            captions["spectrum"]["hint"] = f"Of what is left without {' and '.join(apart)}."
         return captions
 
-    @property
-    def _plainest(self) -> str:
-        return f"repeat the last {'season' if self._analysis.period > 1 else 'value'}"
+    def _test_captions(self, test: Tested) -> dict[str, dict[str, Any]]:
+        rows = test.channel(self.channel)
+        squares = rows[["forecast", "baseline"]].sub(rows["actual"], axis=0) ** 2
+        errors, origins = squares.dropna().mean() ** 0.5, len(rows) // test.steps
+        learned = "The saved model may have learned from them." if self._analysis.file else ""
+        return {
+            "forecast": {
+                "title": f"A test on the last {counted(test.steps, 'row')}",
+                "hint": learned
+                or "For this, the model was fitted again to the earlier rows alone.",
+            },
+            "horizon": {
+                "hint": f"From {counted(origins, 'origin')}. In all, the root-mean-square error is "
+                f"{_rounded(errors['forecast'])}, against {_rounded(errors['baseline'])} if you "
+                f"{test.plainest}."
+                if errors.notna().all()
+                else "This channel has no value in the rows of the test."
+            },
+        }
 
     def _future_inputs(self) -> str:
         planned = self._subject.planned
@@ -138,14 +191,19 @@ class View:
 
     def _spectrum(self) -> Content:
         analysis, subject, j = self._analysis, self._subject, self.channel
-        values = subject.values[:, j] - (analysis.simulated[:, j] if self._model.n_u else 0)
+        values = analysis.unexplained(j)
         label, ends = analysis.file or "model", analysis.spectrum_band
         drawn = plots.spectrum(self._model, j, values, label, subject.dt, subject.unit, ends)
         return dating.named(drawn, self._modelled)
 
     def _singular(self) -> Content:
         values = self._analysis.fit.singular_values
-        return None if values is None else order.singular_values(values, self._model.n_x, "Nₓ")
+        kept = (self._model.anatomy or self._model).n_x
+        return None if values is None else order.singular_values(values, kept, "Nₓ")
+
+    def _convergence(self) -> Content:
+        scores = self._stage.scores
+        return plots.convergence(scores, self._stage.fit.method) if scores else None
 
     def _future(self) -> Content:
         band = self._analysis.future(self._steps).of(self.channel)
@@ -164,13 +222,38 @@ class View:
         return table([dating.heading(times), "forecast", "low", "high"], rows)
 
     def _held_out(self) -> Content:
-        analysis, known = self._analysis, self._subject.known
-        if analysis.held_out is None:
+        if (test := self.test) is None:
             return None
-        drawn = plots.forecast(self._data, known, *analysis.held_out.of(self.channel))
-        rows, plain = np.arange(known, analysis.rows), analysis.repeated[:, self.channel]
-        drawn["data"].append(theme.line(rows, plain, self._plainest, theme.ORANGE, "dash", 1.5))
+        band, plain = test.held_out.of(self.channel), test.last("baseline")[:, self.channel]
+        rows = np.arange(len(self._data) - len(plain), len(self._data))
+        drawn = plots.forecast(self._data, rows[0], *band)
+        drawn["data"].append(theme.line(rows, plain, test.plainest, theme.ORANGE, "dash", 1.5))
         return self._dated(drawn)
+
+    def _errors(self) -> Content:
+        if test := self.test:
+            return dating.named(plots.backtest(test.channel(self.channel)), self._name)
+        if not self._is_to_be_tested:
+            return None
+        if not isinstance(why := self._stage.test, str):
+            why = "This series is too short for the test, which is set by the longest."
+        return paragraph(
+            why or f"Press Play. The model is then fitted {ORIGINS} more times, to fewer rows, "
+            "and its forecasts of the rows left out are compared with a plain one."
+        )  # fmt: skip
+
+    def _candidates(self) -> Content:
+        if (tried := self._stage.fit.candidates) is None or len(tried) < 2:
+            return None
+        rows = [
+            (
+                row.model + " (chosen)" * row.chosen,
+                row.n_x or "",
+                *("" if np.isnan(x) else _rounded(x) for x in (row.error, row.score)),
+            )
+            for row in tried.sort_values(["error", "score"], ascending=[True, False]).itertuples()
+        ]
+        return table(["model", "states", "error", "score"], rows)
 
     def _part(self, name: str) -> Content:
         values = self._analysis.parts(self.channel).get(name)
@@ -203,7 +286,7 @@ class View:
 
     def _simulation(self) -> Content:
         rows, j = self._analysis.compared, self.channel
-        simulated = self._subject.in_units(self._analysis.simulated[rows, j])
+        simulated = self._analysis.simulated[:, j]
         label = f"simulated (fit {_percent(self._analysis.percents[j])})"
         return self._dated(responses.simulation(self._data[rows], simulated, rows.start, label))
 

@@ -3,15 +3,17 @@
 import time
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from workbench import lds
 from workbench._common.alarms import FEWEST, RECENT, Alarms, alarms, with_expectation
 from workbench._common.arrays import Floats
+from workbench.labs.feeds.series_feed import quietly
 from workbench.labs.kit.inputs import check_memory
-from workbench.labs.tracking.sources import altered
 from workbench.lds._linalg.cholesky import factor
 from workbench.lds.inference.tracker import Tracker, TrackerStep
 from workbench.lds.online.records import comparable
@@ -34,8 +36,15 @@ class Follower:
     """
 
     def __init__(
-        self, model: lds.LDS | lds.OnlineLDS, y: Floats, u: Floats | None, start: int = 0
+        self,
+        model: lds.LDS | lds.OnlineLDS,
+        y: Floats,
+        u: Floats | None,
+        start: int,
+        index: pd.Index,
     ) -> None:
+        # A season that follows the clock needs each row's time.
+        self._times = index if getattr(model, "season", None) else None
         self._fixed = model if isinstance(model, lds.LDS) else None
         self.reader = model.tracker() if isinstance(model, lds.LDS) else deepcopy(model)
         self.y, self.u, self.start, self.t = y, u, start, start
@@ -80,7 +89,7 @@ class Follower:
         reader = deepcopy(self._marks[t])
         for row in range(t, goal):
             if isinstance(reader, Tracker):
-                reader.update(self.y[row], inputs=self._inputs(row))
+                reader.update(self._row(row), inputs=self._inputs(row))
             else:
                 reader.step(self.y[row])
             if (row + 1 - t) % 200 == 0:
@@ -88,13 +97,18 @@ class Follower:
         self.reader, self.t = reader, goal
         self._read_one()
 
+    def _row(self, t: int) -> Floats | pd.Series:
+        if self._times is None:
+            return self.y[t]
+        return pd.Series(self.y[t], self.model.columns, name=self._times[t])
+
     def _inputs(self, rows: int | slice) -> Floats | None:
         return None if self.u is None else self.u[rows]
 
     def _read_one(self) -> None:
         t, reader, row = self.t, self.reader, self.y[self.t]
         if isinstance(reader, Tracker):
-            step = reader.update(row, inputs=self._inputs(t))
+            step = reader.update(self._row(t), inputs=self._inputs(t))
             surprise, spread = step.surprise, np.sqrt(np.abs(step.prediction_cov.diagonal()))
             self.gain[t], judged = step.gain[:GAINS], spread >= 0
         else:
@@ -140,11 +154,14 @@ class Follower:
     def smoothed(self, first: int) -> Floats:
         """The rows from ``first`` up to ``t`` without their noise, given all that were read."""
         model, begin = self.model, max(first - _RUN_UP, 0)
+        if self._times is not None:  # The season has adapted to every row so far.
+            y = pd.DataFrame(self.y[: self.t], self._times[: self.t], model.columns)
+            return np.asarray(model.fitted(quietly(y, self._inputs(slice(self.t)))))[first:]
         if self._fixed:
             begin = max(mark for mark in self._marks if mark <= first)
             mark = self._marks[begin]
             assert isinstance(mark, Tracker)
-            model = altered(model, mean0=mark.prior_mean, cov0=mark.prior_cov)
+            model = replace(model, mean0=mark.prior_mean, cov0=mark.prior_cov)
         rows = slice(begin, self.t)
         fitted: Floats = model.fitted(self.y[rows], inputs=self._inputs(rows))
         return fitted[first - begin :]

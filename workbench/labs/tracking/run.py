@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,9 @@ class TrackingRun(FeedRun):
         if self._learning and u is not None:
             self.notices.append("The online learner takes no inputs, so it leaves them out.")
         start = self._resumed(model, y) if isinstance(model, lds.OnlineLDS) else 0
-        self._follower = Follower(model, y, None if self._learning else u, start)
+        self._follower = Follower(
+            model, y, None if self._learning else u, start, feed.frames[0].index
+        )
         fresh = isinstance(model, lds.OnlineLDS) and not model.seen
         list(self._follower.read(_LEARNER_OPENS if fresh else _FILTER_OPENS))
         self._views = Views(self._follower, feed, signal, settings["source"] == "target")
@@ -97,12 +100,8 @@ class TrackingRun(FeedRun):
             return model
         assert isinstance(model, lds.LDS)
         if (factor := settings["trust"]) != 1:
-            model = sources.altered(model, R=factor**2 * model.R)
-            keys = ["mean0", "cov0", "offset", "columns"] + ["B", "D"] * bool(model.n_u)
-            kept = ", ".join(f"{key}=model.{key}" for key in keys)
-            self._making.append(
-                f"model = lds.LDS(model.A, model.C, model.Q, {factor}**2 * model.R, {kept})"
-            )
+            model = replace(model, R=factor**2 * model.R)
+            self._making.append(f"model = dataclasses.replace(model, R={factor}**2 * model.R)")
         self._making.append("result = model.tracker()")
         return model
 
@@ -163,14 +162,14 @@ class TrackingRun(FeedRun):
         rows = f"[{follower.start or ''}:{follower.t}]"
         if self._learning:
             reading = [f"run = result.extend(data[0].iloc{rows})"]
-        elif follower.u is None:
-            reading = [
-                f"for row in data[0].to_numpy(float){rows}:",
-                "    step = result.update(row)",
-            ]
         else:
-            reading = [
-                f"for row, u in zip(data[0].to_numpy(float){rows}, inputs[0].to_numpy(float)):",
-                "    step = result.update(row, inputs=u)",
-            ]
+            each = f"data[0].to_numpy(float){rows}"
+            if follower.model.season:
+                each = f"(row for _, row in data[0].iloc{rows}.iterrows())"
+            reading = [f"for row in {each}:", "    step = result.update(row)"]
+            if follower.u is not None:
+                reading = [
+                    f"for row, u in zip({each}, inputs[0].to_numpy(float)):",
+                    "    step = result.update(row, inputs=u)",
+                ]
         return script("lds", *self._feed.code, *self._making, *reading, "print(result)")

@@ -101,11 +101,7 @@ def _sample(settings: Settings, system: lds.LDS, u: Floats | None = None) -> Flo
 
 def signal(settings: Settings, truth: lds.LDS, u: Floats | None) -> Floats:
     """The generated rows as a perfect sensor would see them. The seed gives the same states."""
-    return _sample(settings, altered(truth, R=0 * truth.R), u)
-
-
-def altered(model: lds.LDS, **changes: Any) -> lds.LDS:
-    return replace(model, **changes)
+    return _sample(settings, replace(truth, R=0 * truth.R), u)
 
 
 def with_dropouts(feed: SeriesFeed) -> SeriesFeed:

@@ -103,7 +103,7 @@ class Cells:
                 if "seed" in runs
                 else (self.merit[self.best] - self.merit).ravel()
             )
-            level = 1 - 0.05 / max(np.count_nonzero(self.count) - 1, 1)
+            level = 1 - 0.05 / max(int(np.count_nonzero(self.count)) - 1, 1)
             self.tied = np.array(gap <= stdtrit(freedom, level) * margin).reshape(shape)
             self.tied[self.best] = False
 

@@ -73,13 +73,16 @@ def backtest(table: pd.DataFrame) -> Figure:
     squares = table[["baseline", "forecast"]].sub(table["actual"], axis=0) ** 2
     errors, ahead = squares.groupby(stretch).mean() ** 0.5, steps.groupby(stretch).mean()
     curves = (
-        ("baseline", table.attrs.get("baseline", "baseline"), GREY),
+        ("baseline", table.attrs.get("baseline", "baseline"), theme.ORANGE),
         ("forecast", "forecast", BLUE),
     )
-    traces = [
+    traces: list[Trace] = [
         line(ahead, errors[key], label, tone) | {"mode": "lines+markers"}
         for key, label, tone in curves
     ]
+    plain, own = traces
+    plain["line"] |= {"dash": "dash"}
+    own["meta"] = COMPARED
     return figure(traces, axis("steps ahead"), axis("root-mean-square error", rangemode="tozero"))
 
 
