@@ -188,3 +188,12 @@ def test_more_seeds_on_the_same_data_cannot_shrink_the_band_to_nothing():
     band = session.contents()["curves"]["data"][0]
     error = runs.std() * np.sqrt(1 / 8 + 50 / 200)
     np.testing.assert_allclose(band["y"][:2], runs.mean() - error)
+
+
+def test_a_stacked_panel_is_taken_for_series_and_asks_to_be_split():
+    days = np.tile(pd.date_range("2020", periods=125), 2)
+    session = opened(**TINY)
+    with pytest.raises(ValueError, match="group="):
+        uploaded(session, WAVES.assign(day=days, tank=np.repeat(["a", "b"], 125)))
+    session.change({"group": "tank"})
+    assert session.settings["learner"] == "em" and session.run._plan.source.size == 2

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workbench import data as files
 from workbench import lds
+from workbench.data.times.repeats import SeveralSeries
 from workbench.labs.feeds import series_feed, symbol_feed
 from workbench.labs.kit.controls import Choice, Control, Settings
 from workbench.labs.kit.inputs import Inputs, Upload
@@ -42,13 +42,17 @@ def feed_name(of_symbols: bool, source: str) -> str:
 def holds_symbols(upload: Upload) -> bool | None:
     """Whether a file is one of symbols or of measurements. None if it could be either."""
     try:
-        cells = pd.DataFrame(files.series_with_notes(upload.open())[0]).to_numpy()
+        try:
+            frames = [files.series_with_notes(upload.open())[0]]
+        except SeveralSeries as error:
+            frames = files.series_with_notes(upload.open(), group=list(error.columns))[0]
     except ValueError:
-        # A table that is refused may only need a setting, such as Split by.
+        # A table that is refused may only need a setting, such as Time.
         with suppress(ValueError):
             if len(files.column_names(upload.open())) > 1 and not upload.name.endswith(".txt"):
                 return None
         return True
+    cells = np.concatenate(frames)
     kinds = np.unique(cells[~np.isnan(cells)])
     return False if len(kinds) > _MOST_CODES or (kinds % 1).any() else None
 
