@@ -106,7 +106,7 @@ class Run:
         """Those that go with `draw_all`."""
         return self.captions()
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self) -> Mapping[str, pd.DataFrame]:
         """What Download offers as CSV files: tidy tables by their titles, the main one first."""
         return {}
 

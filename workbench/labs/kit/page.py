@@ -210,10 +210,6 @@ class Page:
             "query": links.to_query(session.blueprint, session.settings, bool(inputs.model_file)),
             "leftOut": links.left_out(session.settings, inputs),
             "preset": session.preset,
-            "options": {
-                key: list((each if isinstance(each, dict) else {n: n for n in each}).items())
-                for key, each in inputs.options.items()
-            },
             "preview": inputs.preview,
             "grid": inputs.draft and grid.view(inputs.draft),
             "file": inputs.data_file,
@@ -245,4 +241,9 @@ class Page:
                     frame["tables"] = self._table_titles()
                 self._asked = False
         finally:
+            # Last, since what a run offers may follow from what it has just drawn.
+            frame["options"] = {
+                key: list((each if isinstance(each, dict) else {n: n for n in each}).items())
+                for key, each in inputs.options.items()
+            }
             self.widget.send(frame | {"alert": self._alert})
