@@ -68,7 +68,7 @@ def _n4sid(y: np.ndarray, u: np.ndarray, n_x: int) -> Predictor:
     return m.a, m.b, m.c, m.d, K, np.zeros(n_x)
 
 
-def _quality(name: str, n_u: int, split: int, must: float) -> Row:
+def _quality(name: str, n_u: int, split: int, must: float, simulated: float) -> Iterator[Row]:
     y, u = _plant(name, n_u)
     m = lds.fit(y[:split], inputs=u[:split], progress=False).model
     K = _gain(m.A, m.C, m.Q, m.R, np.zeros(m.C.T.shape))
@@ -83,7 +83,8 @@ def _quality(name: str, n_u: int, split: int, must: float) -> Row:
         f"{who} " + ", ".join(f"{e:.4f}" for e in each) for who, each in errors.items()
     )
     detail = f"N_x = {m.n_x}. One step, ten steps, simulation: {told}"
-    return Row(f"Held-out one-step RMSE, {name}", one_step, must, "", True, detail)
+    yield Row(f"Held-out one-step RMSE, {name}", one_step, must, "", True, detail)
+    yield Row(f"The same from the inputs alone, {name}", errors["ours"][2], simulated, "", True)
 
 
 def _speed() -> Iterator[Row]:
@@ -110,6 +111,6 @@ def _speed() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield _quality("evaporator", 3, 3_300, 0.2556)
-    yield _quality("dryer", 1, 500, 0.047)
+    yield from _quality("evaporator", 3, 3_300, 0.255, 0.46)
+    yield from _quality("dryer", 1, 500, 0.0464, 0.15)
     yield from _speed()
