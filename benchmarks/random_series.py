@@ -125,4 +125,6 @@ def rows() -> Iterator[Row]:
     yield Row(f"{work}: RMSE over the baseline's, geometric mean", mean, 0.8, "×", True, detail)
     yield Row(f"{work}: the 95% band covers", 100 * table["covered"].mean(), 90, "%")
     for each in table.nlargest(8, "ratio").itertuples():
-        yield Row("One of the worst", each.ratio, 3, "×", True, f"{each.words}. Chose {each.chosen}")
+        yield Row(
+            "One of the worst", each.ratio, 3, "×", True, f"{each.words}. Chose {each.chosen}"
+        )

@@ -38,7 +38,9 @@ def _tested(name: str, y: pd.Series, periods: list[int]) -> Iterator[Row]:
     whole = y.asfreq(y.index.diff().min()).interpolate()
     tasks = [[whole[:origin].tolist(), periods, steps] for origin in table["origin"].unique()]
     *ends, spent = zip(*peer(tasks), strict=True)
-    theirs = table.assign(**dict(zip(("forecast", "low", "high"), map(np.ravel, ends), strict=True)))
+    theirs = table.assign(
+        **dict(zip(("forecast", "low", "high"), map(np.ravel, ends), strict=True))
+    )
     (ratio, covered), (their_ratio, their_covered) = map(_scores, (table, theirs))
     detail = f"MSTL {their_ratio:.2f}, in {np.median(spent):.2g} s a fit"
     yield Row(f"{name}: RMSE over repeating the last season", ratio, 1.15, "×", True, detail)

@@ -126,7 +126,7 @@ def _frequency(index: pd.Index) -> Any:
 
 def _at_frequency(index: pd.DatetimeIndex, frequency: Any, steps: int) -> pd.DatetimeIndex:
     """Hours and shorter steps are durations. Days and longer ones keep to the local clock."""
-    is_duration = isinstance(frequency, pd.offsets.Tick) and frequency.name != "D"
+    is_duration = isinstance(frequency, pd.offsets.Tick) and frequency.rule_code != "D"
     last = index[-1] if is_duration else _local(index)[-1]
     times = pd.date_range(last, periods=steps + 1, freq=frequency, name=index.name)[1:]
     return times if is_duration else _like(index, times)

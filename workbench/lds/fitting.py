@@ -69,7 +69,7 @@ def fit(
         "adaptation" makes the seasons follow the clock, and is the share of them that each cycle
         renews; "delay" lists each input's dead time in rows; "slow_modes" is "free", "stable" or
         "unstable"; "derive" leaves out columns that are sums of others; "widen" allows for errors
-        that grow; and with "stride", the core learns from one row in so many.
+        that grow; and with "stride", a structural core aims so many rows ahead.
     n_x : int, list of int, or "auto"
         The dimension of the state. "auto" chooses it by BIC, from 1 to 40; a list, among its own.
     method : {"auto", "em", "steady-state", "asos"} or function

@@ -61,7 +61,7 @@ class SeriesSet:
 
     def given_rows(self, number: int) -> Any:
         """The rows of a series that were there before it was made `regular`."""
-        given = self.given and self.given[number]
+        given = self.given[number] if self.given else None
         return slice(None) if given is None else given[given < len(self.arrays[number])]
 
     def tables(self) -> list[Floats]:

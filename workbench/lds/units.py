@@ -268,7 +268,7 @@ class Units:
             B, D = (np.c_[M[:, :-1], M @ centre] for M in (p.B, p.D))
             p, shift, origin = without_constant(p._replace(B=B, D=D))
         triples = zip(p._fields, p, self._factors(p), strict=True)
-        arrays = {name: array * factor for name, array, factor in triples}
+        arrays: dict[str, Any] = {name: array * factor for name, array, factor in triples}
         if self.given is not None:
             arrays |= {name: getattr(self.given, name) for name in arrays.keys() - self.learn}
         (columns, inputs), offset = data.source.names, data.offset + data.scale * shift

@@ -147,7 +147,7 @@ def checked(**arguments: Any) -> Options:
 
 def _periods(period: Any) -> tuple[float, ...] | Literal["auto"] | None:
     if period is None or (isinstance(period, str) and period == "auto"):
-        return period
+        return None if period is None else "auto"
     periods = list(period) if np.iterable(period) and not isinstance(period, str) else [period]
     if not all(isinstance(p, Real) and 2 <= float(p) < math.inf for p in periods):
         raise ValueError(

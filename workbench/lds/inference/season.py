@@ -196,7 +196,8 @@ class Adapting:
         if len(self._sizes):
             slots = positions[:, None] % self._sizes + np.cumsum(self._sizes) - self._sizes
             rules = self._sizes, self._rates, is_remainder
-            _adapt(for_kernel(z), slots, *rules, *self._state, season)
+            changes, level, count = self._state
+            _adapt(for_kernel(z), slots, *rules, changes, level, count, season)
 
 
 @kernel

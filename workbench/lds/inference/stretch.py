@@ -102,14 +102,16 @@ class Stretch:
             mean += adapting.read(np.c_[mean, np.nan * coming], positions, True)[:, :m]
             if (echo := adapting.echo(len(mean)))[1:].any():
                 cov = _echoed(start, echo)
-        given = series.given and series.given[self.number]
-        is_picked = u and given is not None and given[-1] >= known
-        rows = given[-steps:] - known if is_picked else slice(None)
+        given, rows = series.given[self.number] if series.given else None, np.arange(steps)
+        if given is not None and given[-1] >= known:
+            rows = given[-steps:] - known
         return mean[rows], cov[rows], None if index is None else index[rows]
 
     def season_after(self) -> Season | None:
         """The season that goes on from the last row."""
-        return self.adapting and self.adapting.carried_on(int(self._positions(None, 1)[0]))
+        if self.adapting is None:
+            return None
+        return self.adapting.carried_on(int(self._positions(None, 1)[0]))
 
     def _positions(self, index: pd.Index | None, steps: int) -> Ints:
         assert self.adapting is not None and self.positions is not None

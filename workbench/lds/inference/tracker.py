@@ -182,7 +182,7 @@ class Tracker(Summarised):
         input_columns: tuple[str, ...] | None,
         season: Season | None = None,
     ) -> None:
-        self._season = season and SeasonReader(season, len(offset))
+        self._season = SeasonReader(season, len(offset)) if season else None
         (m, n), n_u = p.C.shape, p.B.shape[1]
         self._p, self._offset, self.seen = p, offset, 0
         self._rows = RowReader("A row", m, partial(channel_order, m, columns))

@@ -20,12 +20,12 @@ from workbench.lds.structural.candidates import penalty
 
 # Forecasts count as worse only if they err more by a standard error, and by this share.
 _MARGIN = 0.02
-# The same for the simulations of two plants.
-_SIMULATION_MARGIN = 0.1
+# In nats a row: what an unstable plant must gain over every stable one, beyond BIC.
+_INSISTING = 0.005
 # In parameters, for a period that was picked from all. A cycle that wanders also has a best one.
 _SOUGHT = 6
-# A candidate's EM stops sooner than the winner's. A plant's simulation goes on changing for longer.
-_ITERATIONS, _PLANT_ITERATIONS, _TOL = 30, 200, 2e-5
+# A candidate's EM stops sooner than the winner's.
+_ITERATIONS, _TOL = 30, 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +73,11 @@ class Trials:
         self.tried: list[Candidate] = []
         self._starts: dict[tuple[Candidate, int], float] = {}
 
-    def attempt(self, options: Options, em: bool = True) -> Candidate:
+    def attempt(self, options: Options) -> Candidate:
         """Learn from the training rows, briefly, and test."""
         began, series = time.perf_counter(), self.test.training
-        iterations = _PLANT_ITERATIONS if series.inputs else _ITERATIONS
-        if options.structure == "structural":
-            iterations = 1_000
-        options = options if em else replace(options, max_iter=0)
-        brief = replace(options, max_iter=iterations * em, tol=_TOL)
+        iterations = _ITERATIONS * (1 + bool(series.inputs)) if options.structure == "free" else 999
+        brief = replace(options, max_iter=iterations, tol=_TOL)
         learner = Learner(series, Choice(brief), began)
         core = learner.core()
         if options.structure == "free":
@@ -131,27 +128,23 @@ class Trials:
         if self.test.horizons:
             leader = min(left, key=lambda each: self.error(each.losses))
             left = [each for each in left if each is leader or not _is_worse(each, leader)]
-        if len(left) > 1 and all(each.additions.slow_modes == "stable" for each in left):
-            errors = [self.test.simulation_error(each.model) for each in left]
-            least = min(errors) * (1 + _SIMULATION_MARGIN)
-            left = [each for each, error in zip(left, errors, strict=True) if error <= least]
         return left[0] if len(left) == 1 else max(left, key=self.score)
 
     def _plausible(self, among: list[Candidate]) -> list[Candidate]:
         """A plant is unstable only if the data insist, and then no long forecast can test it."""
         unstable = [each for each in among if each.is_unstable_plant]
         stable = [each for each in among if each not in unstable]
-        if not (stable and unstable):
+        if not unstable:
             return among
-        least = max(map(self.score, stable)) + math.log(self.test.series.rows)
-        insisting = [each for each in unstable if self.score(each) > least]
-        return [max(insisting, key=self.score)] if insisting else stable
+        likeliest, rows = max(unstable, key=self.score), self.test.series.rows
+        least = max(map(self.score, stable), default=-math.inf) + math.log(rows) + _INSISTING * rows
+        return [likeliest] if self.score(likeliest) >= least else stable
 
     def table(self, winner: Candidate) -> pd.DataFrame:
         """See `Fit.candidates`."""
         rows = []
         for each in self.tried:
-            name = wording.name(each.model) + ", without EM" * (each.learner.options.max_iter == 0)
+            name = wording.name(each.model)
             results = self.error(each.losses), self.score(each), each.seconds
             rows.append((name, each.model.n_x, *results, each is winner))
         rows += [

@@ -17,8 +17,8 @@ from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
-from workbench.lds.selection import wording
-from workbench.lds.selection.reduction import Reduction
+from workbench.lds.selection import plants, wording
+from workbench.lds.selection.reduction import Reduction, recent
 from workbench.lds.start.preparation import prepare
 from workbench.lds.structural.candidates import Estimate
 from workbench.lds.structural.iterations import StructuralIterations
@@ -44,6 +44,7 @@ class Learner:
         options, found = choice.options, choice.found
         self._series, self._choice, self.options, self.found = series, choice, options, found
         self._additions = options.additions or Additions()
+        self._path: list[Iteration] = []
         self._outliers: pd.DataFrame | None = None
         self.loop: Loop | StructuralIterations
         with one_blas_thread:
@@ -60,6 +61,8 @@ class Learner:
             self.loop = Loop(*prepare(left, options), time.perf_counter() - began)
 
     def _structural(self, series: SeriesSet, start: LDS | None) -> Estimate:
+        if self._additions.stride > 1:
+            return structural.far_sighted(series, self._additions.stride)
         if start and start.anatomy:
             return structural.resume(series, start.anatomy)
         periods = () if self.reduction.season else self.options.periods
@@ -70,6 +73,11 @@ class Learner:
     def iterate(self) -> Iteration:
         """One iteration of the core. Its model and its fit so far are those of the data."""
         record = self.loop.iterate()
+        if (
+            self._additions.slow_modes == "stable"
+            and record.iteration & (record.iteration - 1) == 0
+        ):
+            self._path.append(record)
         model, best = partial(self._model, record), partial(self._best, record)
         return replace(record, _model=model, _best=best)
 
@@ -83,7 +91,21 @@ class Learner:
 
     def fit(self) -> Fit:
         """The best fit so far."""
-        return self._restored(self.loop.fit())
+        fit = self.loop.fit()
+        if self._path and self.loop.stop_reason:
+            models = [*(record.model for record in self._path), fit.model]
+            with one_blas_thread:
+                best = plants.last_to_simulate_well(models, recent(self.reduction.series))
+            if best < len(self._path):
+                record = self._path[best]
+                words = (
+                    f"The model is that of iteration {record.iteration}: later ones simulate worse."
+                )
+                value = record.model.log_likelihood(self.reduction.series)
+                fit = replace(
+                    fit, model=record.model, log_likelihood=value, message=f"{fit.message} {words}"
+                )
+        return self._restored(fit)
 
     def _model(self, record: Iteration) -> LDS:
         return self.reduction.restore(record.model, self._additions)[0]

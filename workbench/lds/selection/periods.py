@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
@@ -39,7 +40,8 @@ def find(series: SeriesSet) -> list[float]:
     Each is taken out before the next is sought. One that the calendar does not suggest pays a
     price in evidence, since among so many some would fit by chance.
     """
-    z, calendar, found = _by_the_clock(series), of_calendar(series), []
+    z, calendar = _by_the_clock(series), of_calendar(series)
+    found: list[float] = []
     if len(z) < 8:
         return []
     if z.shape[1] > _COLUMNS:
@@ -183,7 +185,7 @@ class _Spectrum:
         return {int(periods[gains.argmax()]): gains.max()} if gains.max() > 0 else {}
 
 
-def _gains_by_folding(e: Floats, periods: Floats) -> Floats:
+def _gains_by_folding(e: Floats, periods: Any) -> Floats:
     """For each period, the nats gained by giving each place in it a random mean of its own."""
     seen = ~np.isnan(e)
     if (count := seen.sum()) < 4:

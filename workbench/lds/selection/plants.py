@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
 from workbench._common.limits import DEAD_TIME
-from workbench.lds.inference.estimates import state_means
+from workbench.lds.inference.estimates import innovations, state_means
 from workbench.lds.inference.season import convolved
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
@@ -24,6 +25,8 @@ _OWN, _BEFORE, _AFTER = 8, 30, 6
 _SLOW = 30
 # In parameters: what a slow mode pays for being driven, beyond its row of B.
 _LASTING = 4
+# The ratios of errors that count as about as good.
+_NEXT_ROW, _SIMULATION = 1.03, 1.05
 
 
 def dead_times(series: SeriesSet) -> tuple[int, ...]:
@@ -115,7 +118,7 @@ def without_dead_times(model: LDS, delays: tuple[int, ...]) -> LDS:
     return replace(model, **square, B=B, C=p.C[:, :n], D=D, mean0=p.mean0[:n])
 
 
-def is_slow(modes: Floats, rows: int) -> Floats:
+def is_slow(modes: NDArray, rows: int) -> NDArray:
     """Which modes grow, or last for much of the series without turning."""
     return (np.abs(modes) > 1) | (np.abs(modes - 1) < _SLOW / rows)
 
@@ -143,7 +146,29 @@ def tamed(model: LDS, series: SeriesSet, may_grow: bool) -> tuple[LDS, bool]:
     return best, bool(undriven.any())
 
 
-def _alteration(model: LDS, series: SeriesSet, may_grow: bool) -> Callable[[Floats], LDS]:
+def last_to_simulate_well(models: list[LDS], series: SeriesSet) -> int:
+    """Which of EM's models to keep. It aims at the next row, and may spoil the simulation for that.
+
+    An earlier one is kept if it simulates clearly better, and predicts the next row about as well.
+    """
+    assert series.inputs is not None
+    y, u = np.concatenate(series.arrays), replace(series.inputs, several=True)
+
+    def size(errors: Floats) -> float:
+        return math.sqrt(np.mean(np.nanvar(errors, axis=0) / np.nanvar(y, axis=0)))
+
+    errors = np.empty((len(models), 2))
+    for row, model in zip(errors, models, strict=True):
+        model = tamed(model, series, False)[0]
+        predicted = [innovations(each, False)[model.n_x :] for each in model._problems(series)]
+        row[:] = size(y - np.concatenate(model.simulate(u))), size(np.concatenate(predicted))
+    simulated = np.where(errors[:, 1] <= _NEXT_ROW * errors[-1, 1], errors[:, 0], np.inf)
+    return int(
+        max(np.flatnonzero(simulated <= _SIMULATION * simulated.min()), default=len(models) - 1)
+    )
+
+
+def _alteration(model: LDS, series: SeriesSet, may_grow: bool) -> Callable[[NDArray], LDS]:
     """Makes the model with some modes undriven. At the average state and input, it moves alike."""
     assert series.inputs is not None
     p, (values, right) = model._parameters, np.linalg.eig(model.A)
@@ -154,7 +179,7 @@ def _alteration(model: LDS, series: SeriesSet, may_grow: bool) -> Callable[[Floa
     def along(weights: Floats) -> Floats:
         return (right * weights @ left).real
 
-    def altered(undriven: Floats) -> LDS:
+    def altered(undriven: NDArray) -> LDS:
         reflected = (size > 1) & (undriven | (not may_grow))
         new = np.divide(values, size**2 + 1e-7, out=values.copy(), where=reflected)
         A, B = p.A + along(new - values), p.B - along(undriven) @ p.B

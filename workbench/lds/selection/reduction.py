@@ -63,15 +63,14 @@ class Reduction:
         self._sums = None
         if len(self.channels) < series.n_y:
             self._sums, series = derived.Sums(series, self.channels), series.of(self.channels)
-        self.season, self._spent = None, np.zeros(series.n_y)
+        self.season: Season | None = None
+        self._spent = np.zeros(series.n_y)
         if self._additions.adaptation is not None and options.periods:
             series = self._without_season(series, self._additions.adaptation)
         self._inputs, self._delays = series.inputs, self._additions.delay
         if self._delays and len(self._delays) != series.n_u:
             raise ValueError(f"delay must list a dead time for each of the {series.n_u} inputs.")
         self.series = plants.delayed(series, self._delays) if any(self._delays) else series
-        if (stride := self._additions.stride) > 1:
-            self.series = _thinned(self.series, stride)
         self.start = earlier and self._core_of(earlier)
 
     @property
@@ -113,7 +112,7 @@ class Reduction:
             R=model.R[np.ix_(kept, kept)],
             D=None if model.D is None else model.D[kept],
             offset=model.offset[kept],
-            columns=model.columns and [model.columns[j] for j in kept],
+            columns=model.columns and tuple(model.columns[j] for j in kept),
             season=None,
         )
         return plants.without_dead_times(model, delays) if any(delays) else model
@@ -142,13 +141,6 @@ class Reduction:
         )
         model = replace(model, season=self.season, anatomy=anatomy, learned=learned)
         return Restored(self._sums.restore(model) if self._sums else model, growth, drifts)
-
-
-def _thinned(series: SeriesSet, stride: int) -> SeriesSet:
-    tables = series.tables()
-    for z in tables:
-        z[np.arange(len(z)) % stride > 0, : series.n_y] = np.nan
-    return replace(series.holding(tables), has_gaps=True)
 
 
 def in_the_order_of(model: LDS, series: SeriesSet) -> SeriesSet:

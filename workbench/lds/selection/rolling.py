@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +45,9 @@ class Losses(NamedTuple):
     def doubt(self, other: "Losses") -> float:
         """The standard error of the logarithm of `over`."""
         differences = self.squares / self._means - other.squares / other._means
-        return float(np.mean(differences.std(axis=0) / np.sqrt(self.independent)) / 2)
+        # Few stretches that do not overlap show too little of the scatter, as in Student's t.
+        errors = differences.std(axis=0) / np.sqrt(self.independent) * (1 + 2 / self.independent)
+        return float(errors.mean() / 2)
 
     @property
     def _means(self) -> Floats:
@@ -128,14 +129,6 @@ class RollingTest:
                 return total, None
             errors = np.nan_to_num(np.concatenate(means), nan=np.inf) - self._actual
             return total, self._losses(errors, ~np.isnan(self._actual))
-
-    def simulation_error(self, model: LDS) -> float:
-        """The error from the inputs alone, over all rows, in standard deviations."""
-        y = np.concatenate(self.series.arrays)
-        assert self.series.inputs is not None
-        simulated = model.simulate(replace(self.series.inputs, several=True))
-        shares = np.nanvar(y - np.concatenate(simulated), axis=0) / np.nanvar(y, axis=0)
-        return float(np.nan_to_num(np.sqrt(shares.mean()), nan=np.inf))
 
     def _losses(self, errors: Floats, seen: Floats) -> Losses:
         squares = np.where(seen, np.minimum(errors**2 / self._scale, 1e100), 0.0).sum(axis=2)

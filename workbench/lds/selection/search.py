@@ -12,12 +12,15 @@ from workbench.lds.selection.candidates import Candidate, Trials
 from workbench.lds.selection.learner import Choice
 from workbench.lds.selection.reduction import recent
 from workbench.lds.selection.rolling import RollingTest
+from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import searched_order
 from workbench.lds.units import standardise
 
 ADAPTATIONS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 # Beside a season, a free core needs few states.
 _FEW_STATES = 1, 2, 4, 8, 16
+# And its last small gains, which are slow to come, change no forecast. So tol is raised this much.
+_BESIDE_A_SEASON = 100
 # A season is also tried in the state if columns × rows × period² is at most this.
 _STATE_WORK = 600_000
 # So few rows cannot show that a level stays put.
@@ -44,7 +47,9 @@ def choose(series: SeriesSet, options: Options) -> Choice:
         winner = search.run()
         table = search.trials.table(winner)
     final = winner.options.adding(derive=len(kept) < series.n_y, widen=True)
-    if search.seasons and final.structure == "free" and not final.periods and final.max_iter:
+    if final.structure == "free" and final.periods:
+        final = replace(final, tol=_BESIDE_A_SEASON * final.tol)
+    elif final.structure == "free" and search.seasons:
         final = replace(final, n_x="auto")
     verdict = wording.verdict(table, search.trials.test, options, winner.model)
     is_final = latest is series and not search.trials.test.horizons
@@ -96,9 +101,11 @@ class _Search:
         if has_choice:
             other = replace(best.options, diagonal=best.options.diagonal ^ {"R"})
             best = trials.best([best, trials.attempt(other)])
-        if series.inputs and self._is_tested:
-            # EM aims at the next row. Its start aims further ahead, and may simulate better.
-            best = trials.best([best, trials.attempt(best.options, em=False)])
+        if best.is_unstable_plant:
+            # A mode that grows by chance is gone in a smaller model. One that the plant has is not.
+            orders = [n_x for n_x in ORDERS if n_x < best.core.n_x][-2:]
+            smaller = [trials.attempt(replace(best.options, n_x=n_x)) for n_x in orders]
+            best = trials.best([best, *smaller])
         return best
 
     def _sized(self, options: Options, is_seasonal: bool) -> Candidate:
@@ -170,5 +177,7 @@ class _Search:
         # Three rows in a cycle show what lasts from one cycle to the next, and hide the rest.
         stride = int(best.options.periods[0] / 3) + 1
         if self._is_tested and is_quick and 4 < stride < self._rows / 30:
-            found.append(trials.attempt(best.options.adding(stride=stride)))
+            other = trials.attempt(best.options.adding(stride=stride))
+            if trials.error(other.losses) < trials.error(best.losses):
+                found.append(self._adapted(other))
         return [*found, best]

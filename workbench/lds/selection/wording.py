@@ -49,7 +49,7 @@ def name(model: LDS) -> str:
         parts.append(f"{_seasons(periods)} ({rate if model.season else 'in the state'})")
     if any(additions.delay):
         parts.append(f"dead time {_listed([str(d) for d in additions.delay])}")
-    parts += [f"learned from one row in {additions.stride}"] * (additions.stride > 1)
+    parts += [f"aimed {additions.stride} rows ahead"] * (additions.stride > 1)
     parts += ["unstable"] * (additions.slow_modes == "unstable")
     return ", ".join(parts)
 

@@ -22,8 +22,20 @@ from workbench.lds.structural.channel import (
     Point,
     channel,
     estimate,
+    thinned,
 )
-from workbench.lds.structural.forms import DECAY, DRIFT, SEASON, TRENDS, Form
+from workbench.lds.structural.forms import (
+    DECAY,
+    DRIFT,
+    LEVEL,
+    MEMORY,
+    NOISE,
+    SEASON,
+    START,
+    TRANSIENT,
+    TRENDS,
+    Form,
+)
 
 # The most values of a channel on which the forms are compared, and on which the best is refined.
 _TO_CHOOSE, _TO_REFINE = 2_500, 20_000
@@ -118,15 +130,34 @@ def search(series: SeriesSet, period: int | None) -> Estimate:
         for j, (form, path) in enumerate(chosen):
             chosen[j] = estimate(channels[j], form, path[-1].theta)
             checkpoint()
-    found = Estimate(series, first_values(series), channels, chosen)
-    if series.n_y == 1:
+    return _correlated_if_better(Estimate(series, first_values(series), channels, chosen))
+
+
+def _correlated_if_better(found: Estimate) -> Estimate:
+    if (series := found.series).n_y == 1:
         return found
     # What the correlations of the one-step errors gain, in nats, against what they cost.
-    other, rows = found.correlated(), min(data.scored for data in channels)
-    gain = -0.5 * rows * np.linalg.slogdet(other.correlation)[1]
+    other, rows = found.correlated(), min(data.scored for data in found.channels)
+    gain = -0.5 * rows * np.linalg.slogdet(np.asarray(other.correlation))[1]
     if gain < 0.5 * penalty(other.parameters - found.parameters, series.rows, series.n_y):
         return found
     return max(found, other, key=lambda each: each.score)
+
+
+def far_sighted(series: SeriesSet, stride: int) -> Estimate:
+    """A level and errors that die away, at the rates that best predict ``stride`` rows ahead.
+
+    Only the noise, and the variances' common scale, are then learned from every row.
+    """
+    form, estimates = Form("errors that die away"), []
+    channels = [channel(series, j, _TO_REFINE) for j in range(series.n_y)]
+    for data in channels:
+        start = START.copy()
+        start[[LEVEL, MEMORY]] = START[TRANSIENT] - 3, math.log(stride / 2)
+        theta = estimate(thinned(data, stride), form, start, [NOISE]).path[-1].theta
+        estimates.append(estimate(data, form, theta, (LEVEL, TRANSIENT, MEMORY)))
+        checkpoint()
+    return _correlated_if_better(Estimate(series, first_values(series), channels, estimates))
 
 
 def resume(series: SeriesSet, anatomy: Anatomy, **how: Any) -> Estimate:
@@ -146,7 +177,10 @@ def refit(old: LDS, sample: SeriesSet) -> LDS:
     The distribution of the first state is kept, so the new model suits the original data too.
     """
     assert old.anatomy is not None
-    new = resume(sample, old.anatomy, held=(DRIFT, SEASON, DECAY), cautious=False).model
+    if (stride := old.anatomy.additions.stride) > 1:
+        new = far_sighted(sample, stride).model
+    else:
+        new = resume(sample, old.anatomy, held=(DRIFT, SEASON, DECAY), cautious=False).model
     offset = old.offset
     if sample.inputs:
         usual = np.concatenate(sample.inputs.arrays).mean(axis=0)

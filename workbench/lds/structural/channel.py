@@ -71,6 +71,13 @@ def channel(series: SeriesSet, j: int, most: int) -> Channel:
     return Channel(z, np.cumsum([len(part) for part in parts]), units, max(count, 1))
 
 
+def thinned(data: Channel, stride: int) -> Channel:
+    """With only one row in ``stride`` seen, so that its likelihood scores that many steps ahead."""
+    z = data.z.copy()
+    z[np.arange(len(z)) % stride > 0, 0] = np.nan
+    return data._replace(z=z, scored=max(int(np.isfinite(z[:, 0]).sum()) - len(data.ends), 1))
+
+
 def estimate(
     data: Channel,
     form: Form,
