@@ -29,8 +29,8 @@ def upright(table: Table, transpose: Switch) -> Table:
         return _unrolled(table, steps, _HEADINGS[field])
     if transpose == "auto":
         # Q1 to Q4 may be questions, and a table with dates of its own is upright.
-        is_dated = any(table.mostly(is_date, name) and table.count([name]) > 1 for name in others)
-        if not steps or field == "q" or is_dated:
+        is_dated = (table.mostly(is_date, name) and table.count([name]) > 1 for name in others)
+        if not steps or field == "q" or any(is_dated):
             return table
         table.notes.append(
             f"The header holds times ({steps[0]!r} to {steps[-1]!r}), so the table was turned: "
