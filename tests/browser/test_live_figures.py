@@ -8,6 +8,7 @@ from workbench.labs import catalogue
 
 # Each lab's class, the settings that keep it quick, and the panels that move while it runs.
 LABS = {
+    "process": ("ProcessLab", {}, "diagram cloud update facts"),
     "online-ec": ("OnlineECLab", {}, "tape counts operators prediction kappa accuracy update"),
     "orthogonal-search": ("SearchLab", {}, "map slice descent"),
     "em-race": ("RaceLab", {"T": 5000}, "time iteration pace poles"),
@@ -161,9 +162,9 @@ def test_the_first_page_leads_to_every_lab_and_lesson(page, voila):
     links = page.locator(".wb a").evaluate_all("(links) => links.map((link) => link.href)")
     pages = [f"app.ipynb?lab={key}" for key in catalogue.LABS], catalogue.LESSONS, catalogue.PAPERS
     assert sorted(links) == sorted(voila + name for names in pages for name in names)
-    *six, explore = (tile.bounding_box() for tile in page.locator(".wb-tile").all())
-    assert [len({round(box[side]) for box in six}) for side in "xy"] == [3, 2]
-    assert explore["y"] == six[0]["y"] and explore["height"] > 2 * six[0]["height"]
+    *rows, explore = (tile.bounding_box() for tile in page.locator(".wb-tile").all())
+    assert [len({round(box[side]) for box in rows}) for side in "xy"] == [4, 2]
+    assert explore["y"] == rows[0]["y"] and explore["height"] > 2 * rows[0]["height"]
     page.get_by_role("link", name="Online EC").click()
     LabPage(page).settle()
     expect(page.locator("a.wb-lesson")).to_have_attribute("href", f"{voila}4-learning-online.ipynb")

@@ -7,6 +7,7 @@ from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.session import Session
 
 SMALL = {
+    "process": {},
     "online-ec": {},
     "orthogonal-search": {},
     "em-race": {"T": 600, "k_lim": (20, 40)},

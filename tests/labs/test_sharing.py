@@ -12,6 +12,7 @@ from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.session import Session
 
 NUMBERS = {
+    "process": lambda model: model.sample(300),
     "online-ec": lambda learner: learner.operators,
     "orthogonal-search": lambda paths: [each.value for each in paths["os"] + paths["gd"]],
     "em-race": lambda race: race.history["log_likelihood"],

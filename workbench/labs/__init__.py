@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from workbench.labs.home import app
     from workbench.labs.online_ec.lab import OnlineECLab
     from workbench.labs.orthogonal_search.lab import SearchLab
+    from workbench.labs.process.lab import ProcessLab
     from workbench.labs.sequences.lab import SequencesLab
     from workbench.labs.series.lab import SeriesLab
     from workbench.labs.tracking.lab import TrackingLab
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ExploreLab",
     "OnlineECLab",
+    "ProcessLab",
     "RaceLab",
     "SearchLab",
     "SequencesLab",

@@ -6,6 +6,7 @@ from workbench.labs.kit.blueprint import Blueprint
 
 # Each lab's folder and class. Its module is imported only when that lab is opened.
 LABS = {
+    "process": ("process", "ProcessLab"),
     "online-ec": ("online_ec", "OnlineECLab"),
     "orthogonal-search": ("orthogonal_search", "SearchLab"),
     "em-race": ("em_race", "RaceLab"),

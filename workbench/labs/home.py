@@ -15,7 +15,7 @@ from workbench.labs.kit.page import Page
 from workbench.labs.kit.session import Session
 
 _ROWS = {
-    "Symbols": ("online-ec", "orthogonal-search", "sequences"),
+    "Symbols": ("process", "online-ec", "orthogonal-search", "sequences"),
     "Series": ("tracking", "em-race", "series"),
     "Both": ("explore",),
 }

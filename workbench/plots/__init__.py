@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     )
     from workbench.plots._heatmap import heatmap
     from workbench.plots._lds import components, forecast, residuals, smoothed, spectrum
-    from workbench.plots._oom import search_paths, states, timeline
+    from workbench.plots._oom import search_paths, timeline
     from workbench.plots._responses import bode, step_response
+    from workbench.plots._states import diagram, states
     from workbench.plots._table import table
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "candidates",
     "components",
     "convergence",
+    "diagram",
     "forecast",
     "heatmap",
     "race_curves",
@@ -40,7 +42,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import on first use: the labs need the theme on every page, and never ``graph_objects``."""
-    parts = "_table", "_heatmap", "_lds", "_responses", "_fits", "_oom"
+    parts = "_table", "_heatmap", "_lds", "_responses", "_fits", "_oom", "_states"
     for part in parts if name in __all__ else ():
         if function := getattr(import_module(f"{__name__}.{part}"), name, None):
             return function

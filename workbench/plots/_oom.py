@@ -1,4 +1,4 @@
-"""Public figures of an OOM's states and of orthogonal search."""
+"""Public figures of a model along a sequence, and of orthogonal search."""
 
 from itertools import pairwise
 from typing import Any
@@ -10,44 +10,13 @@ from numpy.typing import ArrayLike
 from workbench import oom
 from workbench.oom.core.process import Process
 from workbench.oom.ec.landscape import Landscape
-from workbench.oom.symbols import MISSING, decode, encode, encode_one
+from workbench.oom.symbols import decode, encode
 from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import search_panels as search
-from workbench.plots.panels import sequence_panels as sequences
 from workbench.plots.panels import timeline_panels
 from workbench.plots.theme import BLUE
 
-_MOST_STATES = 5_000
 _REACH = 50
-
-
-def states(model: oom.OOM | oom.HMM | oom.TransitionHMM, sequence: Any) -> go.Figure:
-    """The model's state after each symbol, on the states' two principal axes.
-
-    The colour is the symbol just read. Far outliers are left out.
-
-    Parameters
-    ----------
-    model : OOM, HMM or TransitionHMM
-    sequence : str, list or array
-        One sequence, of which the first 5,000 symbols are shown.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
-    """
-    if isinstance(model, oom.HMM | oom.TransitionHMM):
-        model = model.to_oom()
-    if not isinstance(model, oom.OOM):
-        raise wrong_kind("an OOM or an HMM, such as a fit's .model", model)
-    codes = encode_one(sequence, model.alphabet)[:_MOST_STATES]
-    if not len(codes):
-        raise ValueError("The sequence is empty. Give at least one symbol.")
-    symbols = [None if code == MISSING else model.alphabet[code] for code in codes]
-    drawn = sequences.states(sequences.projected(model.states(symbols)[1:], symbols))
-    figure = standalone(drawn, height=380)
-    figure.update_layout(legend_title_text="last symbol").update_traces(marker_size=8)
-    return figure.update_yaxes(scaleanchor="x")
 
 
 def timeline(model: Process, sequence: Any) -> go.Figure:

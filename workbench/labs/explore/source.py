@@ -22,7 +22,7 @@ FEED_CONTROLS: dict[bool, dict[str, Control]] = {
 }
 
 
-GENERATED = ("random", "clock", "logistic", "switching", "oscillators", "model")
+GENERATED = (*symbol_feed.GENERATED, "oscillators")
 SOURCES = (*GENERATED, "english", "co2", "cycling", "sea-temperature", "own")
 # Whole numbers of more kinds than this are counts or readings, not the codes of symbols.
 _MOST_CODES = 50

@@ -28,7 +28,7 @@ _SOURCES = {
     "cycling": "Cycling: one ride, 4 channels",
     "sea-temperature": "Sea temperature off Maine",
     "own": "Your data",
-    "model": "Your saved model",
+    "model": "Your model",
 }
 GENERATORS = {"oscillators": "oscillators", "random": "random_system", "driven": "driven_system"}
 REAL = ("co2", "cycling", "sea-temperature", "own")

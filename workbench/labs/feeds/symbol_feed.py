@@ -9,6 +9,7 @@ from typing import Any
 from workbench import data as files
 from workbench import oom
 from workbench.labs.feeds import reading
+from workbench.labs.feeds.processes import LABELS, NAMED
 from workbench.labs.kit.controls import (
     Choice,
     Column,
@@ -24,17 +25,17 @@ from workbench.labs.kit.markup import call, paragraph
 from workbench.oom.symbols import decode, encode
 from workbench.plots.theme import visible
 
-GENERATED = ("clock", "logistic", "switching", "random", "model")
+GENERATED = (*NAMED, "logistic", "switching", "random", "model")
 
 _SOURCES = {
-    "clock": "Probability clock",
+    **LABELS,
     "logistic": "Logistic map, 10 symbols",
     "switching": "Switching HMM",
     "random": "Random HMM",
     "english": "English: US Constitution",
     "typed": "Symbols that you type",
     "own": "Your data",
-    "model": "Your saved model",
+    "model": "Your model",
 }
 _UNITS = {
     "auto": "Automatic",
@@ -49,7 +50,8 @@ _FORMATS = {
     "fasta": "FASTA",
     "pautomac": "PAutomaC",
 }
-_MAKERS = {"clock": "probability_clock", "logistic": "logistic_map", "switching": "switching_hmm"}
+_MAKERS = {key: each.maker for key, each in NAMED.items()}
+_MAKERS |= {"logistic": "logistic_map", "switching": "switching_hmm"}
 
 
 def controls(default: str) -> tuple[Control, ...]:

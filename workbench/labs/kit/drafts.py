@@ -39,7 +39,7 @@ class Array(NamedTuple):
     optional: bool = False
 
 
-class Kind(NamedTuple):
+class Schema(NamedTuple):
     """A class of model, with its constructor's arguments."""
 
     name: str
@@ -50,24 +50,24 @@ class Kind(NamedTuple):
 
 _START = Array("start", "s", (0,), "The start must sum to 1", signed=False)
 KINDS = {
-    "hmm": Kind("HMM", oom.HMM, "alphabet", {
+    "hmm": Schema("HMM", oom.HMM, "alphabet", {
         "transition": Array("transitions", "ss", (1,), "Each row of the transitions must sum to 1",
                             signed=False),
         "emission": Array("emissions", "so", (1,), "Each row of the emissions must sum to 1",
                           signed=False),
         "start": _START,
     }),
-    "te-hmm": Kind("HMM", oom.TransitionHMM, "alphabet", {
+    "te-hmm": Schema("HMM", oom.TransitionHMM, "alphabet", {
         "transition": Array("T", "oss", (0, 2), "Each row, over all the T together, must sum to 1",
                             signed=False),
         "start": _START,
     }),
-    "oom": Kind("OOM", oom.OOM, "alphabet", {
+    "oom": Schema("OOM", oom.OOM, "alphabet", {
         "operators": Array("τ", "oss", (0, 1),
                            "Each column, over all the τ together, must sum to 1"),
         "w0": Array("w₀", "s", (0,), "w₀ must sum to 1"),
     }),
-    "lds": Kind("LDS", lds.LDS, "columns", {
+    "lds": Schema("LDS", lds.LDS, "columns", {
         "A": Array("A", "ss"),
         "C": Array("C", "os"),
         "Q": Array("Q", "ss", is_covariance=True),

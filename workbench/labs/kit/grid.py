@@ -11,6 +11,7 @@ from workbench.plots.theme import state_names
 
 # The labs that take a model as their source, by its family: each one's title, and its query.
 _SYMBOL_LABS = {
+    "Process": "lab=process",
     "Online EC": "lab=online-ec",
     "Sequences": "lab=sequences",
     "Explore": "lab=explore&learner=oom",

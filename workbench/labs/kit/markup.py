@@ -7,8 +7,6 @@ from typing import Any
 
 from workbench._common.arrays import Floats
 
-_LARGEST = 4
-
 
 class Button(str):
     """A table's cell that, when it is pressed, sends these messages to the lab."""
@@ -43,12 +41,12 @@ def paragraph(text: str, style: str = "") -> str:
     return f'<p class="{style}">{escape(text)}</p>'
 
 
-def matrix(values: Floats, caption: str, spec: str = "z.4f") -> str:
-    """A term of a formula, over a caption in HTML. Past four rows or columns, a corner of it."""
-    rows = [[f"{v:{spec}}".replace("-", "−") for v in row[:_LARGEST]] for row in values[:_LARGEST]]
-    if values.shape[1] > _LARGEST:
+def matrix(values: Floats, caption: str, spec: str = "z.4f", most: int = 4) -> str:
+    """A term of a formula, over a caption in HTML. Past ``most`` rows or columns, a corner."""
+    rows = [[f"{v:{spec}}".replace("-", "−") for v in row[:most]] for row in values[:most]]
+    if values.shape[1] > most:
         rows = [[*row[:-1], "…"] for row in rows]
-    if len(values) > _LARGEST:
+    if len(values) > most:
         rows[-1] = ["⋮"] * len(rows[0])
     cells = "".join(f"<span>{cell}</span>" for row in rows for cell in row)
     grid = f'<div class="wb-matrix" style="grid-template-columns:repeat({len(rows[0])},auto)">'

@@ -20,6 +20,7 @@ def draw(operators: Floats, beliefs: Floats, codes: Ints, rng: np.random.Generat
         part = slice(max(stop - size, 0), stop)
         sums = (operators[codes[part]] * beliefs[part, None]).cumsum(axis=2)
         levels = rng.random((len(sums), 1, 1)) * sums[:, :, -1:]
-        for before in (sums[:, :, :-1] <= levels).sum(axis=2)[::-1].tolist():
-            path.append(before[path[-1]])
+        before = (sums[:, :, :-1] <= levels).sum(axis=2).ravel().tolist()
+        for row in range(len(before) - m, -1, -m):
+            path.append(before[row + path[-1]])
     return np.array(path[::-1], np.int64)

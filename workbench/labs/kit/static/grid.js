@@ -34,7 +34,7 @@ function buildBlock({ title, subscript, rows, columns }, commit) {
   };
   const node = el("table.wb-block", {},
     el("caption", {}, el(title.length > 2 ? "span" : "var", {}, title, subscript && el("sub", {}, subscript))),
-    el("tr", {}, el("td"), ...columns.map((name) => el(name ? "th" : "td", {}, name || "\u00a0"))),
+    el("tr", {}, el("td"), ...columns.map((name) => el("th", { "aria-hidden": !name && "true" }, name || "\u00a0"))),
     ...rows.map((name, i) => el("tr", {}, el("th", {}, name), ...columns.map((_, j) => el("td", {}, box(i, j))))));
   return { node, boxes };
 }

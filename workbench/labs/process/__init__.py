@@ -1,0 +1,1 @@
+"""The Process lab: build a process of symbols, watch its beliefs, and learn it."""
