@@ -98,7 +98,7 @@ def test_a_version_1_learner_still_goes_on_from_the_middle_of_its_window():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 3}, "newer workbench.*version 3.*Upgrade"),
+        ({"version": 4}, "newer workbench.*version 4.*Upgrade"),
         ({"kind": "tensor-train"}, "newer workbench.*tensor-train"),
         ({"format": None}, "not a model saved by the workbench"),
         ({"emission": None}, "damaged.*lacks the array 'emission'"),

@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -159,3 +160,18 @@ def test_descending_or_uneven_times_get_one_warning_at_the_users_line(rows):
         with pytest.warns(UserWarning, match="groupby|sort_index|asfreq") as caught:
             call()
         assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("rows", [np.arange(60)[::-1], np.random.default_rng(0).permutation(60)])
+def test_dated_rows_in_any_order_give_the_results_of_the_sorted_ones(rows):
+    warnings.filterwarnings("ignore", "The dates are not in ascending order")
+    plant, u = lds.driven_system(2, 1, 1), lds.random_inputs(63, 1)
+    y = pd.DataFrame(plant.sample(60, inputs=u[:60]), pd.date_range("2024-01-01", periods=60))
+    mixed, theirs = y.iloc[rows], np.vstack([u[rows], u[60:]])
+    ahead = plant.forecast(mixed, 3, inputs=theirs).mean
+    pd.testing.assert_frame_equal(ahead, plant.forecast(y, 3, inputs=u).mean, check_freq=False)
+    assert ahead.index[0] == pd.Timestamp("2024-03-01")
+    fits = [lds.fit(a, inputs=b[:60], n_x=1, max_iter=3) for a, b in ((mixed, theirs), (y, u))]
+    assert fits[0].log_likelihood == fits[1].log_likelihood
+    later = plant.log_likelihood(y[:39:-1], given=y[:40], inputs=np.vstack([u[:40], u[59:39:-1]]))
+    assert later == pytest.approx(plant.log_likelihood(y[40:], given=y[:40], inputs=u[:60]))

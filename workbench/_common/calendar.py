@@ -214,7 +214,7 @@ def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
     seen = np.bincount((last.day_of_week + np.rint(days).astype(int)) % 7, minlength=7)
     # A working week other than Monday to Friday must show itself twice.
     week = seen > 0 if seen[seen > 0].min() > 1 else np.arange(7) < 5
-    units = np.busday_count(dates.min(), dates, weekmask=week).astype(float)
+    units = np.busday_count(dates.min(), dates, weekmask=week.tolist()).astype(float)
     if (
         seen[~week].any()
         or usual_step(np.diff(units)) > 1
@@ -223,7 +223,7 @@ def _weekdays(index: pd.DatetimeIndex) -> Ruler | None:
         return None
 
     def at(units: Floats) -> pd.Index:
-        new = np.busday_offset(origin, np.rint(units).astype(int), weekmask=week)
+        new = np.busday_offset(origin, np.rint(units).astype(int), weekmask=week.tolist())
         return _like(index, pd.DatetimeIndex(new) + (last - last.normalize()))
 
     return Ruler(units - units[-1], at)

@@ -124,14 +124,47 @@ def as_series(y: Any, inputs: Any = None, ahead: int = 0, *, stepwise: bool = Fa
     if _are_names(inputs):
         y, inputs = _split(y, [inputs] if isinstance(inputs, str) else list(inputs), ahead)
     series = y if isinstance(y, SeriesSet) else _converted(y, "series")
-    if series is not y:
-        labelled = (index for index in series.indexes if index is not None)
-        faults = (unevenness(i) for i in labelled if stepwise or not completed(i, series.n_y))
-        if fault := next(filter(None, faults), None):
-            warn(fault, UnevenTimesWarning)
-    if inputs is None:
+    if inputs is not None:
+        series = _with_inputs(series, as_inputs(inputs), ahead)
+    if isinstance(y, SeriesSet):
         return series
-    u = as_inputs(inputs)
+    series = _in_time_order(series)
+    labelled = (index for index in series.indexes if index is not None)
+    faults = (unevenness(i) for i in labelled if stepwise or not completed(i, series.n_y))
+    if fault := next(filter(None, faults), None):
+        warn(fault, UnevenTimesWarning)
+    return series
+
+
+def _in_time_order(series: SeriesSet) -> SeriesSet:
+    """With dated rows sorted, and their inputs alike. Dates that repeat give no order."""
+    orders = {
+        i: index.argsort()
+        for i, index in enumerate(series.indexes)
+        if index is not None
+        and index.inferred_type in ("datetime64", "date", "period", "timedelta64")
+        and not (index.is_monotonic_increasing or index.hasnans or index.has_duplicates)
+    }
+    if not orders:
+        return series
+    warn(
+        "The dates are not in ascending order, so the rows were sorted, and results come in that "
+        "order. Use sort_index() to do so yourself.",
+        UnevenTimesWarning,
+    )
+
+    def ordered(part: SeriesSet) -> SeriesSet:
+        arrays, indexes = list(part.arrays), list(part.indexes)
+        for i, order in orders.items():
+            rows = np.r_[order, len(order) : len(arrays[i])]  # Inputs may run on past the end.
+            index = indexes[i]
+            arrays[i], indexes[i] = arrays[i][rows], index[rows] if is_labelled(index) else None
+        return replace(part, arrays=arrays, indexes=indexes)
+
+    return replace(ordered(series), inputs=series.inputs and ordered(series.inputs))
+
+
+def _with_inputs(series: SeriesSet, u: SeriesSet, ahead: int) -> SeriesSet:
     if len(u.arrays) != len(series.arrays):
         raise ValueError(
             f"There are {len(series.arrays)} series, but inputs for {len(u.arrays)}. "
@@ -157,14 +190,16 @@ def as_series(y: Any, inputs: Any = None, ahead: int = 0, *, stepwise: bool = Fa
 
 def as_continuation(past: Any, y: Any, inputs: Any) -> tuple[SeriesSet, SeriesSet]:
     """Two stretches, of which ``y`` follows ``past``. The inputs cover one and then the other."""
-    named = inputs if _are_names(inputs) else None
-    first, second = as_series(past, named), as_series(y, named)
+    is_apart = inputs is not None and not _are_names(inputs)
+    first, second = (
+        _converted(each, "series") if is_apart else as_series(each, inputs) for each in (past, y)
+    )
     if len(first.arrays) != len(second.arrays):
         raise ValueError(
             f"There are {len(second.arrays)} series, but given has {len(first.arrays)}. "
             "Give a list, with the earlier rows of each series."
         )
-    if inputs is None or named is not None:
+    if not is_apart:
         return first, second
     u, cuts = as_inputs(inputs), list(map(len, first.arrays))
     wanted = [cut + len(rows) for cut, rows in zip(cuts, second.arrays, strict=True)]
@@ -174,9 +209,10 @@ def as_continuation(past: Any, y: Any, inputs: Any) -> tuple[SeriesSet, SeriesSe
             "the inputs of the rows in given, and then those of its own."
         )
     before, after = zip(*map(np.split, u.arrays, ([cut] for cut in cuts)), strict=True)
+    unlabelled = replace(u, indexes=[None] * len(cuts))
     return (
-        replace(first, inputs=replace(u, arrays=list(before), indexes=first.indexes)),
-        replace(second, inputs=replace(u, arrays=list(after), indexes=second.indexes)),
+        as_series(past, replace(unlabelled, arrays=list(before))),
+        as_series(y, replace(unlabelled, arrays=list(after))),
     )
 
 
