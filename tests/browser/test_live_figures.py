@@ -17,6 +17,7 @@ LABS = {
         {"source": "logistic", "length": 5000},
         "accuracy singular seconds prediction states kappa sample",
     ),
+    "system": ("SystemLab", {}, "path states row"),
     "tracking": ("TrackingLab", {}, "plane along surprise gain update"),
     "series": (
         "SeriesLab",

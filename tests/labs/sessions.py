@@ -12,6 +12,7 @@ SMALL = {
     "orthogonal-search": {},
     "em-race": {"T": 600, "k_lim": (20, 40)},
     "sequences": {"source": "random", "length": 2000, "methods": ("ec", "markov"), "d": 2},
+    "system": {},
     "tracking": {"T": 400},
     "series": {"T": 600, "n_x": 4, "max_iter": 12},
 }

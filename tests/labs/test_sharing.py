@@ -17,6 +17,7 @@ NUMBERS = {
     "orthogonal-search": lambda paths: [each.value for each in paths["os"] + paths["gd"]],
     "em-race": lambda race: race.history["log_likelihood"],
     "sequences": lambda found: found.model.sample(300),
+    "system": lambda model: model.sample(20),
     "tracking": lambda reader: reader.predict(),
     "series": lambda fit: fit.model.A,
 }

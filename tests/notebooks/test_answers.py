@@ -183,3 +183,14 @@ def test_on_the_constitution_the_oom_wants_more_dimensions_and_the_markov_chain_
     markov = oom.fit(train, method="markov", d=4, progress=False)
     assert spectral.settings["m"] == 160
     assert markov.model.description_accuracy(test) > spectral.model.description_accuracy(test) > 0.5
+
+
+def test_the_scalar_step_of_asos_is_the_references():
+    model = lds.LDS(A=0.8, C=1, Q=0.68, R=1)
+    steady, no_ends = reference.steady_state(model), reference.Means(*np.zeros((3, 9, 1)))
+    steps = reference.asos_steps(model, steady, no_ends, [np.array([[2.9]]), np.array([[1.5]])])
+    *table, X = (step.value.item() for step in list(steps)[:6])
+    lines = [(0.8, 0), (0.32, 0.75), (0.128, 1.75), (0.128, 1.75), (0.0512, 1.45), (0.3456, 0.725)]
+    assert [*table, X] == approx([slope * X + constant for slope, constant in lines])
+    says(6, *(rf"{slope}\, X + {constant}" for slope, constant in lines[1:]), f"X = {X:.3f}")
+    says(6, f"$K = {steady.K.item():.3g}$ and $H = {steady.H.item():.3g}$")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from workbench.labs.process.lab import ProcessLab
     from workbench.labs.sequences.lab import SequencesLab
     from workbench.labs.series.lab import SeriesLab
+    from workbench.labs.system.lab import SystemLab
     from workbench.labs.tracking.lab import TrackingLab
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "SearchLab",
     "SequencesLab",
     "SeriesLab",
+    "SystemLab",
     "TrackingLab",
     "app",
 ]

@@ -11,6 +11,7 @@ LABS = {
     "orthogonal-search": ("orthogonal_search", "SearchLab"),
     "em-race": ("em_race", "RaceLab"),
     "sequences": ("sequences", "SequencesLab"),
+    "system": ("system", "SystemLab"),
     "tracking": ("tracking", "TrackingLab"),
     "series": ("series", "SeriesLab"),
     "explore": ("explore", "ExploreLab"),

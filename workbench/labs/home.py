@@ -16,7 +16,7 @@ from workbench.labs.kit.session import Session
 
 _ROWS = {
     "Symbols": ("process", "online-ec", "orthogonal-search", "sequences"),
-    "Series": ("tracking", "em-race", "series"),
+    "Series": ("system", "tracking", "em-race", "series"),
     "Both": ("explore",),
 }
 

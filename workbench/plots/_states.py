@@ -2,34 +2,48 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from workbench import oom
+from workbench import lds, oom
+from workbench.lds.inference.alignment import regression
+from workbench.lds.observations import as_series
+from workbench.lds.validation import real_array
 from workbench.oom.symbols import MISSING, encode_one
+from workbench.plots import dating
 from workbench.plots._page import standalone, wrong_kind
 from workbench.plots.panels import belief_panels as beliefs
 from workbench.plots.panels import sequence_panels as sequences
+from workbench.plots.panels import system_panels
 from workbench.plots.panels.diagram import MOST_STATES, Diagram
 
 _OfSymbols = oom.OOM | oom.HMM | oom.TransitionHMM | oom.MarkovChain
 # The symbols whose states are shown: alone, and over the truth, where each pixel is drawn once.
 _ALONE, _OVERLAID = 5_000, 200_000
+# Of an LDS, the rows and the states that are shown.
+_ROWS, _STACKED = 300, 6
 
 
-def states(model: Any, data: Any, *, truth: Any = None) -> go.Figure:
+def states(model: Any, data: Any, *, truth: Any = None, inputs: Any = None) -> go.Figure:
     """The model's state at each point of the data, over the true states if they are known.
 
-    The colour is the symbol just read. Far outliers are left out.
+    For symbols, the colour is the symbol just read, and far outliers are left out. For an LDS,
+    up to six smoothed states are drawn along the first 300 rows.
 
     Parameters
     ----------
-    model : OOM, HMM, TransitionHMM or MarkovChain
-    data : str, list or array
-        One sequence. The first 5,000 states are shown, on their two principal axes.
-    truth : OOM, HMM, TransitionHMM or MarkovChain, optional
-        The process behind the data. Its first 200,000 states are drawn in grey, in a polygon with
-        a corner for each of its dimensions. The model's are mapped onto them by a regression, so
-        the two may differ in basis and in dimension.
+    model : OOM, HMM, TransitionHMM, MarkovChain or LDS
+    data : str, list, array or DataFrame
+        One sequence or series. Of symbols, the first 5,000 states are shown, on their two
+        principal axes.
+    truth : model or (T, N_x) array, optional
+        The process behind the data, whose states are drawn in grey. The model's are mapped onto
+        them by a regression, so the two may differ in basis and in dimension. Of symbols, 200,000
+        are drawn, in a polygon with a corner for each dimension. For an LDS, it may also be the
+        true states themselves, from ``sample(n, states=True)``.
+    inputs : array, DataFrame or list of names, optional
+        Those of a driven LDS.
 
     Returns
     -------
@@ -42,7 +56,28 @@ def states(model: Any, data: Any, *, truth: Any = None) -> go.Figure:
     """
     if isinstance(model, _OfSymbols):
         return _symbol_states(model, data, truth)
-    raise wrong_kind("an OOM or an HMM, such as a fit's .model", model)
+    if isinstance(model, lds.LDS):
+        return _series_states(model, data, truth, inputs)
+    raise wrong_kind("an OOM, an HMM or an LDS, such as a fit's .model", model)
+
+
+def _series_states(model: lds.LDS, data: Any, truth: Any, inputs: Any) -> go.Figure:
+    series = as_series(data, inputs)
+    if series.several:
+        raise ValueError("A figure shows one series. Pass one of the list, such as y[0].")
+    smoothed = pd.DataFrame(model.smooth(series).mean)
+    own, true = smoothed.to_numpy(), None
+    if truth is not None:
+        given = truth.smooth(series).mean if isinstance(truth, lds.LDS) else truth
+        if np.shape(given)[:1] != (len(own),) or np.ndim(given) > 2:
+            raise ValueError(f"truth must be an LDS, or its states in each of {len(own):,} rows.")
+        true = real_array("truth", given).reshape(len(own), -1)
+        M, shift = regression(own, true)
+        own, true = own @ M.T + shift, true[:_ROWS, :_STACKED]
+    drawn = system_panels.stacked_states(own[:_ROWS, :_STACKED], true)
+    drawn = dating.dated(drawn, smoothed.index, "state")
+    drawn["layout"]["yaxis"]["title"]["text"] = "x₁"
+    return standalone(drawn, height=140 + 100 * min(own.shape[1], _STACKED))
 
 
 def _symbol_states(model: _OfSymbols, data: Any, truth: Any) -> go.Figure:

@@ -17,6 +17,7 @@ _SYMBOL_LABS = {
     "Explore": "lab=explore&learner=oom",
 }
 _SERIES_LABS = {
+    "System": "lab=system",
     "Tracking": "lab=tracking",
     "EM race": "lab=em-race",
     "Series": "lab=series",

@@ -1,0 +1,1 @@
+"""The System lab: build a linear dynamical system, and look inside ASOS."""
