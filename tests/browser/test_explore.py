@@ -56,3 +56,24 @@ def test_cells_that_are_empty_at_the_start_get_their_numbers(page, voila):
     lab.rest()
     labels = page.locator('[data-panel="map"] .textpoint').all_text_contents()
     assert len(list(map(float, labels))) == 9
+
+
+def test_a_file_with_a_gap_runs_and_a_click_says_what_it_left_behind(page, voila, tmp_path):
+    frame = pd.DataFrame(lds.oscillators(2, 2).sample(200), columns=["a", "b"])
+    frame.to_csv(first := tmp_path / "first.csv", index=False)
+    frame.assign(a=frame["a"].drop(9)).to_csv(second := tmp_path / "second.csv", index=False)
+    query = "lab=explore&n_x_values=1,2&T_values=100,150&seeds=1&iterations=2"
+    lab = visit(page, f"{voila}app.ipynb?{query}")
+    lab.upload(first)
+    box = page.locator('[data-key="columns"]').get_by_label("a", exact=True)
+    box.uncheck()
+    lab.settle()
+    lab.upload(second)
+    expect(box).to_be_checked()
+    if lab.button("Play").is_enabled():
+        lab.press("Play")
+    lab.rest()
+    assert "All 4 runs are done. Best" in lab.text("status")
+    with page.context.expect_page() as opened:
+        page.mouse.click(*page.evaluate(_CENTRE, [1, 1]))
+    expect(opened.value.locator(".wb-notice")).to_contain_text("Iterations = 2")

@@ -121,3 +121,25 @@ def test_the_band_and_a_pinned_curve_can_be_seen_in_the_dark(page, voila):
     lab.set("n_x", 4)
     assert contrast_on_dark(card(lab, "future").locator(".js-fill").first, "fill") > 1.7
     assert contrast_on_dark(card(lab, "future").locator(".js-line").last, "stroke") > 4
+
+
+def test_a_sheet_with_blank_cells_is_forecast_and_a_steady_slope_is_flat(page, voila, tmp_path):
+    price = SALES["price"].drop(SALES.index[20:23])
+    sales = (SALES["sales"] + 10 * np.arange(72) - 100 * SALES["price"])[:66]
+    pd.DataFrame({"sales": sales, "price": price}, SALES.index).to_csv(data := tmp_path / "y.csv")
+    query = "lab=series&source=own&inputs=price&structure=structural&tail=0&tab=forecast"
+    lab = LabPage(page, f"{voila}app.ipynb?{query}")
+    lab.upload(data)
+    expect(page.locator(".wb-notice")).to_have_text(
+        ["Gaps in the inputs are bridged by straight lines: “price” in 3 rows."]
+    )
+    expect(card(lab, "next").locator("td").first).to_have_text("2020-07-01")
+    lab.press("Play")
+    lab.rest()
+    open_tab(lab, "Components")
+    assert card(lab, "slope").locator(".js-line").evaluate("(line) => line.getBBox().height") < 1
+    model = lab.download("Model (.npz)", tmp_path)
+
+    lab = LabPage(page, f"{voila}app.ipynb?lab=series&T=300&n_x=2")
+    lab.upload(model)
+    expect(card(lab, "future").locator(".wb-legend")).to_contain_text("random sample")

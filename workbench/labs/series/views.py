@@ -226,7 +226,7 @@ class View:
             return None
         band, plain = test.held_out.of(self.channel), test.last("baseline")[:, self.channel]
         rows = np.arange(len(self._data) - len(plain), len(self._data))
-        drawn = plots.forecast(self._data, rows[0], *band)
+        drawn = plots.forecast(self._data, rows[0], *band, before=max(len(rows) // 2, 12))
         drawn["data"].append(theme.line(rows, plain, test.plainest, theme.ORANGE, "dash", 1.5))
         return self._dated(drawn)
 

@@ -47,10 +47,16 @@ def smoothed(data: Floats, fitted: Floats, first: int = 0) -> Figure:
 
 
 def forecast(
-    data: Floats, known: int, mean: Floats, low: Floats, high: Floats, fitted: Floats | None = None
+    data: Floats,
+    known: int,
+    mean: Floats,
+    low: Floats,
+    high: Floats,
+    fitted: Floats | None = None,
+    before: int | None = None,
 ) -> Figure:
-    """The last of the ``known`` rows, then the forecast over whatever ``data`` has beyond them."""
-    first, ahead = max(known - max(2 * len(mean), 36), 0), known + np.arange(len(mean))
+    """The last ``before`` of the ``known`` rows, then the forecast over any later ``data``."""
+    first, ahead = max(known - (before or max(2 * len(mean), 36)), 0), known + np.arange(len(mean))
     traces = [
         band(ahead, low, high),
         thinned(data[first : ahead[-1] + 1], "data", GREY, 1.2, first),
