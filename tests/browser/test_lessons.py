@@ -20,7 +20,7 @@ def test_under_voila_a_lesson_has_figures_maths_chosen_code_and_folded_answers(p
     expect(page.locator(".lesson-code").first).to_contain_text("clock.sample(20_000)")
     assert "import pandas" not in page.locator("#rendered_cells").inner_text()
     assert page.locator(".jp-MarkdownCell").first.bounding_box()["width"] < 800
-    assert page.locator(".wb").bounding_box()["width"] > 1200
+    assert page.locator(".wb").first.bounding_box()["width"] > 1200
 
     answer = page.get_by_text("This is the price of allowing negative entries")
     expect(answer).to_be_hidden()

@@ -3,7 +3,11 @@
 import json
 from urllib.parse import urlencode
 
+from playwright.sync_api import expect
+
+import workbench
 from tests.lab_page import LabPage, visit
+from workbench import oom
 
 SYSTEM = {
     "kind": "lds",
@@ -38,3 +42,28 @@ def test_a_links_model_is_edited_marked_mended_and_handed_on(page, voila):
     race.press("Show code")
     assert "Q=[[1.0, 0.25], [0.25, 1.0]]" in race.text("code")
     assert not lab.errors + race.errors
+
+
+def test_a_process_from_the_board_is_typed_in_learned_sent_and_saved(page, voila, tmp_path):
+    workbench.save(oom.golden_mean(), mine := tmp_path / "mine.npz")
+    lab = visit(page, f"{voila}app.ipynb?lab=process")
+    page.locator(".wb input[type=file]").set_input_files(mine)
+    expect(page.locator(".wb-matrices summary")).to_contain_text("2 states and 2 symbols")
+    page.locator(".wb-matrices summary").click()
+    lab.press("Write as an OOM")
+    for name, text in (
+        ("Symbols", "H T"),
+        ("τ H, row s₁, column s₀", "-1/4"),
+        ("τ T, row s₀, column s₀", "5/4"),
+    ):
+        page.get_by_label(name, exact=True).fill(text)
+        page.keyboard.press("Enter")
+        lab.settle()
+    assert "“H” has the probability −0.167" in lab.text("notices")
+    saved = workbench.load(lab.download("Model (.npz)", tmp_path))
+    assert saved.operators.tolist() == [[[0, 0], [-0.25, 0]], [[1.25, 1], [0, 0]]]
+    opened = visit(page, lab.link())
+    assert "no process" in opened.text("notices")
+    page.get_by_role("tab", name="Learn it").click()
+    opened.settle()
+    assert opened.text("alert") == "" and not opened.errors

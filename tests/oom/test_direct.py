@@ -24,3 +24,14 @@ def test_the_direct_minimum_lies_between_the_lower_bound_and_cbcs(m, most):
     *_, cbc = column_by_column(V, *(rng.standard_normal((m, n)) for n in V.shape), c=c)
     bound = np.sum(1 / np.linalg.svd(V)[1][:m])
     assert bound <= best.kappa <= cbc.kappa * (1 + 1e-4)
+
+
+def test_the_direct_minimiser_starts_near_where_cbc_ends_and_needs_fewer_passes():
+    data = oom.probability_clock().sample(20_000)
+    default, cbc = (
+        next(oom.iterate(data, method="ec", m=3, d=4, **options))
+        for options in ({}, {"minimizer": "cbc"})
+    )
+    assert default.settings["minimizer"] == "direct"
+    assert default.kappas[[0, -1]] == pytest.approx(cbc.kappas[-1], rel=0.01)
+    assert 2 * len(default.kappas) < len(cbc.kappas)

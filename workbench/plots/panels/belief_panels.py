@@ -16,7 +16,7 @@ from workbench.plots.shortening import shortened
 from workbench.plots.theme import COMPARED, GREY, Figure, Trace, dots, figure, line
 
 # The first is a blue that thin arrows keep on a dark page too.
-_TONES = ("#1f8ad0", theme.ORANGE, theme.PINK, theme.GREEN)
+_TONES: tuple[str, ...] = ("#1f8ad0", theme.ORANGE, theme.PINK, theme.GREEN)
 _TONES += (theme.RED, theme.SKY, theme.VIOLET, theme.OLIVE)
 # Of the points in one square of this side, about a pixel, only the first is drawn.
 _PIXEL = 0.004
@@ -46,9 +46,19 @@ def corners(m: int) -> Floats:
     return np.column_stack([np.cos(angles), np.sin(angles)]) * (m > 1)
 
 
+def curve(points: Floats, name: str, colour: str, **look: Any) -> Trace:
+    """`theme.line` through (n, 2) ``points``."""
+    return line(points[:, 0], points[:, 1], name, colour, **look)
+
+
+def spots(points: Floats, name: str, colour: str, **look: Any) -> Trace:
+    """`theme.dots` at (n, 2) ``points``."""
+    return dots(points[:, 0], points[:, 1], name, colour, **look)
+
+
 def labels(places: Floats, texts: Sequence[str], tones: Sequence[str], name: str) -> Trace:
     look = {"text": list(texts), "textfont": {"color": list(tones)}, "hoverinfo": "skip"}
-    return line(*places.reshape(-1, 2).T, name, GREY, mode="text", showlegend=False, **look)
+    return curve(places, name, GREY, mode="text", showlegend=False, **look)
 
 
 def drawing(traces: list[Trace], shown: Floats, room: float, **layout: object) -> Figure:
@@ -116,21 +126,21 @@ class Cloud:
         """
         m, read = len(self._corners), read or len(self._codes)
         beside = self._corners * 1.1 if m > 2 else self._corners + np.array([0, 0.12])
-        outline = self._corners[[*range(m), 0]].T
+        outline = self._corners[[*range(m), 0]]
         size = _size(len(self._under)) * 1.3 + 1.5 if strong else _size(len(self._under)) * 0.75
         traces = [
-            line(*outline, "distributions", theme.faded(GREY, 0.55), width=1, showlegend=False)
+            curve(outline, "distributions", theme.faded(GREY, 0.55), width=1, showlegend=False)
             | {"fill": "toself", "fillcolor": theme.faded(GREY, 0.06), "hoverinfo": "skip"},
-            dots(*self._under.T, self._known_as, theme.faded(GREY, 0.32), size=size),
+            spots(self._under, self._known_as, theme.faded(GREY, 0.32), size=size),
             *self._coloured(self._new[self._new < read]),
             labels(beside, theme.state_names(m), [GREY] * m, "corners"),
         ]
         if trail:
-            path, last = self._points[max(read - trail, 0) : read + 1].T, self._codes[read - 1]
+            path, last = self._points[max(read - trail, 0) : read + 1], self._codes[read - 1]
             marks = (
-                line(*path, "jumps", theme.faded(GREY, 0.8), width=1),
-                dots(*path[:, -1:], "halo", theme.faded(tone(last), 0.25), size=26),
-                dots(*path[:, -1:], "now", tone(last), size=11),
+                curve(path, "jumps", theme.faded(GREY, 0.8), width=1),
+                spots(path[-1:], "halo", theme.faded(tone(last), 0.25), size=26),
+                spots(path[-1:], "now", tone(last), size=11),
             )
             traces += [each | {"showlegend": False} for each in marks]
         shown = np.vstack([beside, self._corners, self._under])
@@ -147,7 +157,7 @@ class Cloud:
             points = self._points[1 + times[(last == a) & (before == b)]]
             name = f"after {self._names[a] if a >= 0 else 'a gap'}"
             look = {"size": size, "showlegend": a == b and tone(a) != GREY, "meta": COMPARED}
-            traces.append(dots(*points.T, name, _tinged(tone(a), tone(b)), **look))
+            traces.append(spots(points, name, _tinged(tone(a), tone(b)), **look))
         return traces
 
 

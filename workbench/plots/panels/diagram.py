@@ -122,8 +122,8 @@ class Diagram:
         traces = self._arrow_traces(self._arrows, 0.5 if lit else 0.9)
         if lit and code is not None:
             glow = theme.faded(beliefs.tone(code), 0.2)
-            paths = _joined([each.path for each in lit]).T
-            traces.append(theme.line(*paths, "move", glow, width=13 if move else 0))
+            paths = _joined([each.path for each in lit])
+            traces.append(beliefs.curve(paths, "move", glow, width=13 if move else 0))
             traces += self._arrow_traces([each._replace(code=code) for each in lit], 1)
         traces += self._node_traces(belief)
         for trace in traces:
@@ -173,7 +173,7 @@ class Diagram:
             texts += [
                 "<br>".join(map("{}: {:.3g}".format, self._symbols, p)) for p in self._emission
             ]
-        tips = theme.dots(*_xy(np.array(places)).T, "weights", GREY, opacity=0, showlegend=False)
+        tips = beliefs.spots(_xy(np.array(places)), "weights", GREY, opacity=0, showlegend=False)
         return tips | {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
@@ -200,4 +200,4 @@ def _joined(paths: list[Path]) -> Floats:
 
 
 def _filled(shapes: list[Path], name: str, colour: str) -> Trace:
-    return theme.line(*_joined(shapes).T, name, colour, width=0, fill="toself", fillcolor=colour)
+    return beliefs.curve(_joined(shapes), name, colour, width=0, fill="toself", fillcolor=colour)
