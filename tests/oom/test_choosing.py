@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 import workbench
 from tests.oom.test_hidden_states import peer, stacked
 from workbench import oom
+from workbench._common.generators import drain
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -150,3 +151,12 @@ def test_restarts_sets_the_number_of_random_starts(monkeypatch):
 def test_a_start_that_cannot_work_is_refused(data, settings, cause):
     with pytest.raises(ValueError, match=cause):
         oom.fit(data, **{"method": "hmm", "init": GUESS} | settings)
+
+
+@pytest.mark.parametrize("n", [99, 100])
+def test_the_even_process_is_found_on_both_sides_of_few_data(n):
+    source = oom.even_process()
+    test = source.sample(2000, seed=9)
+    fits = (drain(oom.iterate(source.sample(n, seed=seed))) for seed in range(3))
+    # The symbols' frequencies alone give 0.08, and the process itself 0.33.
+    assert np.median([fit.model.description_accuracy(test) for fit in fits]) > 0.25

@@ -93,3 +93,10 @@ def test_renaming_the_symbols_changes_no_refined_model_of_finite_strings():
     renamed = [["edcba"[a] for a in string] for string in strings]
     first, second = (oom.fit(x, method="refined", ends=True).model for x in (strings, renamed))
     assert second.log_likelihood(renamed) == pytest.approx(first.log_likelihood(strings), rel=1e-8)
+
+
+@pytest.mark.parametrize("length", [7900, 8100, 17_000])
+def test_the_pieces_of_a_long_sequence_do_not_count_as_starts(length):
+    source = oom.HMM([[0.9, 0.1], [0.1, 0.9]], [[1, 0], [0, 1]], [1, 0])
+    sequences = [source.sample(length, seed=seed) for seed in range(12)]
+    assert oom.fit(sequences, method="refined", m=2, d=1).model.predict()[0] > 0.9

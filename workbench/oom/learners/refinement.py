@@ -17,7 +17,6 @@ from workbench.oom.core.forward_backward import expect_between_gaps
 from workbench.oom.learners.base import Estimate, Learner
 from workbench.oom.model import OOM
 from workbench.oom.results import SHARED, Candidate
-from workbench.oom.scoring.holdout import best_floor
 from workbench.oom.symbols import MISSING, Coded
 
 _CLUSTERED = 20_000
@@ -40,6 +39,8 @@ _SHARED = 3.0
 """More, for a state and symbol that occur together, spread as the state's other moves are."""
 _SPARSE = 0.01
 """A sparse refinement ends with this share of the imagined counts, so that zeros stay near 0."""
+_SPARSE_COUNTS = 20
+"""With fewer symbols than this for each state and symbol, a zero may well be chance."""
 _BEAM = 1e-4
 _BY_CHANCE = 0.01
 """Frequencies could be chance if a χ² test of equal ones gives a p-value above this."""
@@ -53,15 +54,14 @@ class Refinement(Learner):
         assert guide is not None
         settings = {name: value for name, value in guide.settings.items() if name not in SHARED}
         model = refine(self.task.data, guide.model, m, self.recipe.seed)
-        sparse = self.recipe.sparse
+        data, held_out, sparse = self.task.data, self.task.held_out, self.recipe.sparse
+        if sparse is None and data.observed < _SPARSE_COUNTS * data.size * m:
+            sparse = False
         if sparse is not False:
-            sharper = _settled(self.task.data, *_arrays(model), _SPARSE)
-            sparse = sparse or self._score(sharper) > self._score(model)
+            sharper = _settled(data, *_arrays(model), _SPARSE)
+            sparse = sparse or sharper._log_likelihood(held_out) > model._log_likelihood(held_out)
             model = sharper if sparse else model
         return Estimate(model, {"guide": settings, "sparse": sparse})
-
-    def _score(self, model: OOM) -> float:
-        return best_floor(model, self.task.held_out, self.recipe.floor)[1]
 
     def relearn(self, chosen: Candidate) -> Estimate:
         data = self.task.data
@@ -82,13 +82,19 @@ def refine(data: Coded, guide: OOM, m: int, seed: int) -> OOM:
     batches = _batches(data, int(np.clip(data.size * m * m // 4, *_BATCH)))
     starts, moves = _from_clusters(data, guide, m, rng)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(_ROUNDS)])
-    longest = max(len(batch.codes) for batch in batches)
-    for batch in (batches[k] for k in order[:_STEPS]):
-        seen = expect_between_gaps(batch, *_parameters(starts, moves), _BEAM)
+    longest = max(len(batch.codes) for batch, _ in batches)
+    for batch, continues in (batches[k] for k in order[:_STEPS]):
+        start, transition = _parameters(starts, moves)
+        seen = expect_between_gaps(
+            batch, _typical(moves) if continues else start, transition, _BEAM
+        )
         scale = len(data.codes) / len(batch.codes)
         # A few symbols left over must not outweigh all that went before.
         step = _STEP_SIZE * min(1, 2 * len(batch.codes) / longest)
-        starts += step * (scale * seen.starts - starts)
+        if not continues:
+            starts += step * (
+                seen.starts * (len(data.bounds) - 1) / (len(batch.bounds) - 1) - starts
+            )
         moves += step * (scale * seen.moves - moves)
     return _settled(data, *_parameters(starts, moves))
 
@@ -105,15 +111,20 @@ def _arrays(model: OOM) -> tuple[Floats, Floats]:
 
 def _settled(data: Coded, start: Floats, transition: Floats, prior: float = 1.0) -> OOM:
     """EM on all the data, which takes out the noise of the last batches."""
-    batches, before = _batches(data, _BATCH[1]), -np.inf
+    batches, before, typical = (
+        _batches(data, _BATCH[1]),
+        -np.inf,
+        np.full_like(start, 1 / len(start)),
+    )
     for _ in range(int(np.clip(_WORK / (len(data.codes) * max(len(start), 8) ** 2), *_PASSES))):
         starts, moves, now = np.zeros(start.shape), np.zeros(transition.shape), 0.0
-        for batch in batches:
-            seen = expect_between_gaps(batch, start, transition, _BEAM)
-            starts += seen.starts
+        for batch, continues in batches:
+            seen = expect_between_gaps(batch, typical if continues else start, transition, _BEAM)
+            starts += 0 if continues else seen.starts
             moves += seen.moves
             now += seen.log_likelihood
         start, transition = _parameters(starts, moves, prior)
+        typical = _typical(moves)
         if abs(now - before) < _SETTLED:
             break
         before = now
@@ -121,9 +132,14 @@ def _settled(data: Coded, start: Floats, transition: Floats, prior: float = 1.0)
         transition[-1] = transition[-1].sum(axis=1, keepdims=True) * start
     else:
         # As for any HMM, we add up to m imagined sequences that start in a typical state.
-        start = starts + min(len(start), data.start_doubt) * moves.sum(axis=(0, 2)) / moves.sum()
+        start = starts + min(len(start), data.start_doubt) * typical
     operators = transition.transpose(0, 2, 1)
     return OOM(operators, start / start.sum(), alphabet=data.alphabet, ends=data.ends)
+
+
+def _typical(moves: Floats) -> Floats:
+    """The share of the time that these counts spend in each state."""
+    return moves.sum(axis=(0, 2)) / moves.sum()
 
 
 def _guessing_is_safer(data: Coded, chances: Floats) -> bool:
@@ -147,13 +163,19 @@ def _parameters(starts: Floats, moves: Floats, prior: float = 1.0) -> tuple[Floa
     return starts / starts.sum(), moves / moves.sum(axis=(0, 2), keepdims=True)
 
 
-def _batches(data: Coded, size: int) -> list[Coded]:
-    """Runs of whole sequences; only a sequence that is longer than a batch is cut."""
+def _batches(data: Coded, size: int) -> list[tuple[Coded, bool]]:
+    """Runs of whole sequences, and whether each continues the one before.
+
+    Only a sequence that is longer than a batch is cut. Its later pieces say nothing about how
+    sequences start, so each is a batch of its own.
+    """
     long = np.flatnonzero(np.diff(data.bounds) > size)
     cuts = (np.arange(data.bounds[k], data.bounds[k + 1], size) for k in long)
     bounds = np.unique(np.concatenate([data.bounds, *cuts]))
-    firsts = np.unique(bounds[:-1] // size, return_index=True)[1]
-    return [_part(data, bounds[a : b + 1]) for a, b in pairwise([*firsts, len(bounds) - 1])]
+    continues = ~np.isin(bounds[:-1], data.bounds)
+    begins = (np.diff(bounds[:-1] // size, prepend=-1) > 0) | continues | np.roll(continues, 1)
+    spans = pairwise([*np.flatnonzero(begins), len(bounds) - 1])
+    return [(_part(data, bounds[a : b + 1]), bool(continues[a])) for a, b in spans]
 
 
 def _part(data: Coded, bounds: Ints) -> Coded:

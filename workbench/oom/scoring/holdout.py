@@ -36,7 +36,12 @@ def check_learnable(data: Coded) -> None:
 
 def are_few(data: Coded) -> bool:
     """Whether the held-out part is too short to choose well among models."""
-    return data.observed < min(max(_FEW, 10 * data.size), 1000)
+    return data.observed < _FEW or are_thin(data)
+
+
+def are_thin(data: Coded) -> bool:
+    """Whether short data have under ten symbols for each of the alphabet."""
+    return data.observed < min(10 * data.size, 1000)
 
 
 def shuffled(data: Coded, seed: int) -> tuple[Coded, int]:
@@ -66,15 +71,17 @@ def split(data: Coded, seed: int) -> tuple[Coded, Coded]:
     )
 
 
-def best_floor(model: OOM, data: Coded, floor: float | None) -> tuple[float, float]:
+def best_floor(
+    model: OOM, data: Coded, floor: float | None, sparse: bool = False
+) -> tuple[float, float]:
     """The floor under which ``data`` are likeliest, unless it is given, and that log-likelihood.
 
     One more floored symbol is imagined, or data that never needed a floor would choose none.
-    A model with no negative entry needs none.
+    Not so for a ``sparse`` model, whose zeros the data have already borne out.
     """
     floors: Floats = (
         _FLOORS[_FLOORS * data.size <= _FLOOR_MASS] if floor is None else np.array([floor])
     )
     totals = model._filter.run(data.codes, data.bounds, floors).by_floor.sum(axis=0)
-    best = np.argmax(totals + log_of(floors) if model._filter.signed else totals)
+    best = np.argmax(totals if sparse else totals + log_of(floors))
     return float(floors[best]), float(totals[best])

@@ -120,15 +120,16 @@ class Trials:
         """Where the held-out symbols cannot tell the best candidates apart, ask the others too.
 
         There are four times as many of those. Their log-likelihood flatters a model by about a
-        nat for each free parameter (Akaike), so that is taken off.
+        nat for each free parameter, and more when they are few, so that is taken off (AICc).
         """
 
         def evidence(tied: Best) -> float:
             checkpoint()
             model, data = tied.candidate.model, self.task.data
-            return float(tied.merit + model._log_likelihood(data) - _parameters(model, data))
+            k, n = _parameters(model, data), data.observed
+            return float(tied.merit + model._log_likelihood(data) - k * n / max(n - k - 1, 1))
 
-        if len(self._tied) > 1 and not holdout.are_few(self.data):
+        if len(self._tied) > 1:
             self.best = max(self._tied, key=evidence)
 
     def _unfinished(self, best: Best, cause: str) -> Fit:
@@ -160,7 +161,8 @@ class Trials:
         learner = self.learner(recipe)
         estimate = learner.learn(m)
         if isinstance(estimate.model, OOM):
-            floor, score = holdout.best_floor(estimate.model, held_out, recipe.floor)
+            sparse = estimate.settings.get("sparse", False)
+            floor, score = holdout.best_floor(estimate.model, held_out, recipe.floor, sparse)
         else:
             floor, score = 0.0, estimate.model._log_likelihood(held_out)
         method = recipe.method if recipe.function is None else recipe.function

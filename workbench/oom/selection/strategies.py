@@ -10,7 +10,7 @@ from workbench.oom.counts.counting import MOST_WORDS
 from workbench.oom.learners.base import Recipe
 from workbench.oom.model import OOM
 from workbench.oom.results import Candidate
-from workbench.oom.scoring.holdout import are_few
+from workbench.oom.scoring.holdout import are_thin
 from workbench.oom.selection.attempts import Best, Trials
 from workbench.oom.selection.climb import Request, is_costly, largest_size, over_lengths, over_sizes
 
@@ -75,7 +75,7 @@ def best_oom(trials: Trials, request: Request) -> Iterator[Candidate]:
     if (guide := trials.best) is None:
         return
     m = guide.candidate.m
-    if are_few(trials.data):
+    if are_thin(trials.data):
         # The learning equation can then miss symbols that the data hold. EM cannot.
         trials.set_aside()
         sizes = request.m if isinstance(request.m, tuple) else (1,)
