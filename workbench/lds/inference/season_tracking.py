@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
-from workbench.lds.inference.season import Adapting, Season
+from workbench.lds.inference.adapting import Adapting
+from workbench.lds.inference.season import Season
 
 # More absent rows than this are not stepped through, as the filter has long since forgotten.
 _LONGEST_GAP = 10_000

@@ -12,8 +12,9 @@ from workbench._common.arrays import Floats, Ints
 from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.clock import following
 from workbench.lds.inference import estimates
+from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.estimates import Problem
-from workbench.lds.inference.season import Adapting, Season, convolved
+from workbench.lds.inference.season import Season, convolved
 from workbench.lds.observations import SeriesSet, is_labelled
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import States, labelled

@@ -95,7 +95,7 @@ class Learner:
         if self._path and self.loop.stop_reason:
             models = [*(record.model for record in self._path), fit.model]
             with one_blas_thread:
-                best = plants.last_to_simulate_well(models, recent(self.reduction.series))
+                best = plants.best_iterate(models, recent(self.reduction.series))
             if best < len(self._path):
                 record = self._path[best]
                 words = (

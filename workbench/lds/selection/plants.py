@@ -146,7 +146,7 @@ def tamed(model: LDS, series: SeriesSet, may_grow: bool) -> tuple[LDS, bool]:
     return best, bool(undriven.any())
 
 
-def last_to_simulate_well(models: list[LDS], series: SeriesSet) -> int:
+def best_iterate(models: list[LDS], series: SeriesSet) -> int:
     """Which of EM's models to keep. It aims at the next row, and may spoil the simulation for that.
 
     An earlier one is kept if it simulates clearly better, and predicts the next row about as well.
@@ -163,9 +163,8 @@ def last_to_simulate_well(models: list[LDS], series: SeriesSet) -> int:
         predicted = [innovations(each, False)[model.n_x :] for each in model._problems(series)]
         row[:] = size(y - np.concatenate(model.simulate(u))), size(np.concatenate(predicted))
     simulated = np.where(errors[:, 1] <= _NEXT_ROW * errors[-1, 1], errors[:, 0], np.inf)
-    return int(
-        max(np.flatnonzero(simulated <= _SIMULATION * simulated.min()), default=len(models) - 1)
-    )
+    best = int(simulated.argmin())
+    return best if _SIMULATION * simulated[best] < simulated[-1] else len(models) - 1
 
 
 def _alteration(model: LDS, series: SeriesSet, may_grow: bool) -> Callable[[NDArray], LDS]:
@@ -180,7 +179,7 @@ def _alteration(model: LDS, series: SeriesSet, may_grow: bool) -> Callable[[NDAr
         return (right * weights @ left).real
 
     def altered(undriven: NDArray) -> LDS:
-        reflected = (size > 1) & (undriven | (not may_grow))
+        reflected = (size > 1) & (not may_grow)
         new = np.divide(values, size**2 + 1e-7, out=values.copy(), where=reflected)
         A, B = p.A + along(new - values), p.B - along(undriven) @ p.B
         gains = np.divide(1, 1 - new, out=0 * new, where=(reflected | undriven) & (new != 1))

@@ -8,7 +8,8 @@ import numpy as np
 from workbench._common.arrays import Floats
 from workbench.lds.anatomy import Additions, Anatomy
 from workbench.lds.em.options import Options
-from workbench.lds.inference.season import Adapting, Season
+from workbench.lds.inference.adapting import Adapting
+from workbench.lds.inference.season import Season
 from workbench.lds.learned import Learned
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet

@@ -8,8 +8,8 @@ import numpy as np
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.cancelling import checkpoint
+from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.kalman import filter_blocks
-from workbench.lds.inference.season import Adapting
 from workbench.lds.inference.stretch import Stretch
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet

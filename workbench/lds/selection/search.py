@@ -61,7 +61,10 @@ class _Search:
         self._series, self._asked = series, options
         self._plain = replace(options, period=None, additions=Additions(), tries_diagonal=False)
         automatic = options.period == "auto"
-        self.seasons = periods.find(latest) if automatic else list(options.periods)
+        self._delays = plants.dead_times(latest) if latest.inputs else ()
+        self._is_late = max(self._delays, default=0) > 1
+        in_step = plants.delayed(latest, self._delays) if self._is_late else latest
+        self.seasons = periods.find(in_step) if automatic else list(options.periods)
         self._calendar = periods.of_calendar(latest) if automatic else []
         self._expected = self._calendar if automatic else self.seasons
         self.trials = Trials(RollingTest(latest, self.seasons), self._expected)
@@ -70,8 +73,9 @@ class _Search:
     def run(self) -> Candidate:
         in_state = self._seasons_for_the_state()
         # Where nothing can be tested, a season in the state is the better judged.
-        by_clock = self.seasons if self._is_tested or not in_state else []
-        free = self._free(by_clock) if self._asked.structure == "auto" else None
+        is_open = self._asked.structure == "auto"
+        by_clock = self.seasons if (self._is_tested and is_open) or not in_state else []
+        free = self._free(by_clock) if is_open else None
         finalists = [free] if free else []
         if free is None or self._may_wander(free):
             finalists += self._structural(free, by_clock, in_state)
@@ -90,8 +94,8 @@ class _Search:
         if series.inputs:
             plain = plain.adding(slow_modes="stable")
         best = self._sized(plain, bool(seasons))
-        if series.inputs and max(delays := plants.dead_times(trials.test.series)) > 1:
-            best = trials.best([best, self._sized(plain.adding(delay=delays), bool(seasons))])
+        if self._is_late:
+            best = trials.best([best, self._sized(plain.adding(delay=self._delays), bool(seasons))])
         if seasons:
             fixed = replace(best.options, period=tuple(seasons)).adding(adaptation=0.0)
             seasonal = self._sized(fixed, True)

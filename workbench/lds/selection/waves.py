@@ -34,11 +34,16 @@ def estimate(series: SeriesSet, periods: Sequence[float]) -> Waves:
     clock = Clock.of(series.indexes[first])
     dated = [clock.positions(index) if clock else None for index in series.indexes]
     known = [(z, at) for z, at in zip(tables, dated, strict=True) if at is not None]
-    waves = fitted(known or [(tables[first], np.arange(len(tables[first])))], periods, clock)
+    waves = fitted(
+        known or [(tables[first], np.arange(len(tables[first])))], periods, clock, series.n_y
+    )
     if max(len(known), 1) < len(tables):
         pairs = zip(tables, series.indexes, strict=True)
         waves = fitted(
-            [(z, waves.season.positions(z, index)) for z, index in pairs], periods, clock
+            [(z, waves.season.positions(z, index)) for z, index in pairs],
+            periods,
+            clock,
+            series.n_y,
         )
     return _without_repeating_inputs(waves, series) if series.inputs else waves
 
@@ -65,12 +70,16 @@ def rates(periods: Sequence[float], adaptation: float) -> tuple[float, ...]:
 
 
 def fitted(
-    stretches: Sequence[tuple[Floats, Ints]], periods: Sequence[float], clock: Clock | None = None
+    stretches: Sequence[tuple[Floats, Ints]],
+    periods: Sequence[float],
+    clock: Clock | None = None,
+    n_y: int | None = None,
 ) -> Waves:
     """Least squares of a slow trend and all waves, by backfitting. Then each wave is shrunk.
 
     A wave's weight is a Fourier coefficient of the rows summed by their place in the period, so
-    a round costs O(T), however many waves there are.
+    a round costs O(T), however many waves there are. Any columns after the first ``n_y`` are
+    inputs. All columns then keep the same waves whole, so that the inputs' effect is not disturbed.
     """
     periods, lengths = sorted(periods), [len(z) for z, _ in stretches]
     z, at = (np.concatenate(each) for each in zip(*stretches, strict=True))
@@ -93,12 +102,45 @@ def fitted(
     for cycle, weight in zip(cycles, weights, strict=True):
         frequencies = np.arange(len(weight)) / cycle.period
         shares = _shares(np.abs(weight) ** 2 / (_around(noise, frequencies * len(z)) + 1e-300))
+        if n_y and n_y < z.shape[1]:
+            last = np.flatnonzero(shares[:, :n_y].any(axis=1)).max(initial=0)
+            shares[:] = (cycle.is_own & (np.arange(len(shares)) <= last))[:, None]
         tables.append(cycle.table(weight * shares))
         parameters += 2 * shares.sum(axis=0)
     persistence = np.vecdot(left[1:].T, left[:-1].T) / (np.vecdot(left.T, left.T) + 1e-300)
     rates = (0.0,) * len(periods)
     season = Season(tuple(periods), tuple(tables), rates, float(persistence.mean()), clock)
     return Waves(season, parameters)
+
+
+def refined(z: Floats, period: float, others: Sequence[float]) -> float:
+    """The period nearby that fits best, or a whole one that is about as good."""
+    doubt = 0.0
+    for _ in range(3):
+        step, doubt = _change_of_frequency(z, period, others)
+        reach = 0.3 * period / len(z)
+        period = max(period / (1 + float(np.clip(step, -reach, reach))), 2.0)
+    # A real season's phase wanders a little. A whole period can follow that, by adapting.
+    leeway = period * max(3 * doubt, min(10 * doubt, 0.02 * period / len(z)), 1e-6)
+    wholes = [round(period / p) * p for p in others if p % 1 == 0 and p < period] + [round(period)]
+    return next((p for p in wholes if abs(p - period) <= leeway), float(f"{period:.7g}"))
+
+
+def _change_of_frequency(z: Floats, period: float, others: Sequence[float]) -> tuple[float, float]:
+    """A Gauss–Newton step in the logarithm of the frequency, and its standard error."""
+    rows = np.arange(len(z))
+    season = fitted([(z, rows)], [period, *others]).season
+    table, left = season.tables[season.periods.index(period)], z - season.at(rows)
+    left = np.nan_to_num(left - _Trend([len(z)], period).of(bridged(left)))
+    # A fast wave that is only noise would swamp the season's slope.
+    weights = rfft(table, axis=0)
+    weights *= np.abs(weights) > 0.25 * np.abs(weights).max(axis=0)
+    slope = irfft(2j * np.pi * np.arange(len(weights))[:, None] * weights, len(table), axis=0)
+    change = slope[places(rows, period, len(table))] * (rows - rows.mean())[:, None] / period
+    G, E = rfft(change * ~np.isnan(z), axis=0), rfft(left, axis=0)
+    noise = _around(np.abs(E) ** 2, np.arange(len(E), dtype=float), 16) + 1e-200
+    information = np.sum(np.abs(G) ** 2 / noise) + 1e-9
+    return np.sum((G.conj() * E).real / noise) / information, (2 * information) ** -0.5
 
 
 def bridged(z: Floats) -> Floats:

@@ -87,7 +87,7 @@ def of_additions(
         yield f"Input {which} acts after a dead time of {additions.delay[j]:,} rows."
     if drifts:
         yield "The outputs drift by themselves, and that is kept out of the inputs' effect."
-    if additions.slow_modes != "free" and core._radius > 1:
+    if additions.slow_modes != "free" and core._radius > 1 and not drifts:
         yield (
             "The plant is unstable, so a simulation grows without limit."
             if model._radius > 1
