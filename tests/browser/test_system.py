@@ -44,6 +44,18 @@ def test_the_figures_follow_a_pole_while_it_is_held(page, voila, tmp_path):
     assert re.search(r"poles=-0\.[67]", page.url) and not lab.errors
 
 
+def test_the_figures_follow_a_noise_while_its_slider_is_held(page, voila):
+    lab = visit(page, f"{voila}app.ipynb?lab=system&r=0.3")
+    slider, told = page.get_by_label("Sensor noise slider"), lab.text("status")
+    page.mouse.move(*centre(slider))
+    page.mouse.down()
+    page.mouse.move(*(centre(slider) + np.array([200, 0])), steps=5)
+    expect(page.locator(".wb-status")).not_to_have_text(told)
+    page.mouse.up()
+    page.wait_for_url(re.compile("&r=100"))
+    assert lab.value("r") == "100" and not lab.errors
+
+
 def test_the_arrow_keys_move_one_pole_of_an_uploaded_model(page, voila, tmp_path):
     A = [[0.5, 0.3], [0.1, 0.3]]  # Its poles are 0.6 and 0.2.
     mine = lds.LDS(A, np.eye(2), np.eye(2), np.eye(2), offset=[50, 9], columns=["<b>t", "rh"])

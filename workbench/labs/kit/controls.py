@@ -84,13 +84,17 @@ class Control:
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Control):
-    """A slider with a box. A whole ``step`` makes it an integer; ``auto`` allows "auto"."""
+    """A slider with a box. A whole ``step`` makes it an integer; ``auto`` allows "auto".
+
+    The run follows a ``live`` slider while it is still held.
+    """
 
     low: float
     high: float
     step: float = 1
     log: bool = False
     auto: bool = False
+    live: bool = False
 
     @property
     def accepts(self) -> str:

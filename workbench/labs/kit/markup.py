@@ -53,6 +53,17 @@ def matrix(values: Floats, caption: str, spec: str = "z.4f", most: int = 4) -> s
     return f"<figure>{grid}{cells}</div><figcaption>{caption}</figcaption></figure>"
 
 
+def formula(*terms: str) -> str:
+    """A line of matrices, with the signs between them as plain text."""
+    parts = (term if term.startswith("<") else f"<span>{term}</span>" for term in terms)
+    return f'<div class="wb-formula">{"".join(parts)}</div>'
+
+
+def side_by_side(*formulas: str) -> str:
+    """They wrap where there is no room."""
+    return f'<div class="wb-formulas">{"".join(formulas)}</div>'
+
+
 def call(function: str, *arguments: str, **options: Any) -> str:
     """Source text for a call. ``arguments`` are code; ``options`` are values."""
     keywords = (f"{name}={value!r}" for name, value in options.items())

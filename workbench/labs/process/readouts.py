@@ -9,7 +9,7 @@ from workbench import oom
 from workbench._common.arrays import Floats, Ints
 from workbench.labs.feeds.symbol_feed import spell
 from workbench.labs.kit.drafts import MOST
-from workbench.labs.kit.markup import matrix, paragraph, table
+from workbench.labs.kit.markup import formula, matrix, paragraph, table
 from workbench.oom.core.rates import Rate
 from workbench.plots.panels.belief_panels import tone
 from workbench.plots.theme import visible
@@ -20,11 +20,6 @@ _TAPE = 40
 
 def _term(values: Floats, caption: str) -> str:
     return matrix(values.reshape(len(values), -1), caption, "z.3f", MOST)
-
-
-def _formula(*terms: str) -> str:
-    signed = (term if term.startswith("<") else f"<span>{term}</span>" for term in terms)
-    return f'<div class="wb-formula">{"".join(signed)}</div>'
 
 
 def _tau(symbol: Hashable) -> str:
@@ -45,14 +40,14 @@ def update(model: oom.OOM, code: int, before: Floats, after: Floats) -> str:
     """w ← τ_a w / 1ᵀτ_a w."""
     image, tau = model.operators[code] @ before, _tau(model.alphabet[code])
     chance = f"sum: P({escape(visible(model.alphabet[code]))})"
-    formula = _formula(
+    line = formula(
         *(_term(model.operators[code], tau), _term(before, "old w"), "="),
         *(_term(image, f"{tau}w"), "=", _term(image.sum(keepdims=True), chance)),
         *("×", _term(image / image.sum(), "new w")),
     )
     if np.allclose(image / image.sum(), after):
-        return formula
-    return formula + paragraph(
+        return line
+    return line + paragraph(
         "This w predicts too much negative probability, so it is rebuilt from the last few symbols."
     )
 
@@ -93,7 +88,7 @@ def side_by_side(true: oom.OOM, learned: oom.OOM | None) -> str:
         )
     pairs = zip(true.alphabet, true.operators, learned.operators, strict=True)
     terms = (
-        _formula(_term(tau, f"true {_tau(a)}"), _term(found, f"learned {_tau(a)}"))
+        formula(_term(tau, f"true {_tau(a)}"), _term(found, f"learned {_tau(a)}"))
         for a, tau, found in pairs
     )
     return f'<div class="wb-pairs">{"".join(terms)}</div>'

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench import lds
 from workbench._common.arrays import Floats
-from workbench.labs.kit.markup import matrix
+from workbench.labs.kit.markup import formula, matrix, side_by_side
 from workbench.labs.system.walk import Walk, spelled
 from workbench.reference import AsosStep
 
@@ -33,12 +33,10 @@ def row(model: lds.LDS, before: Floats, x: Floats, y: Floats) -> str:
     """How the state ``before`` became ``x``, and how that gave ``y``."""
     state, before, y = _term(x[:, None], "new x"), before[:, None], y[:, None]
     seen = "y − offset" if model.offset.any() else "y"
-    return _lines(
-        [state, "=", _term(model.A, "A"), _term(before, "old x"), "+",
-         _term(x[:, None] - model.A @ before, "noise")],
-        [_term(y, seen), "=", _term(model.C, "C"), state, "+",
-         _term(y - model.C @ x[:, None], "noise")],
-    )  # fmt: skip
+    stirred, error = x[:, None] - model.A @ before, y - model.C @ x[:, None]
+    moving = state, "=", _term(model.A, "A"), _term(before, "old x"), "+", _term(stirred, "noise")
+    measuring = _term(y, seen), "=", _term(model.C, "C"), state, "+", _term(error, "noise")
+    return side_by_side(formula(*moving), formula(*measuring))
 
 
 def asos(walk: Walk, number: int) -> str:
@@ -52,7 +50,7 @@ def asos(walk: Walk, number: int) -> str:
     else:
         terms += _right_side(walk, step, places)
     beside = [_term(exact, "exact smoother", places), _term(step.value - exact, "error")]
-    return _lines(terms, beside)
+    return side_by_side(formula(*terms), formula(*beside))
 
 
 def _right_side(walk: Walk, step: AsosStep, places: int) -> list[str]:
@@ -87,11 +85,3 @@ def _places(values: Floats, digits: int = 5) -> int:
 def _term(values: Floats, caption: str, places: int | None = None) -> str:
     places = _places(values, 3) if places is None else places
     return matrix(values, caption, f"z.{places}f" if places < 8 else "z.1e")
-
-
-def _lines(*lines: list[str]) -> str:
-    def line(terms: list[str]) -> str:
-        parts = (term if term.startswith("<") else f"<span>{term}</span>" for term in terms)
-        return f'<div class="wb-formula" style="gap:6px">{"".join(parts)}</div>'
-
-    return f'<div class="wb-row wb-wrap" style="gap:0 40px">{"".join(map(line, lines))}</div>'

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.labs.kit.markup import matrix, paragraph
+from workbench.labs.kit.markup import formula, matrix, paragraph, side_by_side
 from workbench.lds.inference.tracker import TrackerStep
 
 
@@ -23,25 +23,20 @@ def update(step: TrackerStep) -> str:
     prior = _matrix(step.prior_mean[:, None], "predicted x⁻")
     if not seen.any():
         why = "Nothing was observed, so there is no update. The state stays as it was predicted."
-        return _line(_matrix(step.mean[:, None], "estimate x"), "=", prior, paragraph(why))
+        return formula(_matrix(step.mean[:, None], "estimate x"), "=", prior, paragraph(why))
     expected, K = np.asarray(step.prediction)[seen, None], _matrix(step.gain[:, seen], "gain K")
-    mean = _line(
+    mean = formula(
         _matrix(step.mean[:, None], "estimate x"), "=", prior, "+", K, "(",
         _matrix(expected + innovation[seen, None], "observed y"), "−",
         _matrix(expected, "predicted ŷ"), ")",
     )  # fmt: skip
-    gain = _line(
+    gain = formula(
         K, "=", _matrix(P @ step._p.C[seen].T, "P⁻Cᵀ"),
         _matrix(np.linalg.pinv(step.prediction_cov[np.ix_(seen, seen)]), "(CP⁻Cᵀ + R)⁻¹"),
     )  # fmt: skip
-    return f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{mean}{gain}</div>'
+    return side_by_side(mean, gain)
 
 
 def _matrix(values: np.ndarray, caption: str) -> str:
     largest = np.abs(values).max()
     return matrix(values, caption, "z.3f" if 0.01 <= largest < 1e5 or not largest else "z.4g")
-
-
-def _line(*terms: str) -> str:
-    parts = (term if term.startswith(("<fig", "<p")) else f"<span>{term}</span>" for term in terms)
-    return f'<div class="wb-formula" style="gap:6px">{"".join(parts)}</div>'

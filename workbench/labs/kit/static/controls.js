@@ -32,6 +32,25 @@ function checkBox(label, attributes) {
   return el("label.wb-check", {}, el("input", { type: "checkbox", ...attributes }), label);
 }
 
+// While a slider is held, sends its latest value whenever the last one has been answered.
+function followWhileHeld(slider, slid, set) {
+  slider.addEventListener("pointerdown", () => {
+    let sent = slid();
+    let moved = false;
+    slider.dataset.held = "yes";
+    const follow = () => {
+      if (!slider.dataset.held) return moved && set(slid());
+      if (slid() !== sent && !slider.closest(".wb-waiting")) {
+        moved = true;
+        set((sent = slid()));
+      }
+      requestAnimationFrame(follow);
+    };
+    requestAnimationFrame(follow);
+  });
+  for (const end of ["pointerup", "pointercancel", "blur"]) slider.addEventListener(end, () => delete slider.dataset.held);
+}
+
 const BUILDERS = {
   Number(control, id, set) {
     const { low, high, log } = control;
@@ -46,12 +65,14 @@ const BUILDERS = {
     };
     slider.addEventListener("input", () => (box.value = slid()));
     slider.addEventListener("change", () => set(slid()));
+    if (control.live) followWhileHeld(slider, slid, set);
     const auto = control.auto && checkBox("auto", {
       "aria-label": `${control.name}: auto`,
       onchange: (event) => set(event.target.checked ? "auto" : slid()),
     });
     if (auto) box.placeholder = "auto";
     const show = (value) => {
+      if (slider.dataset.held) return;
       if (auto) auto.firstChild.checked = value === "auto";
       slider.classList.toggle("wb-idle", value === "auto");
       showTyped(box, value === "auto" ? "" : value);

@@ -192,7 +192,7 @@ function render({ model, el: host }) {
     for (const [key, panel] of Object.entries(frame.captions)) panels[key].caption(panel);
     // A frame from before the user's latest action must not undo that action on the page.
     const upToDate = () => frame.handled[view] === sent;
-    const dragging = Object.values(panels).some((panel) => panel.handles.isHeld());
+    const dragging = Object.values(panels).some((panel) => panel.handles.isHeld()) || root.querySelector("[data-held]");
     if (upToDate()) {
       settings = frame.settings;
       for (const part of [...Object.values(controls), side, player]) part.update(frame);
