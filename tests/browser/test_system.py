@@ -56,6 +56,20 @@ def test_the_figures_follow_a_noise_while_its_slider_is_held(page, voila):
     assert lab.value("r") == "100" and not lab.errors
 
 
+def test_an_entry_of_the_matrices_moves_the_pole_and_a_drag_changes_the_entry(page, voila):
+    lab = visit(page, f"{voila}app.ipynb?lab=system&poles=0.5")
+    page.locator(".wb-matrices summary").click()
+    entry = page.get_by_label("A, row 1, column 1")
+    for typed, alert in ("3/2", "Move it inside the unit circle"), ("-1/4", ""):
+        entry.fill(typed)
+        entry.press("Enter")
+        lab.settle()
+        assert alert in lab.text("alert") and bool(alert) == bool(lab.text("alert"))
+    page.get_by_role("button", name="Pole at -0.25").press("Shift+ArrowLeft")
+    expect(entry).to_have_value("-0.35")
+    assert lab.value("source") == "model" and not lab.errors
+
+
 def test_the_arrow_keys_move_one_pole_of_an_uploaded_model(page, voila, tmp_path):
     A = [[0.5, 0.3], [0.1, 0.3]]  # Its poles are 0.6 and 0.2.
     mine = lds.LDS(A, np.eye(2), np.eye(2), np.eye(2), offset=[50, 9], columns=["<b>t", "rh"])

@@ -107,8 +107,8 @@ BLUEPRINT = Blueprint(
         ),
         Preset(
             "More data, a better guess",
-            "Two lags are too few for this filter. Pin the run and raise T: the error shrinks all "
-            "the same. Then tick Wrong model, and try again.",
+            "Two lags are too few for this filter. Pin the run and raise T to 10,000: the error "
+            "shrinks all the same. Then tick Wrong model, and try again.",
             {"tab": "asos", "k_lim": 2, "T": 100},
         ),
     ),
