@@ -53,6 +53,7 @@ def forecast(
     low: Floats,
     high: Floats,
     fitted: Floats | None = None,
+    *,
     before: int | None = None,
 ) -> Figure:
     """The last ``before`` of the ``known`` rows, then the forecast over any later ``data``."""
