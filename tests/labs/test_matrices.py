@@ -131,3 +131,10 @@ def test_an_uploaded_model_takes_the_place_of_a_links():
     session = opened("online-ec", matrices=oom.mess3())
     session.open(Upload("clock.npz", exports.model_file(oom.probability_clock())))
     assert session.run.result.alphabet == (1, 2) and not session.settings["matrices"]
+
+
+@pytest.mark.parametrize("key", ["tracking", "em-race", "series"])
+def test_a_system_whose_sample_blows_up_is_refused_with_the_cause(key):
+    with pytest.raises(ValueError, match="eigenvalue of size 5"):
+        opened(key, matrices=lds.LDS(5, 1, 1, 1))
+    assert opened(key, matrices=lds.LDS(1.001, 1, 1, 1)).current

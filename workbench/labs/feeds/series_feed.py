@@ -38,6 +38,8 @@ _READING = {"group", *(control.key for control in reading.SERIES_CONTROLS)}
 
 # A gap in an input is bridged if the outputs have no more rows than this in it.
 _BRIDGED = 10
+# A sample past this has blown up. The squares of its squares would overflow.
+_LARGEST = 1e75
 
 FOLDED = ("Inputs", "Generator", reading.PLACE)
 
@@ -283,6 +285,11 @@ def _generated(settings: Settings, inputs: Inputs) -> SeriesFeed:
         names = (
             *(truth.columns or (f"y{j + 1}" for j in range(truth.n_y))),
             *(truth.input_columns or (f"u{j + 1}" for j in range(truth.n_u))),
+        )
+    if not max(values.max(), -values.min()) < _LARGEST:
+        raise ValueError(
+            "The model's sample grows without bound, since A has an eigenvalue of size "
+            f"{abs(np.linalg.eigvals(truth.A)).max():.4g}. Make it at most 1, or lower Length."
         )
     named = {"columns": list(names)} if names else {}
     lines.append(f"data = [{call('pd.DataFrame', draw, **named)}]")
