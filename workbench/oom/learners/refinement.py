@@ -20,6 +20,7 @@ from workbench.oom.results import SHARED, Candidate
 from workbench.oom.symbols import MISSING, Coded
 
 _CLUSTERED = 20_000
+"""The states of this many symbols are grouped. They only start EM, so more would be wasted."""
 _LOOSENING = 0.7
 """The share of each first move that is random, so that EM can leave the clusters behind."""
 _BATCH = 2000, 8000
@@ -28,6 +29,7 @@ _STEPS = 400
 _ROUNDS = 40
 """Stepwise EM stops after ``_STEPS`` batches or this many rounds of the data."""
 _STEP_SIZE = 0.8
+"""How far the counts move toward a batch's. It can be bold, since plain EM settles the end."""
 _PASSES = 3, 300
 _WORK = 5e7
 """Symbols × m² × iterations of EM on all the data, within ``_PASSES``. A small m counts as 8."""
@@ -42,6 +44,7 @@ _SPARSE = 0.01
 _SPARSE_COUNTS = 20
 """With fewer symbols than this for each state and symbol, a zero may well be chance."""
 _BEAM = 1e-4
+"""The E-step drops states with a lower filtered probability, which saves most of its work."""
 _BY_CHANCE = 0.01
 """Frequencies could be chance if a χ² test of equal ones gives a p-value above this."""
 

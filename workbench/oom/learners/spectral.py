@@ -10,6 +10,7 @@ from workbench.oom.learners.base import Estimate, Recipe, Task
 from workbench.oom.learners.equation import EquationLearner, solve
 
 _PSEUDO_COUNTS = 5
+"""Added to each word's count, so that a word seen once or twice gets no huge weight."""
 
 
 class Spectral(EquationLearner):

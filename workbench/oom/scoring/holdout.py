@@ -13,6 +13,7 @@ _SHARE = 0.2
 _MOST = 30_000
 _FEWEST_SYMBOLS, _FEW = 10, 100
 _FLOORS = np.array([1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2])
+"""The floors to choose among, about half a decade apart. One pass scores them all."""
 _FLOOR_MASS = 0.1
 """An automatic floor, taken once for each symbol, adds up to this at most."""
 

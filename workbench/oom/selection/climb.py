@@ -14,6 +14,7 @@ from workbench.oom.selection.attempts import Trials
 
 _SIZES = (*range(1, 9), 10, 12, 14, 17, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192, 256)
 _LENGTHS = (1, 2, 3, 4, 6, 8, 12)
+"""The m and the d to try. Both thin out, since large neighbours score almost alike."""
 _COSTLY = 64
 """Above this m, one candidate that does not help ends a search."""
 _COSTLY_GAIN = 1e-3

@@ -15,6 +15,7 @@ from workbench.oom.selection.attempts import Best, Trials
 from workbench.oom.selection.climb import Request, is_costly, largest_size, over_lengths, over_sizes
 
 _STATES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+"""An HMM's sizes. They thin out, since an iteration costs m² and each size is a new run."""
 _STATES_GAIN = 2e-3
 """More states help only if they gain this share of the log-likelihood."""
 _FEW_STATES = 6
@@ -27,18 +28,20 @@ _ORDERS = 12
 _ESTIMATORS = (1 / 2, 0.0), (1 / 3, 0.5)
 """The spectral estimator's weighting and shrinkage: the best two in `benchmarks.calibration`."""
 _SMOOTHINGS = (0.25, 1.0, 4.0, 16.0, 64.0)
+"""A chain's strengths of smoothing. They are tried in this order, while each helps."""
 _SMALL = 16
 """Up to this m, "auto" also tries ES, and refinement with no spare states."""
 _TINY = 6
 """Up to this m, refinement tries every number of spare states."""
 _CHEAP_STATES = 32
+"""Past this size a refinement is slow, so a larger one is tried only if the last has won."""
 _MOST_STATES = 128
 """Refinement adds spare states up to this many in all."""
 
 BASELINE_ORDERS, BASELINE_SMOOTHING = (1, 2, 3, 4, 6), 4.0
 """The few chains that show quickly whether a Markov chain is worth a full search."""
 AUTO_REFINED = 96
-"""The largest m that "auto" refines."""
+"""The largest m that "auto" refines. EM costs m² a symbol, on every pass."""
 
 
 def words_and_sizes(trials: Trials, request: Request) -> Iterator[Candidate]:

@@ -82,16 +82,15 @@ class Diagram:
         places, shown = [], []
         for pair, outer in {each[1:3]: each.path for each in self._arrows}.items():
             own = [a for a in self._arrows if a[1:3] == pair and round(abs(a.weight), 9) > least]
-            if own:
-                width = _LETTER * max(len(self._text(each)) for each in own)
-                middle = self._claim(outer, width / 2, _LINE * len(own) / 2)
+            width = _LETTER * max((len(self._text(each)) for each in own), default=0)
+            if own and (middle := self._claim(outer, width / 2, _LINE * len(own) / 2)) is not None:
                 places += [middle + 1j * _LINE * ((len(own) - 1) / 2 - n) for n in range(len(own))]
                 shown += own
         texts, tones = list(map(self._text, shown)), [beliefs.tone(each.code) for each in shown]
         return beliefs.labels(_xy(np.array(places)), texts, tones, "weights")
 
-    def _claim(self, path: Path, across: float, up: float) -> complex:
-        """The centre of the clearest box beside ``path`` that reaches so far across and up."""
+    def _claim(self, path: Path, across: float, up: float) -> complex | None:
+        """The centre of a clear box beside ``path`` that reaches so far across and up, if any."""
         left = 1j * np.gradient(path)
         left /= abs(left)
         reach = across * abs(left.real) + up * abs(left.imag) + 0.05
@@ -101,7 +100,10 @@ class Diagram:
         # Among the clear places, one near the arrow's middle that does not widen the figure.
         remoteness = np.tile(abs(np.linspace(-1, 1, len(path))), 2)
         overhang = np.maximum(abs(centres.real) + across - 1.3, 0)
-        best = centres[np.argmax(np.minimum(clearance, 0.04) - 0.02 * remoteness - 0.1 * overhang)]
+        merit = np.minimum(clearance, 0.04) - 0.02 * remoteness - 0.1 * overhang
+        if not (clearance > 0).any():
+            return None
+        best = centres[np.argmax(np.where(clearance > 0, merit, -np.inf))]
         box = np.add.outer(np.linspace(-across, across, 9), 1j * np.linspace(-up, up, 5))
         self._inked = np.append(self._inked, best + box)
         return complex(best)
