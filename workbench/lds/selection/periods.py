@@ -67,7 +67,7 @@ def _next(spectrum: Spectrum, found: list[float], calendar: list[float]) -> floa
     suggested = [p for p in calendar if _is_new(p, found, rows)]
     explaining = [p for p in suggested if peak is None or _has_wave(p, peak, rows)]
     # Of a day and a week the day comes first, and of 52 and 52.18 weeks the clearer.
-    gains = {p: spectrum.evidence(p, found) - 1.5 for p in explaining}
+    gains = {p: spectrum.evidence(p, found) - 0.5 for p in explaining}
     if likely := [p for p, gain in gains.items() if gain > 0]:
         return max((p for p in likely if p < 1.01 * likely[0]), key=gains.__getitem__)
     known = [*found, peak] if peak else found
