@@ -15,7 +15,7 @@ SAME_PART_IN_OOM_AND_LDS = {
     *("fitting", "learner", "methods", "model", "own", "records", "results", "sources"),
     *("alignment", "tracker", "validation"),
 }
-SAME_PART_IN_SEVERAL_PLACES = {"__init__", "lab", "run", "views"}
+SAME_PART_IN_SEVERAL_PLACES = {"__init__", "building", "lab", "run", "views"}
 
 
 def test_no_two_modules_or_classes_share_a_name_by_chance():

@@ -15,7 +15,7 @@ from workbench.labs.system.walk import LENGTHS
 
 _PLANES = {str(i): f"States {i} and {i + 1}" for i in range(1, MOST)} | {"time": "Over time"}
 # x_{t+1} = 1.6 x_t − 0.8 x_{t−1} + noise, with the older value as the second state.
-_AUTOREGRESSION = lds.LDS(A=[[1.6, -0.8], [1, 0]], C=[[1, 0]], Q=[[1, 0], [0, 0]], R=4)
+_AUTOREGRESSION = lds.LDS(A=[[1.6, -0.8], [1.0, 0.0]], C=[[1, 0]], Q=[[1, 0], [0, 0]], R=4)
 
 BLUEPRINT = Blueprint(
     key="system",
@@ -56,7 +56,7 @@ BLUEPRINT = Blueprint(
               "centre how long the rhythm lasts.", 8, 216),
         Panel("states", "The states' path", "Each row, A turns and shrinks the state.", 4, 160),
         Panel("spectrum", "Spectrum", "A pole near the circle makes a peak at its angle.", 4, 143),
-        Panel("covariances", "Lagged covariances", "These are all that ASOS reads of the data.", 4,
+        Panel("covariances", "Lagged covariances", "ASOS works from these, not from the rows.", 4,
               143),
         Panel("modes", "Modes", "A pair oscillates, and takes two states.", 5),
         Panel("row", "This row", "The state moves by A, and is measured by C.", 7),

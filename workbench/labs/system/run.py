@@ -29,8 +29,8 @@ _LONGEST_MEMORY, _WORST_SIGMA = 50_000, 1e10
 # Play takes about this many seconds over a walk, and shows no step for longer than the next.
 _WALK_SECONDS, _STEP_SECONDS = 12, 0.5
 _ROW_SECONDS = 0.06
-# Where a new pole goes: the first of these that is furthest from the others.
-_NEW = {
+# Where a new pole goes: the one of these that is furthest from the others.
+_NEW: dict[str, list[complex]] = {
     "Add a pair": [0.9 * cmath.exp(1j * angle) for angle in (1.2, 2.2, 0.5)],
     "Add a real pole": [0.7, -0.6, 0.3, -0.2, 0.9, -0.9],
 }
@@ -102,8 +102,10 @@ class SystemRun(Run):
     def play(self) -> Job:
         while not self.finished:
             self.step()
-            walking = isinstance(view := self._view, AsosView)
-            yield min(_WALK_SECONDS / view.length, _STEP_SECONDS) if walking else _ROW_SECONDS
+            if isinstance(view := self._view, AsosView):
+                yield min(_WALK_SECONDS / view.length, _STEP_SECONDS)
+            else:
+                yield _ROW_SECONDS
 
     def act(self, action: str) -> Job:
         if view := self._view:
@@ -151,7 +153,7 @@ class SystemRun(Run):
                 return ""
             return Button(label, {"type": "set", "changes": {"poles": poles.written(changed)}})
 
-        def fresh(places: list[Any]) -> complex:
+        def fresh(places: list[complex]) -> complex:
             z = max(places, key=lambda z: min(abs(z - other) for other in placed))
             return poles.dragged(z, z.real, z.imag)
 

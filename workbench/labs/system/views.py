@@ -43,7 +43,7 @@ class SampleView:
     def draw(self, settings: Settings) -> dict[str, Content]:
         model, t, planes = self._model, self.done, self.planes()
         channel = {name: j for j, name in enumerate(self.channels)}.get(settings["channel"], 0)
-        rows, x = np.arange(t - _WINDOW, t) + 1.0, self.x[t - _WINDOW : t]
+        rows, x = np.arange(t - _WINDOW + 1, t + 1, dtype=np.float64), self.x[t - _WINDOW : t]
         if planes and settings["plane"] != "time":
             first = int(settings["plane"]) - 1 if settings["plane"] in planes else 0
             pair = slice(first, first + 2)
@@ -56,7 +56,8 @@ class SampleView:
                 "covariances": system_panels.covariances(*self._covariances(channel)),
             }
         signal = x @ model.C[channel] + model.offset[channel]
-        return self._whole[channel] | {
+        return {
+            **self._whole[channel],
             "path": system_panels.path(rows, self.y[t - _WINDOW : t, channel], signal),
             "states": states,
             "row": formulas.row(model, x[-2], x[-1], self.y[t - 1] - model.offset),

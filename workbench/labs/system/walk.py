@@ -29,12 +29,13 @@ class Walk:
 
     def __init__(self, model: lds.LDS, y: Floats, k_lim: int) -> None:
         self.k_lim, self.rows = k_lim, len(y)
-        self.steady = reference.steady_state(model)
+        self._p = reference.Parameters(*(vars(model)[key] for key in reference.Parameters._fields))
+        self.steady = reference.steady_state(self._p)
         self.model = replace(model, cov0=self.steady.Sigma)
         self.means = reference.Means(y, self.model.filter(y).mean, self.model.smooth(y).mean)
         yy = [lagged_product(y, y, k) for k in range(k_lim + 1)]
         checkpoint()
-        self.steps = list(reference.asos_steps(model, self.steady, self.means, yy))
+        self.steps = list(reference.asos_steps(self._p, self.steady, self.means, yy))
         self.sums = {(step.name, step.k): step.value for step in self.steps}
         self.sums |= {("yy", k): value for k, value in enumerate(yy)}
         self.exact = list(map(self._exact, self.steps))
@@ -71,7 +72,7 @@ class Walk:
         x = self.model.filter(y).mean
 
         def error(y: Floats, x: Floats) -> float:
-            guess = reference.asos_guess(self.model, x, L, lagged_product(x, x, L))
+            guess = reference.asos_guess(self._p, x, L, lagged_product(x, x, L))
             return float(np.linalg.norm(guess - lagged_product(y, x, L + 1))) / len(y)
 
         def typical(T: int) -> float:

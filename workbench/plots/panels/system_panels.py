@@ -23,7 +23,7 @@ from workbench.plots.theme import (
 )
 
 _TURN = np.exp(2j * np.pi * np.arange(97) / 96)
-_QUIET = {"showlegend": False, "hoverinfo": "skip"}
+_QUIET: Trace = {"showlegend": False, "hoverinfo": "skip"}
 # Errors are drawn no lower than this, since a logarithmic axis has no zero.
 _FLOOR = 1e-16
 # The colour of each sum, in the order in which ASOS finds them.
@@ -38,8 +38,8 @@ def lowered(text: str) -> str:
 def poles(of_A: Sequence[complex], of_H: Sequence[complex]) -> Figure:
     """The unit circle, with a handle on each of A's eigenvalues."""
     a, h = np.array(of_A, complex), np.array(of_H, complex)
-    disc = {"fill": "toself", "fillcolor": theme.faded(GREY, 0.07)}
-    units = {"mode": "text", "text": ["−1", "1", "i"], "textfont": {"color": [GREY] * 3}}
+    disc: Trace = {"fill": "toself", "fillcolor": theme.faded(GREY, 0.07)}
+    units: Trace = {"mode": "text", "text": ["−1", "1", "i"], "textfont": {"color": [GREY] * 3}}
     traces = [
         line(_TURN.real, _TURN.imag, "unit circle", GREY, width=1.2, **_QUIET, **disc),
         line([-1, 1, np.nan, 0, 0], [0, 0, np.nan, -1, 1], "axes", GREY, width=0.5, **_QUIET),
@@ -73,12 +73,19 @@ def path(rows: Floats, y: Floats, signal: Floats) -> Figure:
 
 def plane(x: Floats, names: Sequence[str]) -> Figure:
     """Two states against each other. The older the path, the fainter."""
-    thirds = np.linspace(0, len(x) - 1, 4).astype(int)
+    (across, up), thirds = x.T, np.linspace(0, len(x) - 1, 4).astype(int)
     traces = [
-        line(*x[start : stop + 1].T, "state", BLUE, width=1.5, opacity=opacity)
+        line(
+            across[start : stop + 1],
+            up[start : stop + 1],
+            "state",
+            BLUE,
+            width=1.5,
+            opacity=opacity,
+        )
         for start, stop, opacity in zip(thirds, thirds[1:], (0.25, 0.55, 1), strict=False)
     ]
-    traces.append(dots(*x[-1:].T, "now", RED, size=9))
+    traces.append(dots(across[-1:], up[-1:], "now", RED, size=9))
     return figure(traces, axis(names[0]), axis(names[1]), showlegend=False)
 
 
