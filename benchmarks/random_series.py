@@ -1,4 +1,4 @@
-"""A few hundred random series of all shapes: the default fit's forecast beside the baseline's.
+"""Two hundred random series of all shapes: the default fit's forecast beside the baseline's.
 
 The baseline knows the true periods, and is the best of repeating each of them or the last value.
 """
@@ -13,9 +13,10 @@ from scipy.signal import lfilter
 
 from benchmarks.harness import Row
 from workbench import lds
+from workbench.lds.observations import as_series
 from workbench.lds.selection.rolling import repeated
 
-COUNT = 300
+COUNT = 200
 # Each step between rows, and the periods that its calendar has.
 _CALENDARS: dict[str | None, tuple[float, ...]] = {
     "10min": (144, 1008),
@@ -104,7 +105,7 @@ def outcome(seed: int) -> dict[str, Any]:
     result = lds.fit(past, inputs=None if u is None else u[:-steps], progress=False)
     seconds, ahead = time.process_time() - began, result.model.forecast(past, steps, inputs=u)
     low, high = map(np.asarray, ahead.interval())
-    whole = lds.observations.as_series(past).regular().arrays[0]
+    whole = as_series(past).regular().arrays[0]
     plain = (repeated(whole, round(p), steps) for p in (1, *periods))
     errors = [np.sqrt(np.mean((each - actual) ** 2)) for each in (np.asarray(ahead.mean), *plain)]
     return {

@@ -100,12 +100,24 @@ def test_errors_that_die_away_do_not_widen_the_band_for_ever():
     assert result.model.forecast(y, 100).cov[-1].item() == pytest.approx(1 / 0.36, rel=0.25)
 
 
-@pytest.mark.parametrize("correlation", [0.0, 0.8])
-def test_r_is_diagonal_only_where_the_noises_are_independent(correlation):
-    R = 0.5 * (np.eye(6) * (1 - correlation) + correlation * np.outer(*[[1, -1] * 3] * 2))
-    y = lds.LDS(0.9, np.ones((6, 1)), 1, R).sample(150)
-    settings = lds.fit(y, period=None).settings
-    assert (settings["diagonal"] == ("R",) and settings["n_x"] == 1) == (correlation == 0)
+def test_r_is_diagonal_where_the_noises_are_independent_and_full_where_they_are_not():
+    independent = lds.fit(lds.random_system(4, 40).sample(400), period=None, max_iter=20)
+    assert (independent.settings["diagonal"], independent.model.n_x) == (("R",), 4)
+    mixing = noise(0, 6, 6)
+    y = lds.LDS(0.9, np.ones((6, 1)), 1, mixing @ mixing.T).sample(600)
+    assert lds.fit(y, period=None, max_iter=20).settings["diagonal"] == ()
+
+
+@pytest.mark.parametrize("pattern", [[0.0, 1], [1.0, 5, 2, 0]])
+def test_a_long_pattern_without_noise_is_continued(pattern):
+    result = lds.fit(y := np.tile(pattern, 128))
+    assert_allclose(result.model.forecast(y, 8).mean[:, 0], y[:8], atol=1e-4)
+
+
+def test_an_input_that_moves_only_in_the_last_rows_is_still_learned():
+    u = np.r_[np.zeros(500), np.ones(100)]
+    gain = lds.fit(3 * u + noise(0, 600), inputs=u).model.step_response(50)[-1].item()
+    assert gain == pytest.approx(3, abs=0.4)
 
 
 def test_a_total_in_the_first_column_changes_nothing_for_its_parts():

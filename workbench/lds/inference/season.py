@@ -41,7 +41,8 @@ class Season:
         In rows.
     tables : tuple of arrays
         For each period, evenly spaced values over one cycle. A column is a channel, or after
-        those an input: the state answers to what the inputs do beyond their own season.
+        those an input. An input's column starts at zero, and adapts as the others do. Both
+        sides of the plant then lose the same, and its response is unchanged.
     rates : tuple of float
         For each period, the share of its table that is renewed in each cycle.
     persistence : float

@@ -144,7 +144,7 @@ class Trials:
         """See `Fit.candidates`."""
         rows = []
         for each in self.tried:
-            name = wording.name(each.model)
+            name = wording.name(each.model, each.options)
             results = self.error(each.losses), self.score(each), each.seconds
             rows.append((name, each.model.n_x, *results, each is winner))
         rows += [

@@ -136,7 +136,7 @@ class Learner:
         if table is None:
             seconds = fit.history["seconds"].iloc[-1]
             table = wording.table(
-                [(wording.name(model), model.n_x, math.nan, math.nan, seconds, True)]
+                [(wording.name(model, options), model.n_x, math.nan, math.nan, seconds, True)]
             )
         return replace(
             fit,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
@@ -123,10 +122,7 @@ def _by_the_clock(series: SeriesSet) -> Floats:
 
 def _effect(y: Floats, u: Floats) -> Floats:
     """Roughly: by a regression on the inputs, as they are and as smoothed at a few rates."""
-    table = pd.DataFrame(u - u.mean(axis=0))
-    late = table.shift(fill_value=0.0)
-    rates = (1.0, 0.4, 0.15, 0.05)[: len(u) // (20 * u.shape[1])]
-    X = np.hstack([table, *(late.ewm(alpha=rate).mean() for rate in rates)])
+    X = waves.responses(u, len(u))
     # Steps from row to row, so that a trend does not pass for an effect.
     steps = np.diff(waves.bridged(y), axis=0)
     return X @ np.linalg.lstsq(np.diff(X, axis=0), steps - steps.mean(axis=0))[0]

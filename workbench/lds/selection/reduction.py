@@ -7,17 +7,18 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench.lds.anatomy import Additions, Anatomy
-from workbench.lds.em.options import Options
+from workbench.lds.em.options import LEARNABLE, Options
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.season import Season
 from workbench.lds.learned import Learned
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import derived, plants, waves, widening
+from workbench.lds.units import standardise
 from workbench.lds.validation import channel_order, input_order
 
 # A season is estimated, and a model judged, on this many of the latest rows, or on four cycles.
-_RECENT_ROWS, _RECENT_CELLS = 50_000, 2_000_000
+_RECENT_ROWS, _RECENT_CELLS = 20_000, 1_000_000
 
 
 def recent(series: SeriesSet, periods: tuple[float, ...] = ()) -> SeriesSet:
@@ -30,7 +31,16 @@ def recent(series: SeriesSet, periods: tuple[float, ...] = ()) -> SeriesSet:
         if room > 2:
             slices[number] = slice(-room, None)
         room -= len(series.arrays[number])
-    return series.cut(slices)
+    return latest if is_learnable(latest := series.cut(slices)) else series
+
+
+def is_learnable(series: SeriesSet) -> bool:
+    """A part of a series may not be: a column can be constant in it, or one input like another."""
+    try:
+        standardise(series, frozenset(LEARNABLE))
+    except ValueError:
+        return False
+    return True
 
 
 class Restored(NamedTuple):
@@ -54,7 +64,9 @@ class Reduction:
 
     def __init__(self, series: SeriesSet, options: Options) -> None:
         self._options, self._additions = options, options.additions or Additions()
-        earlier = options.earlier
+        earlier, self._delays = options.earlier, self._additions.delay
+        if self._delays and len(self._delays) != series.n_u:
+            raise ValueError(f"delay must list a dead time for each of the {series.n_u} inputs.")
         if earlier:
             series = in_the_order_of(earlier, series)
         self._source, self.channels = series, tuple(range(series.n_y))
@@ -68,9 +80,7 @@ class Reduction:
         self._spent = np.zeros(series.n_y)
         if self._additions.adaptation is not None and options.periods:
             series = self._without_season(series, self._additions.adaptation)
-        self._inputs, self._delays = series.inputs, self._additions.delay
-        if self._delays and len(self._delays) != series.n_u:
-            raise ValueError(f"delay must list a dead time for each of the {series.n_u} inputs.")
+        self._inputs = series.inputs
         self.series = plants.delayed(series, self._delays) if any(self._delays) else series
         self.start = earlier and self._core_of(earlier)
 
@@ -82,9 +92,9 @@ class Reduction:
     def _without_season(self, series: SeriesSet, adaptation: float) -> SeriesSet:
         periods, latest = self._options.periods, recent(series, self._options.periods)
         if (season := self._kept_season(series)) is None:
-            season, spent = waves.estimate(latest, periods)
+            season, spent = waves.estimate(latest, periods, self._delays)
             rates = waves.rates(season.periods, adaptation)
-            season, self._spent = replace(season, rates=rates), spent[: series.n_y]
+            season, self._spent = replace(season, rates=rates), spent
             if season.clock is None and latest is not series:
                 season = replace(
                     season, start=max(map(len, latest.arrays)) - max(map(len, series.arrays))

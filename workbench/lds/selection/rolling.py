@@ -13,6 +13,7 @@ from workbench.lds.inference.kalman import filter_blocks
 from workbench.lds.inference.stretch import Stretch
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
+from workbench.lds.selection.reduction import is_learnable
 
 # A shorter series has too few rows to spare.
 FEWEST_ROWS = 200
@@ -51,7 +52,7 @@ class Losses(NamedTuple):
 
     @property
     def _means(self) -> Floats:
-        return self.squares.mean(axis=0) + 1e-20
+        return self.squares.mean(axis=0) + 1e-12
 
 
 class RollingTest:
@@ -96,7 +97,7 @@ class RollingTest:
         ]
         training = series.cut([slice(T - k) for T, k in zip(lengths, held, strict=True)])
         self._actual = np.array([y[o : o + horizons[-1]] for y, o in self._each_origin()], float)
-        if np.isnan(self._actual[:, : horizons[0]]).all() or not _varies(training):
+        if np.isnan(self._actual[:, : horizons[0]]).all() or not is_learnable(training):
             self.origins = [each[:0] for each in self.origins]
             return
         self.training, self.horizons = training, horizons
@@ -135,12 +136,6 @@ class RollingTest:
         last = np.array(self.horizons) - 1
         counts = np.maximum(np.cumsum(seen.sum(axis=2), axis=1)[:, last].mean(axis=0), 1e-9)
         return Losses(np.cumsum(squares, axis=1)[:, last] / counts, self._independent)
-
-
-def _varies(series: SeriesSet) -> bool:
-    """Whether every column and input has taken two values, as a fit needs."""
-    z = np.concatenate(series.tables())
-    return bool((np.fmin.reduce(z) < np.fmax.reduce(z)).all())
 
 
 def _rolled(stretch: Stretch, origins: Ints, steps: int) -> tuple[float, Floats]:

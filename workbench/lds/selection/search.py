@@ -1,7 +1,12 @@
 """Which candidates are tried. Each step changes one thing about the best so far."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from workbench._common.arrays import Floats
 from workbench._common.limits import LDS_DIMENSION
 from workbench._common.threads import one_blas_thread
 from workbench.lds.anatomy import Additions
@@ -10,7 +15,7 @@ from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import derived, periods, plants, waves, wording
 from workbench.lds.selection.candidates import Candidate, Trials
 from workbench.lds.selection.learner import Choice
-from workbench.lds.selection.reduction import recent
+from workbench.lds.selection.reduction import Reduction, is_learnable, recent
 from workbench.lds.selection.rolling import RollingTest
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import searched_order
@@ -41,7 +46,7 @@ def choose(series: SeriesSet, options: Options) -> Choice:
         return Choice(options)
     with one_blas_thread:
         latest = recent(series, options.periods or tuple(periods.of_calendar(series)))
-        standardise(series, options.learn)  # It refuses data that no model can fit.
+        standardise(latest, options.learn)  # It refuses data that no model can fit.
         kept = derived.independent(latest)
         search = _Search(series.of(kept), latest.of(kept), options)
         winner = search.run()
@@ -56,27 +61,41 @@ def choose(series: SeriesSet, options: Options) -> Choice:
     return Choice(final, table, verdict, winner.learner.found if is_final else None)
 
 
+def _factors(R: Floats, rows: int) -> int:
+    """How many eigenvalues of R's correlations lie clearly past Marchenko and Pastur's edge."""
+    spread, edge = np.sqrt(np.diag(R)), (1 + math.sqrt(len(R) / rows)) ** 2
+    return int(np.sum(np.linalg.eigvalsh(R / np.outer(spread, spread)) > 1.2 * edge))
+
+
 class _Search:
     def __init__(self, series: SeriesSet, latest: SeriesSet, options: Options) -> None:
         self._series, self._asked = series, options
         self._plain = replace(options, period=None, additions=Additions(), tries_diagonal=False)
         automatic = options.period == "auto"
         self._delays = plants.dead_times(latest) if latest.inputs else ()
-        self._is_late = max(self._delays, default=0) > 1
-        in_step = plants.delayed(latest, self._delays) if self._is_late else latest
+        in_step = plants.delayed(latest, self._delays) if any(self._delays) else latest
         self.seasons = periods.find(in_step) if automatic else list(options.periods)
         self._calendar = periods.of_calendar(latest) if automatic else []
         self._expected = self._calendar if automatic else self.seasons
         self.trials = Trials(RollingTest(latest, self.seasons), self._expected)
+        training = self.trials.test.training
+        self._is_late = max(self._delays, default=0) > 1 and is_learnable(
+            plants.delayed(training, self._delays)
+        )
         self._rows = max(map(len, latest.arrays))
 
     def run(self) -> Candidate:
-        in_state = self._seasons_for_the_state()
+        in_state = self._seasons_for_the_state(self.seasons)
         # Where nothing can be tested, a season in the state is the better judged.
         is_open = self._asked.structure == "auto"
         by_clock = self.seasons if (self._is_tested and is_open) or not in_state else []
+        fixed = replace(self._plain, period=tuple(by_clock)).adding(adaptation=0.0)
+        if by_clock and not is_learnable(Reduction(self.trials.test.training, fixed).series):
+            by_clock = []  # A column repeats exactly, and leaves nothing for a core.
         free = self._free(by_clock) if is_open else None
         finalists = [free] if free else []
+        if free and free.options.periods:
+            in_state = self._seasons_for_the_state(free.options.periods)
         if free is None or self._may_wander(free):
             finalists += self._structural(free, by_clock, in_state)
         return self.trials.best(finalists)
@@ -104,6 +123,10 @@ class _Search:
                 best = trials.best([best, self._seasonal(seasonal)])
         if has_choice:
             other = replace(best.options, diagonal=best.options.diagonal ^ {"R"})
+            if factors := _factors(best.core.R, trials.test.training.rows):
+                # What the columns' noises share must then go into the state.
+                orders = {max(best.core.n_x, factors), best.core.n_x + factors}
+                other = replace(other, n_x=tuple(sorted({min(n, ORDERS[-1]) for n in orders})))
             best = trials.best([best, trials.attempt(other)])
         if best.is_unstable_plant:
             # A mode that grows by chance is gone in a smaller model. One that the plant has is not.
@@ -151,10 +174,10 @@ class _Search:
         is_stationary = self._rows >= _SHORT and not plants.is_slow(free.modes, self._rows).any()
         return self._series.n_y <= LDS_DIMENSION and bool(free.options.periods or not is_stationary)
 
-    def _seasons_for_the_state(self) -> list[int]:
+    def _seasons_for_the_state(self, seasons: Sequence[float]) -> list[int]:
         """A short whole period that holds all others. The calendar's need not show in few rows."""
-        m, longest = self._series.n_y, max(self.seasons, default=0)
-        wanted = [longest] if longest and not any(longest % p for p in self.seasons) else []
+        m, longest = self._series.n_y, max(seasons, default=0)
+        wanted = [longest] if longest and not any(longest % p for p in seasons) else []
         return [
             int(p)
             for p in dict.fromkeys(wanted + self._calendar * (not self._is_tested))

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.fft import irfft, rfft
 from scipy.sparse import csr_array
 
@@ -27,35 +28,48 @@ class Waves(NamedTuple):
     parameters: Floats
 
 
-def estimate(series: SeriesSet, periods: Sequence[float]) -> Waves:
-    """The fixed season of the columns and the inputs. Each undated series has its own phase."""
-    tables = series.tables()
+def estimate(series: SeriesSet, periods: Sequence[float], delays: Sequence[int] = ()) -> Waves:
+    """The outputs' own fixed season. Each undated series has its own phase."""
+    tables, m = series.tables(), series.n_y
     first = max(range(len(tables)), key=lambda number: len(tables[number]))
     clock = Clock.of(series.indexes[first])
-    dated = [clock.positions(index) if clock else None for index in series.indexes]
-    known = [(z, at) for z, at in zip(tables, dated, strict=True) if at is not None]
-    waves = fitted(
-        known or [(tables[first], np.arange(len(tables[first])))], periods, clock, series.n_y
-    )
-    if max(len(known), 1) < len(tables):
-        pairs = zip(tables, series.indexes, strict=True)
-        waves = fitted(
-            [(z, waves.season.positions(z, index)) for z, index in pairs],
-            periods,
-            clock,
-            series.n_y,
-        )
-    return _without_repeating_inputs(waves, series) if series.inputs else waves
+    positions = [clock.positions(index) if clock else None for index in series.indexes]
+    positions[first] = positions[first] if clock else np.arange(len(tables[first]))
+    if any(at is None for at in positions):
+        known = [(z, at) for z, at in zip(tables, positions, strict=True) if at is not None]
+        phases = fitted(known, periods, clock).season.positions
+        pairs = zip(tables, positions, strict=True)
+        positions = [phases(z, None) if at is None else at for z, at in pairs]
+    stretches: Any = list(zip(tables, positions, strict=True))
+    if series.inputs:
+        stretches = _without_inputs(stretches, m, periods, delays or [0] * series.n_u)
+    season, parameters = fitted(stretches, periods, clock)
+    return Waves(season.mixed(np.eye(m + series.n_u, m)), parameters)
 
 
-def _without_repeating_inputs(waves: Waves, series: SeriesSet) -> Waves:
-    """An input that only repeats, such as a mark for weekends, would have nothing left."""
-    season, tables = waves.season, series.tables()
-    pairs = zip(tables, series.indexes, strict=True)
-    left = np.concatenate([z - season.at(season.positions(z, index)) for z, index in pairs])
-    repeats = left.var(axis=0) < 0.01 * np.concatenate(tables).var(axis=0)
-    repeats[: series.n_y] = False
-    return waves._replace(season=season.mixed(np.diag(1.0 - repeats)))
+def _without_inputs(
+    stretches: list[tuple[Floats, Ints]], m: int, periods: Sequence[float], delays: Sequence[int]
+) -> list[tuple[Floats, Ints]]:
+    """The outputs less the inputs' rough effect, which is judged by what neither repeats."""
+    rows, wide = sum(len(z) for z, _ in stretches), []
+    for z, at in stretches:
+        late = np.maximum(np.arange(len(z))[:, None] - delays, 0)
+        wide.append((np.c_[z[:, :m], responses(np.take_along_axis(z[:, m:], late, 0), rows)], at))
+    seen = [(np.where(np.isnan(z[:, :m]).all(axis=1)[:, None], np.nan, z), at) for z, at in wide]
+    season = fitted(seen, periods, shrink=False).season
+    left = np.nan_to_num(np.concatenate([np.diff(z - season.at(at), axis=0) for z, at in seen]))
+    whole = np.concatenate([np.diff(z[:, m:], axis=0) for z, _ in wide])
+    # An input that only repeats, such as a mark for weekends, leaves its effect to the season.
+    X = np.vstack([left[:, m:], 1e-3 * whole])
+    weights = np.linalg.lstsq(X, np.pad(left[:, :m], ((0, len(whole)), (0, 0))))[0]
+    return [(z[:, :m] - z[:, m:] @ weights, at) for z, at in wide]
+
+
+def responses(u: Floats, rows: int) -> Floats:
+    """The inputs as they are, and as followed at as many rates as ``rows`` can tell apart."""
+    late = pd.DataFrame(np.r_[u[:1], u[:-1]])
+    rates = (1.0, 0.3, 0.1, 0.5, 0.03)[: rows // (20 * u.shape[1])]
+    return np.hstack([u, *(late.ewm(alpha=rate, adjust=False).mean() for rate in rates)])
 
 
 def adapting(periods: Sequence[float]) -> list[float]:
@@ -73,13 +87,12 @@ def fitted(
     stretches: Sequence[tuple[Floats, Ints]],
     periods: Sequence[float],
     clock: Clock | None = None,
-    n_y: int | None = None,
+    shrink: bool = True,
 ) -> Waves:
     """Least squares of a slow trend and all waves, by backfitting. Then each wave is shrunk.
 
     A wave's weight is a Fourier coefficient of the rows summed by their place in the period, so
-    a round costs O(T), however many waves there are. Any columns after the first ``n_y`` are
-    inputs. All columns then keep the same waves whole, so that the inputs' effect is not disturbed.
+    a round costs O(T), however many waves there are.
     """
     periods, lengths = sorted(periods), [len(z) for z, _ in stretches]
     z, at = (np.concatenate(each) for each in zip(*stretches, strict=True))
@@ -102,9 +115,7 @@ def fitted(
     for cycle, weight in zip(cycles, weights, strict=True):
         frequencies = np.arange(len(weight)) / cycle.period
         shares = _shares(np.abs(weight) ** 2 / (_around(noise, frequencies * len(z)) + 1e-300))
-        if n_y and n_y < z.shape[1]:
-            last = np.flatnonzero(shares[:, :n_y].any(axis=1)).max(initial=0)
-            shares[:] = (cycle.is_own & (np.arange(len(shares)) <= last))[:, None]
+        shares = shares if shrink else np.ones(shares.shape)
         tables.append(cycle.table(weight * shares))
         parameters += 2 * shares.sum(axis=0)
     persistence = np.vecdot(left[1:].T, left[:-1].T) / (np.vecdot(left.T, left.T) + 1e-300)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Floats
+from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import Options
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
@@ -37,13 +38,11 @@ def _seasons(periods: Sequence[float]) -> str:
     return f"{'seasons' if len(periods) > 1 else 'a season'} of {lengths} rows"
 
 
-def name(model: LDS) -> str:
+def name(model: LDS, options: Options) -> str:
     """A candidate in a few words."""
-    anatomy, periods = model.anatomy, periods_of(model)
-    if anatomy is None:
-        return "free"
-    additions, parts = anatomy.additions, ["structural" if anatomy.roles else "free"]
-    parts += ["diagonal R"] * ("R" in anatomy.diagonal)
+    periods = periods_of(model)
+    additions, parts = options.additions or Additions(), [options.structure]
+    parts += ["diagonal R"] * ("R" in options.diagonal)
     if periods:
         rate = f"adapting by {additions.adaptation:g}" if additions.adaptation else "fixed"
         parts.append(f"{_seasons(periods)} ({rate if model.season else 'in the state'})")
