@@ -56,6 +56,6 @@ class Sums:
             R=M @ model.R @ M.T + np.diag(self._noise),
             D=None if model.D is None else M @ model.D,
             offset=M @ model.offset + self._constant,
-            columns=self._columns and tuple(map(str, self._columns)),
+            columns=tuple(map(str, self._columns)) if self._columns else None,
             season=model.season and model.season.mixed(block_diag(M, np.eye(self._n_u))),
         )

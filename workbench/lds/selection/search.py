@@ -125,8 +125,8 @@ class _Search:
             other = replace(best.options, diagonal=best.options.diagonal ^ {"R"})
             if factors := _factors(best.core.R, trials.test.training.rows):
                 # What the columns' noises share must then go into the state.
-                orders = {max(best.core.n_x, factors), best.core.n_x + factors}
-                other = replace(other, n_x=tuple(sorted({min(n, ORDERS[-1]) for n in orders})))
+                sizes = {max(best.core.n_x, factors), best.core.n_x + factors}
+                other = replace(other, n_x=tuple(sorted({min(n, ORDERS[-1]) for n in sizes})))
             best = trials.best([best, trials.attempt(other)])
         if best.is_unstable_plant:
             # A mode that grows by chance is gone in a smaller model. One that the plant has is not.
