@@ -11,9 +11,9 @@ ROOT = Path(workbench.__file__).parent
 SOURCES = [path for path in ROOT.rglob("*.py") if "reference" not in path.relative_to(ROOT).parts]
 
 SAME_PART_IN_OOM_AND_LDS = {
-    *("Fit", "Method", "Request"),
+    *("Candidate", "Fit", "Method", "Request", "Trials"),
     *("fitting", "learner", "methods", "model", "own", "records", "results", "sources"),
-    *("alignment", "tracker", "validation"),
+    *("alignment", "attempts", "tracker", "validation"),
 }
 SAME_PART_IN_SEVERAL_PLACES = {"__init__", "building", "lab", "run", "views"}
 

@@ -13,7 +13,7 @@ from workbench._common.progress import Progress, progress_bar
 from workbench.lds.fitting import fit, with_defaults
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
-from workbench.lds.selection import periods, wording
+from workbench.lds.selection import messages, periods
 from workbench.lds.selection.reduction import recent
 from workbench.lds.selection.rolling import repeated
 
@@ -149,7 +149,7 @@ def _tested(
         if cut < lengths[i]
     }
     table = pd.concat(tables, names=["series"]).reset_index("series", drop=not series.several)
-    table.attrs["baseline"] = wording.baseline(period)
+    table.attrs["baseline"] = messages.baseline(period)
     return table
 
 

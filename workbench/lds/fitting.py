@@ -19,8 +19,8 @@ from workbench.lds.estep.own import EStep
 from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
-from workbench.lds.selection.learner import Learner
-from workbench.lds.selection.search import choose
+from workbench.lds.selection.strategy import choose
+from workbench.lds.selection.training import Trainer
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
 from workbench.lds.start.subspace import window
@@ -171,20 +171,20 @@ def iterate(
 
 
 def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iteration, None, Fit]:
-    learner: Learner | None = None
+    trainer: Trainer | None = None
     with (
-        handing_back("fit", lambda: learner and learner.fit()),
+        handing_back("fit", lambda: trainer and trainer.fit()),
         progress_bar(progress, "Fitting an LDS", options.max_iter) as bar,
     ):
         began, redraw = time.perf_counter(), partial(bar.update, 0)
         with at_checkpoints(redraw):
-            learner = Learner(y, choose(y, options), began)
-        while not learner.loop.stop_reason:
+            trainer = Trainer(y, choose(y, options), began)
+        while not trainer.loop.stop_reason:
             with at_checkpoints(redraw):
-                record = learner.iterate()
+                record = trainer.iterate()
             bar.update(min(record.iteration, 1))
             yield record
-        return learner.fit()
+        return trainer.fit()
 
 
 def with_defaults(**arguments: Any) -> Options:

@@ -20,7 +20,7 @@ from workbench.lds.inference import (
     sampling,
 )
 from workbench.lds.inference.estimates import Problem
-from workbench.lds.inference.stretch import Stretch
+from workbench.lds.inference.stretch import StretchView
 from workbench.lds.inference.tracker import Tracker
 from workbench.lds.observations import SeriesSet, as_continuation, as_series
 from workbench.lds.results import Forecast, Whiteness, labelled
@@ -255,7 +255,7 @@ class LDS(StateSpace):
         steps = affordable_count("steps", steps, 1, 8 * (self.n_y + 1) * (self.n_y + 2))
         series = as_series(y, inputs, steps)
 
-        def one(stretch: Stretch) -> Forecast:
+        def one(stretch: StretchView) -> Forecast:
             mean, cov, index = stretch.forecast(steps)
             return Forecast(labelled(mean, index, series.columns), cov)
 
@@ -273,7 +273,7 @@ class LDS(StateSpace):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), Stretch.fitted)
+        return self._tables(as_series(y, inputs), StretchView.fitted)
 
     def fill(self, y: Any, *, inputs: Any = None) -> Any:
         """A copy of ``y`` in which each missing cell holds its expectation, given all the rest.
@@ -287,7 +287,7 @@ class LDS(StateSpace):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), Stretch.filled)
+        return self._tables(as_series(y, inputs), StretchView.filled)
 
     def components(self, y: Any, *, inputs: Any = None) -> Any:
         """Split a series into parts, each estimated from all rows. It needs a trend or a season.
@@ -312,7 +312,7 @@ class LDS(StateSpace):
             )
         series = as_series(y, inputs)
 
-        def one(stretch: Stretch) -> pd.DataFrame:
+        def one(stretch: StretchView) -> pd.DataFrame:
             parts = components.split(stretch, anatomy)
             names = pd.MultiIndex.from_product([list(parts), series.columns or range(self.n_y)])
             values, index = np.hstack(list(parts.values())), series.indexes[stretch.number]
@@ -384,30 +384,30 @@ class LDS(StateSpace):
                 found.loc[here, "row"] = np.searchsorted(given, found.loc[here, "row"])
         return found
 
-    def _after(self, stretch: Stretch) -> "LDS":
+    def _after(self, stretch: StretchView) -> "LDS":
         p, season = estimates.continuing(stretch.problem, stretch.problem).p, stretch.season_after()
         order = channel_order(self.n_y, self.columns, stretch.series)
         season = season and season.of(np.argsort(self._season_order(order, stretch.series.inputs)))
         return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0), season=season)
 
-    def _stretches(self, series: SeriesSet, numbers: Iterable[int] = ()) -> list[Stretch]:
+    def _stretches(self, series: SeriesSet, numbers: Iterable[int] = ()) -> list[StretchView]:
         p, order = self._for_inputs(series.inputs), channel_order(self.n_y, self.columns, series)
         p = p._replace(C=p.C[order], R=p.R[np.ix_(order, order)], D=p.D[order])
         parts, grid = (
             (p, self.offset[order], self._season_for(order, series.inputs)),
             series.regular(),
         )
-        return [Stretch.of(grid, i, *parts) for i in numbers or range(len(grid.arrays))]
+        return [StretchView.of(grid, i, *parts) for i in numbers or range(len(grid.arrays))]
 
     def _problems(self, series: SeriesSet) -> list[Problem]:
         return [stretch.problem for stretch in self._stretches(series)]
 
-    def _each(self, series: SeriesSet, one: Callable[[Stretch], Any]) -> Any:
+    def _each(self, series: SeriesSet, one: Callable[[StretchView], Any]) -> Any:
         results = list(map(one, self._stretches(series)))
         return results if series.several else results[0]
 
-    def _tables(self, series: SeriesSet, compute: Callable[[Stretch], Floats]) -> Any:
-        def one(stretch: Stretch) -> Any:
+    def _tables(self, series: SeriesSet, compute: Callable[[StretchView], Floats]) -> Any:
+        def one(stretch: StretchView) -> Any:
             index = series.indexes[stretch.number]
             return labelled(compute(stretch)[stretch.rows], index, series.columns)
 

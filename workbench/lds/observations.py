@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from workbench._common.arrays import Floats, Ints
 from workbench._common.calendar import unevenness
 from workbench._common.checks import warn
-from workbench.lds.clock import completed
+from workbench.lds.local_clock import completed
 
 _SCAN_CELLS = 1 << 20
 _ARRAYS = (np.ndarray, pd.DataFrame, pd.Series)

@@ -20,8 +20,8 @@ from workbench.lds.inference import estimates, frequency, sampling
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.results import Forecast, Table, tails
-from workbench.lds.selection.learner import refit
 from workbench.lds.selection.reduction import in_the_order_of
+from workbench.lds.selection.training import refit
 from workbench.lds.validation import time_step
 
 # In nats an iteration. A refit stops far inside the sampling error, which is worth whole nats.

@@ -24,9 +24,9 @@ from workbench.labs.series.refits import Refits
 from workbench.labs.series.sheets import Downloads, Sheet
 from workbench.labs.series.subject import Subject
 from workbench.labs.series.views import WINDOW, View
-from workbench.lds.clock import completed
 from workbench.lds.fitting import working_bytes
 from workbench.lds.inference.outliers import remark
+from workbench.lds.local_clock import completed
 from workbench.lds.resampling import Resampled
 from workbench.plots import theme
 

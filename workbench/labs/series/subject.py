@@ -8,7 +8,7 @@ import pandas as pd
 from workbench._common.arrays import Floats
 from workbench._common.calendar import continued
 from workbench.labs.feeds.series_feed import SeriesFeed, quietly
-from workbench.lds.clock import completed
+from workbench.lds.local_clock import completed
 from workbench.lds.observations import SeriesSet
 from workbench.plots import dating
 

@@ -7,11 +7,11 @@ from workbench._common.arrays import Floats
 from workbench.lds.anatomy import Anatomy
 from workbench.lds.inference import sampling
 from workbench.lds.inference.estimates import state_means
-from workbench.lds.inference.stretch import Stretch
+from workbench.lds.inference.stretch import StretchView
 from workbench.lds.parameters import Parameters
 
 
-def split(stretch: Stretch, anatomy: Anatomy) -> dict[str, Floats]:
+def split(stretch: StretchView, anatomy: Anatomy) -> dict[str, Floats]:
     """The parts, each estimated from all rows. All but the slope add up to the series."""
     (p, z, offset), m = stretch.problem, stretch.series.n_y
     y, u = np.hsplit(z[:] + stretch.seasonal, [m])
@@ -47,7 +47,7 @@ def _driven(p: Parameters, u: Floats) -> Floats:
     return sampling.states(p.A, rest, u @ p.B.T)
 
 
-def _projections(stretch: Stretch, anatomy: Anatomy) -> tuple[Floats, Floats]:
+def _projections(stretch: StretchView, anatomy: Anatomy) -> tuple[Floats, Floats]:
     """Onto the states of the trend, and of the season.
 
     A free model's trend is made of the modes that outlast a cycle of the season without turning.

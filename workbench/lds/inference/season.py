@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.fft import irfft, next_fast_len, rfft
 
 from workbench._common.arrays import Floats, Ints
-from workbench.lds.clock import Clock
+from workbench.lds.local_clock import Clock
 
 # The most rows from which the phase of an undated series is found.
 _MATCHED = 20_000

@@ -10,18 +10,18 @@ import pandas as pd
 
 from workbench._common.arrays import Floats, Ints
 from workbench.lds._linalg.rows import side_by_side
-from workbench.lds.clock import following
 from workbench.lds.inference import estimates
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.inference.season import Season, convolved
+from workbench.lds.local_clock import following
 from workbench.lds.observations import SeriesSet, is_labelled
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import States, labelled
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class StretchView:
     """Series ``number`` of a regular set, beside a model whose channels are in its order.
 
     Attributes
@@ -42,17 +42,17 @@ class Stretch:
     @staticmethod
     def of(
         series: SeriesSet, number: int, p: Parameters, offset: Floats, season: Season | None
-    ) -> "Stretch":
+    ) -> "StretchView":
         """It takes the model's parts in the order of the series' columns and inputs."""
         y = series.arrays[number]
         z = side_by_side(y, series.inputs.arrays[number]) if series.inputs else y
         if season is None:
-            return Stretch(series, number, Problem(p, z, offset), np.broadcast_to(0.0, z.shape))
+            return StretchView(series, number, Problem(p, z, offset), np.broadcast_to(0.0, z.shape))
         z, adapting = np.asarray(z[:], dtype=float), Adapting(season)
         positions = season.positions(z, series.indexes[number])
         seasonal = adapting.read(z, positions)
         problem = Problem(p, z - seasonal, offset)
-        return Stretch(series, number, problem, seasonal, positions, adapting)
+        return StretchView(series, number, problem, seasonal, positions, adapting)
 
     @property
     def rows(self) -> Any:

@@ -7,10 +7,10 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
-from workbench.lds.clock import Clock
+from workbench.lds.local_clock import Clock
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import folding, waves
-from workbench.lds.selection.spectrum import Spectrum
+from workbench.lds.selection.spectrum import Periodograms
 
 _MOST_PERIODS, _ROUNDS, _COLUMNS, _PADDING = 4, 7, 8, 8
 # Short whole periods are also sought by folding, which finds a pattern in as few as two cycles.
@@ -38,10 +38,10 @@ def find(series: SeriesSet) -> list[float]:
     if len(z) < 8:
         return []
     if z.shape[1] > _COLUMNS:
-        z = z[:, np.argsort(-Spectrum(z, 1).power.max(axis=0))[:_COLUMNS]]
+        z = z[:, np.argsort(-Periodograms(z, 1).power.max(axis=0))[:_COLUMNS]]
     left, rows = z, np.arange(len(z))
     for _ in range(_ROUNDS):
-        period = _next(Spectrum(left, _PADDING), found, calendar)
+        period = _next(Periodograms(left, _PADDING), found, calendar)
         if period is None:
             break
         # An overtone may be found before its season, and is then no season of its own.
@@ -56,7 +56,7 @@ def find(series: SeriesSet) -> list[float]:
     return found
 
 
-def _next(spectrum: Spectrum, found: list[float], calendar: list[float]) -> float | None:
+def _next(spectrum: Periodograms, found: list[float], calendar: list[float]) -> float | None:
     """The period that explains the highest peak, or else one whose many weak waves add up.
 
     One that the calendar does not suggest pays a price, as among so many some fit by chance.

@@ -10,7 +10,7 @@ from workbench._common.arrays import Floats, Ints
 from workbench._common.cancelling import checkpoint
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.kalman import filter_blocks
-from workbench.lds.inference.stretch import Stretch
+from workbench.lds.inference.stretch import StretchView
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection.reduction import is_learnable
@@ -138,7 +138,7 @@ class RollingTest:
         return Losses(np.cumsum(squares, axis=1)[:, last] / counts, self._independent)
 
 
-def _rolled(stretch: Stretch, origins: Ints, steps: int) -> tuple[float, Floats]:
+def _rolled(stretch: StretchView, origins: Ints, steps: int) -> tuple[float, Floats]:
     """The log-likelihood, and the forecasts from all origins, from one pass of the filter."""
     (p, z, offset), m = stretch.problem, stretch.series.n_y
     total, x = 0.0, np.empty((len(origins), len(p.A)))

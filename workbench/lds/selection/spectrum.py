@@ -13,7 +13,7 @@ from workbench.lds.selection import waves
 _BLOCK, _FREEDOM = 24, 8
 
 
-class Spectrum:
+class Periodograms:
     """The columns' periodograms, each over the level of its noise at that frequency.
 
     They are read ``padding`` times from one Fourier frequency to the next. ``white`` is the series

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 
 from workbench._common.arrays import Floats, Ints
 from workbench._common.cancelling import checkpoint
-from workbench.lds.clock import Clock
 from workbench.lds.inference.season import Season, places
+from workbench.lds.local_clock import Clock
 from workbench.lds.observations import SeriesSet
 
 _ROUNDS = 12

@@ -48,7 +48,7 @@ def penalty(parameters: float, rows: int, n_y: int = 1) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class StructuralEstimate:
     """A structural model of ``series``, and the optimiser's way to it."""
 
     series: SeriesSet
@@ -90,7 +90,7 @@ class Estimate:
         charge = penalty(self.parameters, self.series.rows, self.series.n_y)
         return value - charge if math.isfinite(value) else -math.inf
 
-    def correlated(self) -> "Estimate":
+    def correlated(self) -> "StructuralEstimate":
         """The same, with its noises correlated as the channels' one-step errors are."""
         problems = self.model._problems(self.series)
         e = np.concatenate([innovations(problem, True) for problem in problems])
@@ -102,7 +102,7 @@ class Estimate:
         return replace(self, correlation=S / np.sqrt(np.outer(np.diag(S), np.diag(S))))
 
 
-def search(series: SeriesSet, period: int | None) -> Estimate:
+def search(series: SeriesSet, period: int | None) -> StructuralEstimate:
     """Each channel gets its own form, with or without a season of ``period`` rows."""
     seasons: list[tuple[Any, ...]] = [()]
     if period:
@@ -130,10 +130,10 @@ def search(series: SeriesSet, period: int | None) -> Estimate:
         for j, (form, path) in enumerate(chosen):
             chosen[j] = estimate(channels[j], form, path[-1].theta)
             checkpoint()
-    return _correlated_if_better(Estimate(series, first_values(series), channels, chosen))
+    return _correlated_if_better(StructuralEstimate(series, first_values(series), channels, chosen))
 
 
-def _correlated_if_better(found: Estimate) -> Estimate:
+def _correlated_if_better(found: StructuralEstimate) -> StructuralEstimate:
     if (series := found.series).n_y == 1:
         return found
     # What the correlations of the one-step errors gain, in nats, against what they cost.
@@ -144,7 +144,7 @@ def _correlated_if_better(found: Estimate) -> Estimate:
     return max(found, other, key=lambda each: each.score)
 
 
-def far_sighted(series: SeriesSet, stride: int) -> Estimate:
+def far_sighted(series: SeriesSet, stride: int) -> StructuralEstimate:
     """A level and errors that die away, at the rates that best predict ``stride`` rows ahead.
 
     Only the noise, and the variances' common scale, are then learned from every row.
@@ -157,17 +157,19 @@ def far_sighted(series: SeriesSet, stride: int) -> Estimate:
         theta = estimate(thinned(data, stride), form, start, [NOISE]).path[-1].theta
         estimates.append(estimate(data, form, theta, (LEVEL, TRANSIENT, MEMORY)))
         checkpoint()
-    return _correlated_if_better(Estimate(series, first_values(series), channels, estimates))
+    return _correlated_if_better(
+        StructuralEstimate(series, first_values(series), channels, estimates)
+    )
 
 
-def resume(series: SeriesSet, anatomy: Anatomy, **how: Any) -> Estimate:
+def resume(series: SeriesSet, anatomy: Anatomy, **how: Any) -> StructuralEstimate:
     """The forms of an earlier fit, learned from its variances on. ``how`` is for `estimate`."""
     channels, estimates = [channel(series, j, _TO_REFINE) for j in range(series.n_y)], []
     for data, form, theta in zip(channels, anatomy.forms, anatomy.thetas, strict=True):
         # A variance that starts at its lower bound could not grow again.
         estimates.append(estimate(data, Form(*form), np.maximum(theta, max(theta) - 14), **how))
         checkpoint()
-    found = Estimate(series, first_values(series), channels, estimates)
+    found = StructuralEstimate(series, first_values(series), channels, estimates)
     return found.correlated() if anatomy.correlated else found
 
 

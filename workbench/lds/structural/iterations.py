@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.lds.em.options import Options, as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.model import LDS
-from workbench.lds.structural.candidates import Estimate
+from workbench.lds.structural.candidates import StructuralEstimate
 
 _MANY_ROWS = 20_000
 _ENDINGS = {
@@ -22,7 +22,7 @@ _ENDINGS = {
 class StructuralIterations:
     """Plays the part of `Loop`. The search has already run the optimiser, so this retraces it."""
 
-    def __init__(self, candidate: Estimate, options: Options, seconds: float) -> None:
+    def __init__(self, candidate: StructuralEstimate, options: Options, seconds: float) -> None:
         self._candidate, self._options, self._seconds = candidate, options, seconds
         self._history: list[tuple[int, float, float, float]] = []
         self.stop_reason: str | None = None

@@ -17,32 +17,32 @@ from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.inference.outliers import remark
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
-from workbench.lds.selection import plants, wording
+from workbench.lds.selection import messages, plants
 from workbench.lds.selection.reduction import Reduction, recent
 from workbench.lds.start.preparation import prepare
-from workbench.lds.structural.candidates import Estimate
+from workbench.lds.structural.candidates import StructuralEstimate
 from workbench.lds.structural.iterations import StructuralIterations
 from workbench.lds.units import standardise
 
 
-class Choice(NamedTuple):
+class Decision(NamedTuple):
     """The options that learn the winner, and how it won. ``found`` spares a second search."""
 
     options: Options
     table: pd.DataFrame | None = None
     verdict: str = ""
-    found: Estimate | None = None
+    found: StructuralEstimate | None = None
 
 
-class Learner:
+class Trainer:
     """Runs EM or the structural fit on the reduced series, and gives models of the data.
 
     The history's times include all the work since ``began``.
     """
 
-    def __init__(self, series: SeriesSet, choice: Choice, began: float) -> None:
-        options, found = choice.options, choice.found
-        self._series, self._choice, self.options, self.found = series, choice, options, found
+    def __init__(self, series: SeriesSet, decision: Decision, began: float) -> None:
+        options, found = decision.options, decision.found
+        self._series, self._decision, self.options, self.found = series, decision, options, found
         self._additions = options.additions or Additions()
         self._path: list[Iteration] = []
         self._outliers: pd.DataFrame | None = None
@@ -60,7 +60,7 @@ class Learner:
                 options = replace(options, init=replace(start, anatomy=None), n_x=start.n_x)
             self.loop = Loop(*prepare(left, options), time.perf_counter() - began)
 
-    def _structural(self, series: SeriesSet, start: LDS | None) -> Estimate:
+    def _structural(self, series: SeriesSet, start: LDS | None) -> StructuralEstimate:
         if self._additions.stride > 1:
             return structural.far_sighted(series, self._additions.stride)
         if start and start.anatomy:
@@ -124,19 +124,19 @@ class Learner:
             value = fit.log_likelihood if is_core else model.log_likelihood(series)
             if self._outliers is None:
                 self._outliers = model._outliers(series)
-        chosen: dict[str, Any] = {"period": wording.period_setting(model)}
+        chosen: dict[str, Any] = {"period": messages.period_setting(model)}
         if options.structure == "free" and not isinstance(options.init, LDS):
             chosen["n_x"] = core.n_x
         words = (
             fit.message,
-            *wording.of_additions(model, core, series, growth, drifts),
-            self._choice.verdict,
+            *messages.of_additions(model, core, series, growth, drifts),
+            self._decision.verdict,
         )
-        table = self._choice.table
+        table = self._decision.table
         if table is None:
             seconds = fit.history["seconds"].iloc[-1]
-            table = wording.table(
-                [(wording.name(model, options), model.n_x, math.nan, math.nan, seconds, True)]
+            table = messages.table(
+                [(messages.name(model, options), model.n_x, math.nan, math.nan, seconds, True)]
             )
         return replace(
             fit,
@@ -158,6 +158,6 @@ def refit(sample: SeriesSet, options: Options) -> LDS:
             assert reduction.start is not None
             core = structural.refit(reduction.start, reduction.series)
         else:
-            learner = Learner(sample, Choice(options), time.perf_counter())
-            reduction, core = learner.reduction, learner.core()
+            trainer = Trainer(sample, Decision(options), time.perf_counter())
+            reduction, core = trainer.reduction, trainer.core()
         return reduction.restore(core, options.additions or Additions())[0]

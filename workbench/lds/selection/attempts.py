@@ -12,9 +12,9 @@ import pandas as pd
 from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import Options
 from workbench.lds.model import LDS
-from workbench.lds.selection import periods, wording
-from workbench.lds.selection.learner import Choice, Learner
+from workbench.lds.selection import messages, periods
 from workbench.lds.selection.rolling import Losses, RollingTest
+from workbench.lds.selection.training import Decision, Trainer
 from workbench.lds.structural.assembly import first_values
 from workbench.lds.structural.candidates import penalty
 
@@ -33,7 +33,7 @@ class Candidate:
     """``options`` would learn it from all rows. ``model`` has learned from the training rows."""
 
     options: Options
-    learner: Learner
+    trainer: Trainer
     core: LDS
     model: LDS
     log_likelihood: float
@@ -58,9 +58,9 @@ class Candidate:
         A free model pays for its start, and extra for a mode that lasts for a third of the series.
         Such a mode can trace any one bend in a trend, and then forecasts that the bend goes on.
         """
-        own = self.learner.reduction.parameters
-        if self.learner.found:
-            return own + self.learner.found.parameters
+        own = self.trainer.reduction.parameters
+        if self.trainer.found:
+            return own + self.trainer.found.parameters
         lasts = np.abs(np.linalg.eigvals(self.core.A)).max() > 1 - 3 / rows
         return own + self.core._charged + self.core.n_x + 4 * lasts
 
@@ -78,24 +78,24 @@ class Trials:
         began, series = time.perf_counter(), self.test.training
         iterations = _ITERATIONS * (1 + bool(series.inputs)) if options.structure == "free" else 999
         brief = replace(options, max_iter=iterations, tol=_TOL)
-        learner = Learner(series, Choice(brief), began)
-        core = learner.core()
+        trainer = Trainer(series, Decision(brief), began)
+        core = trainer.core()
         if options.structure == "free":
             options = replace(options, n_x=core.n_x)
         if options.additions and options.additions.slow_modes == "unstable":
             options = options.adding(slow_modes="stable")
-        candidate = self._tested(options, learner, core, began)
+        candidate = self._tested(options, trainer, core, began)
         if candidate.additions.slow_modes == "free" or core._radius <= 1:
             return candidate
         twin = self._tested(
-            options.adding(slow_modes="unstable"), learner, core, time.perf_counter()
+            options.adding(slow_modes="unstable"), trainer, core, time.perf_counter()
         )
         return self.best([candidate, twin])
 
-    def _tested(self, options: Options, learner: Learner, core: LDS, began: float) -> Candidate:
-        model = learner.reduction.restore(core, options.additions or Additions())[0]
+    def _tested(self, options: Options, trainer: Trainer, core: LDS, began: float) -> Candidate:
+        model = trainer.reduction.restore(core, options.additions or Additions())[0]
         outcome = *self.test.run(model), time.perf_counter() - began
-        self.tried.append(Candidate(options, learner, core, model, *outcome))
+        self.tried.append(Candidate(options, trainer, core, model, *outcome))
         return self.tried[-1]
 
     def score(self, candidate: Candidate) -> float:
@@ -104,14 +104,14 @@ class Trials:
         Those would only measure a model's start: a free one can match as many as it has states.
         """
         series = self.test.series
-        states = max((each.core.n_x for each in self.tried if not each.learner.found), default=1)
+        states = max((each.core.n_x for each in self.tried if not each.trainer.found), default=1)
         count = math.ceil(states / series.n_y / len(series.arrays))
         if (candidate, count) not in self._starts:
             heads = first_values(series, count)
             self._starts[candidate, count] = candidate.model.log_likelihood(heads)
         value = candidate.log_likelihood - self._starts[candidate, count]
         parameters = candidate.parameters(max(map(len, series.arrays)))
-        for period in set(wording.periods_of(candidate.model)) - set(self._expected):
+        for period in set(messages.periods_of(candidate.model)) - set(self._expected):
             parameters += 1 if period in periods.USUAL else _SOUGHT
         charge = penalty(parameters, series.rows, series.n_y)
         return value - charge if math.isfinite(value) else -math.inf
@@ -144,14 +144,14 @@ class Trials:
         """See `Fit.candidates`."""
         rows = []
         for each in self.tried:
-            name = wording.name(each.model, each.options)
+            name = messages.name(each.model, each.options)
             results = self.error(each.losses), self.score(each), each.seconds
             rows.append((name, each.model.n_x, *results, each is winner))
         rows += [
-            (wording.baseline(period), 0, self.error(losses), math.nan, 0.0, False)
+            (messages.baseline(period), 0, self.error(losses), math.nan, 0.0, False)
             for period, losses in self.test.baselines.items()
         ]
-        return wording.table(rows)
+        return messages.table(rows)
 
 
 def _is_worse(candidate: Candidate, leader: Candidate) -> bool:

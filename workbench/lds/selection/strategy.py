@@ -12,11 +12,11 @@ from workbench._common.threads import one_blas_thread
 from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import Options
 from workbench.lds.observations import SeriesSet
-from workbench.lds.selection import derived, periods, plants, waves, wording
-from workbench.lds.selection.candidates import Candidate, Trials
-from workbench.lds.selection.learner import Choice
+from workbench.lds.selection import derived, messages, periods, plants, waves
+from workbench.lds.selection.attempts import Candidate, Trials
 from workbench.lds.selection.reduction import Reduction, is_learnable, recent
 from workbench.lds.selection.rolling import RollingTest
+from workbench.lds.selection.training import Decision
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import searched_order
 from workbench.lds.units import standardise
@@ -34,7 +34,7 @@ _SHORT = 500
 _FEW_COLUMNS = 4
 
 
-def choose(series: SeriesSet, options: Options) -> Choice:
+def choose(series: SeriesSet, options: Options) -> Decision:
     """Settle all that ``options`` leave open."""
     longest = max(map(len, series.arrays))
     if options.periods and options.periods[-1] >= longest and not options.earlier:
@@ -43,7 +43,7 @@ def choose(series: SeriesSet, options: Options) -> Choice:
             "season repeats. Give the rows in one season, such as 12 for months, or period=None."
         )
     if options.additions is not None:
-        return Choice(options)
+        return Decision(options)
     with one_blas_thread:
         latest = recent(series, options.periods or tuple(periods.of_calendar(series)))
         standardise(latest, options.learn)  # It refuses data that no model can fit.
@@ -56,9 +56,9 @@ def choose(series: SeriesSet, options: Options) -> Choice:
         final = replace(final, tol=_BESIDE_A_SEASON * final.tol)
     elif final.structure == "free" and search.seasons:
         final = replace(final, n_x="auto")
-    verdict = wording.verdict(table, search.trials.test, options, winner.model)
+    verdict = messages.verdict(table, search.trials.test, options, winner.model)
     is_final = latest is series and not search.trials.test.horizons
-    return Choice(final, table, verdict, winner.learner.found if is_final else None)
+    return Decision(final, table, verdict, winner.trainer.found if is_final else None)
 
 
 def _factors(R: Floats, rows: int) -> int:
