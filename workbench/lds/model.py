@@ -1,7 +1,7 @@
 """The linear dynamical system, and what it infers from a series."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench._common.checks import affordable_count, whole_number
+from workbench.lds.continuation import as_continuation
 from workbench.lds.inference import (
     alignment,
     components,
@@ -22,7 +23,7 @@ from workbench.lds.inference import (
 from workbench.lds.inference.estimates import Problem
 from workbench.lds.inference.stretch import StretchView
 from workbench.lds.inference.tracker import Tracker
-from workbench.lds.observations import SeriesSet, as_continuation, as_series
+from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.results import Forecast, Whiteness, labelled
 from workbench.lds.state_space import StateSpace
 from workbench.lds.validation import (
@@ -127,9 +128,10 @@ class LDS(StateSpace):
         if given is None:
             problems = self._problems(as_series(y, inputs))
         else:
-            past, series = as_continuation(given, y, inputs)
-            models = map(self._after, self._stretches(past))
-            problems = [model._stretches(series, [i])[0].problem for i, model in enumerate(models)]
+            problems = [
+                self._after(*self._stretches(past))._problems(series)[0]
+                for past, series in as_continuation(given, y, inputs)
+            ]
         return sum(kalman.log_likelihood(*problem) for problem in problems)
 
     def after(self, y: Any, *, inputs: Any = None) -> Any:
@@ -143,7 +145,8 @@ class LDS(StateSpace):
         Returns
         -------
         LDS
-            Its ``mean0`` and ``cov0`` are those of the next row's state.
+            Its ``mean0`` and ``cov0`` are those of the next row's state, so it must go on with
+            the very next step. To pass over absent dates, end ``y`` with rows of NaN.
 
         Examples
         --------
@@ -390,14 +393,14 @@ class LDS(StateSpace):
         season = season and season.of(np.argsort(self._season_order(order, stretch.series.inputs)))
         return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0), season=season)
 
-    def _stretches(self, series: SeriesSet, numbers: Iterable[int] = ()) -> list[StretchView]:
+    def _stretches(self, series: SeriesSet) -> list[StretchView]:
         p, order = self._for_inputs(series.inputs), channel_order(self.n_y, self.columns, series)
         p = p._replace(C=p.C[order], R=p.R[np.ix_(order, order)], D=p.D[order])
         parts, grid = (
             (p, self.offset[order], self._season_for(order, series.inputs)),
             series.regular(),
         )
-        return [StretchView.of(grid, i, *parts) for i in numbers or range(len(grid.arrays))]
+        return [StretchView.of(grid, i, *parts) for i in range(len(grid.arrays))]
 
     def _problems(self, series: SeriesSet) -> list[Problem]:
         return [stretch.problem for stretch in self._stretches(series)]

@@ -121,14 +121,28 @@ def as_series(y: Any, inputs: Any = None, ahead: int = 0, *, stepwise: bool = Fa
     A caller that is ``stepwise`` takes each row as one step, so absent dates get a warning too.
     Any other must make the series `SeriesSet.regular`.
     """
-    if _are_names(inputs):
+    if are_names(inputs):
         y, inputs = _split(y, [inputs] if isinstance(inputs, str) else list(inputs), ahead)
-    series = y if isinstance(y, SeriesSet) else _converted(y, "series")
-    if inputs is not None:
-        series = _with_inputs(series, as_inputs(inputs), ahead)
+    series = y if isinstance(y, SeriesSet) else converted(y)
+    u = None if inputs is None else as_inputs(inputs)
+    if u is not None:
+        _check_rows(series, u, ahead)
+    orders = _time_orders(series)
+    if u is not None:
+        # Inputs with dates of their own are matched by those, and any others by position.
+        u = _reordered(
+            u,
+            [
+                _time_order(theirs) if is_dated(own) and is_dated(theirs) else order
+                for own, theirs, order in zip(series.indexes, u.indexes, orders, strict=True)
+            ],
+        )
+    series = _reordered(series, orders)
+    if u is not None:
+        _check_indexes(series, u)
+        series = replace(series, inputs=u)
     if isinstance(y, SeriesSet):
         return series
-    series = _in_time_order(series)
     labelled = (index for index in series.indexes if index is not None)
     faults = (unevenness(i) for i in labelled if stepwise or not completed(i, series.n_y))
     if fault := next(filter(None, faults), None):
@@ -136,89 +150,80 @@ def as_series(y: Any, inputs: Any = None, ahead: int = 0, *, stepwise: bool = Fa
     return series
 
 
-def _in_time_order(series: SeriesSet) -> SeriesSet:
-    """With dated rows sorted, and their inputs alike. Dates that repeat give no order."""
-    orders = {
-        i: index.argsort()
-        for i, index in enumerate(series.indexes)
-        if index is not None
-        and index.inferred_type in ("datetime64", "date", "period", "timedelta64")
-        and not (index.is_monotonic_increasing or index.hasnans or index.has_duplicates)
-    }
-    if not orders:
+def in_time_order(series: SeriesSet) -> SeriesSet:
+    """With its dated rows sorted."""
+    return _reordered(series, _time_orders(series))
+
+
+def is_dated(index: pd.Index | None) -> TypeGuard[pd.Index]:
+    kinds = "datetime64", "date", "period", "timedelta64"
+    return index is not None and index.inferred_type in kinds and not index.hasnans
+
+
+def _time_order(index: pd.Index | None) -> Ints | None:
+    """None if the rows are to stay as they are. Dates that repeat give no order."""
+    if not is_dated(index) or index.is_monotonic_increasing or index.has_duplicates:
+        return None
+    return index.argsort()
+
+
+def _time_orders(series: SeriesSet) -> list[Ints | None]:
+    """Each series' order, with a warning if that moves a row."""
+    orders = list(map(_time_order, series.indexes))
+    if any(order is not None for order in orders):
+        warn(
+            "The dates are not in ascending order, so the rows were sorted, and results come in "
+            "that order. Use sort_index() to do so yourself.",
+            UnevenTimesWarning,
+        )
+    return orders
+
+
+def _reordered(series: SeriesSet, orders: list[Ints | None]) -> SeriesSet:
+    if all(order is None for order in orders):
         return series
-    warn(
-        "The dates are not in ascending order, so the rows were sorted, and results come in that "
-        "order. Use sort_index() to do so yourself.",
-        UnevenTimesWarning,
-    )
-
-    def ordered(part: SeriesSet) -> SeriesSet:
-        arrays, indexes = list(part.arrays), list(part.indexes)
-        for i, order in orders.items():
+    arrays, indexes = list(series.arrays), list(series.indexes)
+    for i, (order, index) in enumerate(zip(orders, series.indexes, strict=True)):
+        if order is not None:
             rows = np.r_[order, len(order) : len(arrays[i])]  # Inputs may run on past the end.
-            index = indexes[i]
             arrays[i], indexes[i] = arrays[i][rows], index[rows] if is_labelled(index) else None
-        return replace(part, arrays=arrays, indexes=indexes)
-
-    return replace(ordered(series), inputs=series.inputs and ordered(series.inputs))
+    return replace(series, arrays=arrays, indexes=indexes)
 
 
-def _with_inputs(series: SeriesSet, u: SeriesSet, ahead: int) -> SeriesSet:
+def _inputs_name(series: SeriesSet, u: SeriesSet, number: int) -> str:
+    names = ", ".join(u.column_name(j) for j in range(min(u.n_y, 5)))
+    return f"The inputs ({names})" + f" of series {number}" * series.several
+
+
+def _check_rows(series: SeriesSet, u: SeriesSet, ahead: int) -> None:
     if len(u.arrays) != len(series.arrays):
         raise ValueError(
             f"There are {len(series.arrays)} series, but inputs for {len(u.arrays)}. "
             "Give inputs as a list, with an array or DataFrame for each series."
         )
     for number, (rows, given) in enumerate(zip(series.arrays, u.arrays, strict=True)):
-        names = ", ".join(u.column_name(j) for j in range(min(u.n_y, 5)))
-        which = f"The inputs ({names})" + f" of series {number}" * series.several
         if len(given) != len(rows) + ahead:
+            which = _inputs_name(series, u, number)
             more = f", and then one for each of the {ahead:,} steps ahead" * (ahead > 0)
             raise ValueError(
                 f"{which} have {len(given):,} rows, not {len(rows) + ahead:,}. "
                 f"Give a row for each of the series' {len(rows):,}{more}."
             )
-        own, theirs = series.indexes[number], u.indexes[number]
+
+
+def _check_indexes(series: SeriesSet, u: SeriesSet) -> None:
+    for number, (own, theirs) in enumerate(zip(series.indexes, u.indexes, strict=True)):
         if is_labelled(own) and is_labelled(theirs) and not theirs[: len(own)].equals(own):
+            which = _inputs_name(series, u, number)
             raise ValueError(
                 f"{which} have another index than the series. Give them the same rows in the "
                 "same order, as with inputs.reindex(y.index)."
             )
-    return replace(series, inputs=u)
-
-
-def as_continuation(past: Any, y: Any, inputs: Any) -> tuple[SeriesSet, SeriesSet]:
-    """Two stretches, of which ``y`` follows ``past``. The inputs cover one and then the other."""
-    is_apart = inputs is not None and not _are_names(inputs)
-    first, second = (
-        _converted(each, "series") if is_apart else as_series(each, inputs) for each in (past, y)
-    )
-    if len(first.arrays) != len(second.arrays):
-        raise ValueError(
-            f"There are {len(second.arrays)} series, but given has {len(first.arrays)}. "
-            "Give a list, with the earlier rows of each series."
-        )
-    if not is_apart:
-        return first, second
-    u, cuts = as_inputs(inputs), list(map(len, first.arrays))
-    wanted = [cut + len(rows) for cut, rows in zip(cuts, second.arrays, strict=True)]
-    if (lengths := list(map(len, u.arrays))) != wanted:
-        raise ValueError(
-            f"The inputs have {sum(lengths):,} rows, not {sum(wanted):,}. For each series, give "
-            "the inputs of the rows in given, and then those of its own."
-        )
-    before, after = zip(*map(np.split, u.arrays, ([cut] for cut in cuts)), strict=True)
-    unlabelled = replace(u, indexes=[None] * len(cuts))
-    return (
-        as_series(past, replace(unlabelled, arrays=list(before))),
-        as_series(y, replace(unlabelled, arrays=list(after))),
-    )
 
 
 def as_inputs(inputs: Any) -> SeriesSet:
     """Inputs, in any form that a series may have, but with no missing value."""
-    u = inputs if isinstance(inputs, SeriesSet) else _converted(inputs, "input series")
+    u = inputs if isinstance(inputs, SeriesSet) else converted(inputs, "input series")
     for number, array in enumerate(u.arrays if u.has_gaps else ()):
         for row, j in np.argwhere(np.isnan(array))[:1]:
             index = u.indexes[number]
@@ -237,7 +242,7 @@ def is_labelled(index: pd.Index | None) -> TypeGuard[pd.Index]:
     return index is not None and not isinstance(index, pd.RangeIndex)
 
 
-def _are_names(inputs: Any) -> bool:
+def are_names(inputs: Any) -> bool:
     listed = isinstance(inputs, list | tuple | pd.Index) and len(inputs) > 0
     return isinstance(inputs, str) or (listed and all(isinstance(name, str) for name in inputs))
 
@@ -262,7 +267,8 @@ def _split(y: Any, names: list[str], ahead: int) -> tuple[Any, Any]:
     return y.drop(columns=names), y[names]
 
 
-def _converted(y: Any, noun: str) -> SeriesSet:
+def converted(y: Any, noun: str = "series") -> SeriesSet:
+    """As 2-D arrays, with the rows as they were given."""
     several = isinstance(y, list | tuple) and len(y) > 0 and _is_series(y[0])
     parts = list(y) if several else [y]
     parts = [part.to_frame() if isinstance(part, pd.Series) else part for part in parts]

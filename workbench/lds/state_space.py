@@ -20,7 +20,7 @@ from workbench.lds.inference import (
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.season import Season
 from workbench.lds.learned import Learned
-from workbench.lds.observations import SeriesSet, as_inputs
+from workbench.lds.observations import SeriesSet, as_inputs, in_time_order
 from workbench.lds.parameters import Parameters
 from workbench.lds.results import labelled
 from workbench.lds.validation import (
@@ -194,7 +194,7 @@ class StateSpace(Summarised):
         -------
         (T, N_y) array or DataFrame
         """
-        u = as_inputs(inputs)
+        u = in_time_order(as_inputs(inputs))
         p = self._for_inputs(u)
         p, rng = p._replace(Q=0 * p.Q, R=0 * p.R, cov0=0 * p.cov0), np.random.default_rng(0)
         blanks = [np.broadcast_to(np.nan, (len(values), 1)) for values in u.arrays]
