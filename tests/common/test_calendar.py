@@ -140,3 +140,12 @@ DAYS = dates("2024-01-01", "D", 9)
 )
 def test_a_fault_is_named_with_its_place_and_its_remedy(index, words):
     assert [word for word in words if word not in unevenness(index)] == []
+
+
+@pytest.mark.parametrize("freq", ["D", None])
+def test_a_day_that_the_zone_skipped_is_not_forecast(freq):
+    days = pd.date_range(end="2011-12-28", periods=30, tz="Pacific/Apia")
+    found = continued(pd.DatetimeIndex(list(days), freq=freq), 4).strftime("%F %R")
+    assert list(found) == [
+        f"{day} 00:00" for day in ("2011-12-29", "2011-12-31", "2012-01-01", "2012-01-02")
+    ]

@@ -97,10 +97,68 @@ def test_single_sales_are_kept_and_no_column_is_blamed():
     assert len(frame) == 100 and "add up" in " ".join(notes) and "group=" not in " ".join(notes)
 
 
-def test_a_row_that_was_pasted_twice_counts_once():
+def test_a_lone_copy_may_be_a_second_sale_so_it_is_dropped_only_on_request():
+    text = "time,y\n0,1.5\n1,7\n1,7\n2,3\n"
+    frame, [note] = series_with_notes(upload(text))
+    assert frame["y"].tolist() == [1.5, 7, 7, 3] and "copied by mistake" in note
     with pytest.warns(UserWarning, match="line 4.*copies"):
-        frame = read_series(upload("time,y\n0,1.5\n1,7\n1,7\n2,3\n"))
+        frame = read_series(upload(text), regular=True)
     assert frame["y"].to_dict() == {0: 1.5, 1: 7, 2: 3}
+
+
+def test_rows_of_two_downloads_that_overlap_count_once():
+    text = "time,y\n" + "".join(f"{t},{t}.5\n" for t in [*range(6), *range(4, 9)])
+    frame, [note] = series_with_notes(upload(text))
+    assert frame["y"].to_dict() == {t: t + 0.5 for t in range(9)} and "copies" in note
+
+
+def in_file_order(frame):
+    return frame["y"].tolist() == [row % 7 + 0.5 for row in range(len(frame))]
+
+
+def test_a_clock_of_twelve_hours_runs_on_past_noon():
+    times = pd.date_range("2024-01-01 09:00", periods=20, freq="30min")
+    frame, _ = series_with_notes(series_file("Time,y", times.strftime("%I:%M")))
+    assert list(frame.index) == list(times - times.normalize()) and in_file_order(frame)
+
+
+def test_a_midnight_that_ends_its_date_stays_at_the_end():
+    cells = [f"{hour - pd.Timedelta(hours=1):%F},{hour:%H:%M}" for hour in HOURS[1:]]
+    frame, _ = series_with_notes(series_file("Date,Time,y", cells))
+    assert list(frame.index) == list(HOURS[1:]) and in_file_order(frame)
+
+
+def test_an_early_hour_that_was_added_late_is_sorted_into_its_day():
+    frame, _ = series_with_notes(series_file("time,y", [*HOURS[:48].delete(27), HOURS[27]]))
+    assert list(frame.index) == list(HOURS[:48])
+
+
+@pytest.mark.parametrize(("day", "order"), [("2023-10-29", "abcd"), ("2023-10-22", "cdab")])
+def test_events_go_back_an_hour_only_when_the_clocks_do(day, order):
+    rows = zip(["02:31", "02:51", "02:01", "02:21"], "abcd", strict=True)
+    text = "when,page\n" + "".join(f"{day} {clock},{page}\n" for clock, page in rows)
+    assert symbols_with_notes(upload(text))[0] == [list(order)]
+
+
+def test_a_mistyped_year_moves_no_row():
+    frame, [note] = series_with_notes(series_file("date,y", [*DAYS[:3], "2023-01-13", *DAYS[4:]]))
+    assert len(frame) == 20 and in_file_order(frame) and "mistyped at 1 row" in note
+
+
+@pytest.mark.parametrize("count", [5, 12])
+def test_a_missing_bar_is_filled_but_a_markets_nights_and_weekends_are_not(count):
+    days = pd.bdate_range("2024-02-01 09:30", periods=count, normalize=False)
+    bars = [day + pd.Timedelta(minutes=30 * n) for day in days for n in range(13)]
+    assert series_with_notes(series_file("time,y", bars))[1] == []
+    frame, [note] = series_with_notes(series_file("time,y", bars[:20] + bars[21:]))
+    assert list(frame.index) == bars and "at 1 row (first at line 22). Added 1 row" in note
+
+
+@pytest.mark.parametrize("name", ["ts", "unix", "epoch", "event_ts"])
+def test_unix_times_are_known_by_their_name_and_size(name):
+    frame, _ = series_with_notes(series_file(f"{name},y", range(1_700_000_600, 1_700_000_000, -60)))
+    assert list(frame) == ["y"] and frame.index.is_monotonic_increasing
+    assert list(read_series(series_file(f"{name},y", [288, 291, 287, 290, 286]))) == [name, "y"]
 
 
 def test_a_row_without_a_time_is_left_out():

@@ -230,3 +230,86 @@ def test_tokyos_monday_stays_a_monday(spelling, options):
 def test_local_midnights_keep_their_dates_when_the_offset_changes():
     days = pd.bdate_range("2024-03-01", periods=40)
     assert read("x,y", days.tz_localize("Europe/Berlin")) == (list(days), ["y"], [])
+
+
+@pytest.mark.parametrize(("ahead", "years"), [(-3, 25), (3, 10), (0, 40)])
+def test_short_years_of_a_plan_run_into_the_future(ahead, years):
+    times = pd.date_range(str(pd.Timestamp.now().year + ahead), periods=12 * years, freq="MS")
+    index, _, [note] = read("Date,y", times.strftime("%d-%b-%y"))
+    assert index == list(times) and "four digits" in note
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_fiscal_year_from_july_is_named_for_its_end(step):
+    times = pd.date_range("2019-09", periods=30, freq="MS")
+    cells = [f"{time.year + (time.month > 6)},{time:%b}" for time in times[::step]]
+    assert list(series_with_notes(series_file("Year,Month,y", cells))[0].index) == list(times)
+
+
+def test_days_of_one_month_without_a_year_are_no_years():
+    index, _, notes = read("Date,y", [f"Jan-{day:02}" for day in range(1, 29)])
+    assert index == list(range(28)) and "file's order" in notes[0]
+
+
+@pytest.mark.parametrize(("letter", "options"), [("K", {}), ("_", {"time_format": "%Y_%q"})])
+def test_quarters_are_read_in_any_spelling(letter, options):
+    times = pd.date_range("2018", periods=9, freq="QS")
+    cells = [f"{time.year}{letter}{time.quarter}" for time in times[::-1]]
+    assert list(series_with_notes(series_file("Period,y", cells), **options)[0].index) == list(
+        times
+    )
+
+
+@pytest.mark.parametrize("names", ["Hour,Minute", "Time,km"])
+def test_durations_beside_a_date_are_channels(names):
+    cells = [f"{day:%F},{5 + day.day % 3},{day.day**2 % 59}" for day in DAYS]
+    assert read(f"Date,{names},y", cells) == (list(DAYS), [*names.split(","), "y"], [])
+
+
+def test_lap_times_are_a_channel():
+    cells = [f"{lap},{60 + lap**2 % 7}.2" for lap in range(1, 21)]
+    assert read("lap,Time,y", cells)[:2] == (list(range(1, 21)), ["Time", "y"])
+
+
+def test_settlement_periods_are_the_half_hours_of_their_date():
+    times = pd.date_range("2024-01-30", periods=130, freq="30min")
+    cells = [f"{time:%F},{row % 48 + 1}" for row, time in enumerate(times)]
+    assert read("Date,Settlement Period,y", cells)[:2] == (list(times), ["y"])
+
+
+@pytest.mark.parametrize(("name", "count"), [("Period", 13), ("Week", 53)])
+def test_periods_that_no_calendar_knows_are_equal_parts_of_their_year(name, count):
+    cells = [f"{2021 + row // count},{row % count + 1}" for row in range(3 * count)]
+    expected = [2021 + row / count for row in range(3 * count)]
+    assert read(f"Year,{name},y", cells)[0] == pytest.approx(expected, abs=1e-9)
+
+
+def test_twelve_periods_of_a_year_are_months_unless_they_count_on():
+    assert read("Year,Period,y", MONTHS.strftime("%Y,%m"))[0] == list(MONTHS)
+    cells = [f"{time.year},{row + 1}" for row, time in enumerate(MONTHS)]
+    assert read("Year,Period,y", cells)[0] == list(range(1, len(MONTHS) + 1))
+
+
+def test_a_week_and_its_day_give_a_date():
+    assert read("Year,Week,Day,y", DAYS.strftime("%G,%V,%u")) == (list(DAYS), ["y"], [])
+
+
+def test_the_annual_mean_in_month_13_is_left_out():
+    cells = [f"{year},M{month:02}" for year in (2019, 2020) for month in range(1, 14)]
+    frame, [note] = series_with_notes(series_file("Year,Period,y", cells))
+    assert frame["y"].tolist() == [row % 7 + 0.5 for row in range(25) if row != 12]
+    assert (
+        list(frame.index) == list(pd.date_range("2019", periods=24, freq="MS"))
+        and "2 years" in note
+    )
+
+
+def test_a_fault_in_a_time_of_several_columns_names_them():
+    with pytest.raises(ValueError, match=r"line 4, column 'Year \+ Week'"):
+        read("Year,Week,y", ["2021,51", "2021,52", "2021,53", "2022,1", "2022,2"])
+
+
+def test_a_table_whose_steps_run_down_is_not_turned():
+    cells = [f"{step},20.5,21.5" for step in range(20)]
+    frame, _ = series_with_notes(series_file("step,2001,2002,2003", cells))
+    assert list(frame.index) == list(range(20)) and list(frame) == ["2001", "2002", "2003"]

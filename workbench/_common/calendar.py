@@ -52,6 +52,13 @@ def ruler(index: pd.Index) -> Ruler | None:
 def continued(index: pd.Index, steps: int) -> pd.Index:
     """The next ``steps`` times on the index's own calendar, or row numbers if it has none."""
     index = _with_dates(index)
+    times = _next_times(index, steps)
+    # A zone that moves across the date line skips a day, which then falls on the next.
+    is_doubled = getattr(times, "tz", None) and not times.is_unique
+    return _next_times(index, steps + 1).unique()[:steps] if is_doubled else times
+
+
+def _next_times(index: pd.Index, steps: int) -> pd.Index:
     if frequency := _frequency(index):
         return _at_frequency(index, frequency, steps)
     if isinstance(index, pd.PeriodIndex) and len(index) == 1 and not index.hasnans:
@@ -96,6 +103,35 @@ def unevenness(index: pd.Index) -> str | None:
         f"{first(uneven)}. {rule} Add rows of NaN for the gaps with asfreq(), or make the "
         "times even with resample()."
     )
+
+
+def local_times(index: pd.Index | None, zone: str | None = None) -> pd.DatetimeIndex | None:
+    """What the clock on the wall showed, in ``zone`` or the index's own. None without dates."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if index is None or index.inferred_type not in ("datetime64", "date") or index.hasnans:
+        return None
+    times = pd.DatetimeIndex(index)
+    return (times.tz_convert(zone) if zone and times.tz else times).tz_localize(None)
+
+
+def is_open(times: pd.Index, index: pd.Index) -> Any:
+    """False at the hours, and on the weekdays, that rows less than a day apart always skip."""
+    found = np.ones(len(times), bool)
+    new, seen = local_times(times), local_times(index[-20_000:])
+    if new is None or seen is None or len(seen) < 3:
+        return found
+    seconds = [(each - seen[0]).total_seconds().to_numpy() for each in (new, seen)]
+    day, step, span = _DAY.total_seconds(), usual_step(np.diff(seconds[1])), seconds[1][-1]
+    if step < day and day % step == 0 and span > 3 * day:
+        found &= np.isin(*(np.rint(each / step) % (day / step) for each in seconds))
+    weekdays = seen.day_of_week
+    if step < day and span > 10 * day:
+        found &= np.isin(new.day_of_week, weekdays.unique())
+    elif step < day and weekdays.max() == 4 and (np.diff(weekdays) == -4).any():
+        # A weekend need show itself only once.
+        found &= new.day_of_week < 5
+    return found
 
 
 def _with_dates(index: pd.Index) -> pd.Index:
@@ -174,9 +210,13 @@ def _days(index: pd.DatetimeIndex) -> Floats:
 def _like(index: pd.DatetimeIndex, local: Any) -> pd.DatetimeIndex:
     """Times by the local clock, in the unit and the zone of ``index``.
 
-    An hour that the zone skips becomes the next one. Of an hour that it repeats, the first counts.
+    An hour or a day that the zone skips becomes the next. Of an hour that it repeats, the first
+    counts.
     """
     times = pd.DatetimeIndex(local).as_unit(index.unit)
+    noons = times.normalize() + _DAY / 2
+    is_skipped = noons.tz_localize(index.tz, ambiguous=True, nonexistent="NaT").isna()
+    times = times.where(~is_skipped, times + _DAY).as_unit(index.unit)
     return times.tz_localize(index.tz, ambiguous=True, nonexistent="shift_forward")
 
 

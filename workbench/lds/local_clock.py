@@ -7,22 +7,12 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Ints
-from workbench._common.calendar import continued, ruler, usual_step
+from workbench._common.calendar import continued, is_open, local_times, ruler, usual_step
 from workbench._common.limits import VALUES
 
 _DAY, _WEEK, _YEAR = 86_400.0, 7 * 86_400.0, 365.25 * 86_400
 # An index is regular if its steps are this near to whole ones, and it has a row in every so many.
 _JITTER, _SPARSEST = 0.15, 20
-
-
-def local_times(index: pd.Index | None, zone: str | None = None) -> pd.DatetimeIndex | None:
-    """What the clock on the wall showed, in ``zone`` or the index's own. None without dates."""
-    if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
-    if index is None or index.inferred_type not in ("datetime64", "date") or index.hasnans:
-        return None
-    times = pd.DatetimeIndex(index)
-    return (times.tz_convert(zone) if zone and times.tz else times).tz_localize(None)
 
 
 def completed(index: pd.Index, width: int) -> tuple[pd.Index, Ints] | None:
@@ -46,10 +36,10 @@ def completed(index: pd.Index, width: int) -> tuple[pd.Index, Ints] | None:
     rows = np.r_[0, np.cumsum(whole)].astype(np.int64)
     absent = np.setdiff1d(np.arange(rows[-1]), rows)
     times = scale.at(np.interp(absent, rows, scale.places))
-    if not (is_open := _is_open(times, index)).any():
+    if not (kept := is_open(times, index)).any():
         return None
-    order = np.argsort(np.r_[rows, absent[is_open]])
-    return index.append(times[is_open])[order], np.flatnonzero(order < len(index))
+    order = np.argsort(np.r_[rows, absent[kept]])
+    return index.append(times[kept])[order], np.flatnonzero(order < len(index))
 
 
 def following(index: pd.Index, steps: int) -> pd.Index:
@@ -57,25 +47,9 @@ def following(index: pd.Index, steps: int) -> pd.Index:
     times = continued(index, steps)
     for more in (1, 4, 16, 64):
         tried = times if more == 1 else continued(index, more * (steps + len(index) // 3))
-        if len(tried := tried[_is_open(tried, index)]) >= steps:
+        if len(tried := tried[is_open(tried, index)]) >= steps:
             return tried[:steps]
     return times
-
-
-def _is_open(times: pd.Index, index: pd.Index) -> Any:
-    """False at the hours, and on the weekdays, that rows less than a day apart always skip."""
-    is_open = np.ones(len(times), bool)
-    new, seen = local_times(times), local_times(index[-20_000:])
-    if new is None or seen is None or len(seen) < 3:
-        return is_open
-    seconds = _seconds(seen, seen[0])
-    step = usual_step(np.diff(seconds))
-    if step < _DAY and _DAY % step == 0 and seconds[-1] > 3 * _DAY:
-        slots = [np.rint(_seconds(each, seen[0]) / step) % (_DAY / step) for each in (new, seen)]
-        is_open &= np.isin(*slots)
-    if step < _DAY and seconds[-1] > 10 * _DAY:
-        is_open &= np.isin(new.day_of_week, seen.day_of_week.unique())
-    return is_open
 
 
 def _seconds(times: pd.DatetimeIndex, origin: pd.Timestamp) -> Any:

@@ -9,7 +9,15 @@ from workbench._common.limits import COLUMNS
 from workbench.data.tables.columns import TEXT, Cells, Switch, Table, counted, listing
 from workbench.data.tables.header import dated_places
 from workbench.data.tables.layout import named_columns
-from workbench.data.tables.spellings import CLOCK, field_named, field_spelt, is_date
+from workbench.data.tables.spellings import (
+    CLOCK,
+    COUNTER_NAME,
+    ROW_NAME,
+    TIME_NAME,
+    field_named,
+    field_spelt,
+    is_date,
+)
 
 _UNDO = "To read it as it stands, set transpose=False."
 _HEADINGS = {"y": "Year", "q": "Quarter", "m": "Month", "H": "Time of day"}
@@ -28,15 +36,24 @@ def upright(table: Table, transpose: Switch) -> Table:
     if any(_completes(table, name, field) for name in others):
         return _unrolled(table, steps, _HEADINGS[field])
     if transpose == "auto":
-        # Q1 to Q4 may be questions, and a table with dates of its own is upright.
+        # Q1 to Q4 may be questions, and a table with dates or steps of its own is upright.
         is_dated = (table.mostly(is_date, name) and table.count([name]) > 1 for name in others)
-        if not steps or field == "q" or any(is_dated):
+        if not steps or field == "q" or any(is_dated) or _runs_down(table, len(steps)):
             return table
         table.notes.append(
             f"The header holds times ({steps[0]!r} to {steps[-1]!r}), so the table was turned: "
             f"each of its rows is a channel. {_UNDO}"
         )
     return _turned(table, steps or table.numeric, "year" if field == "y" else "time", bool(steps))
+
+
+def _runs_down(table: Table, across: int) -> bool:
+    """Whether the first column counts steps, and more of them than lie ``across`` the header."""
+    name = next(iter(table.columns))
+    is_step = TIME_NAME.fullmatch(name) or (
+        COUNTER_NAME.fullmatch(name) and not ROW_NAME.fullmatch(name)
+    )
+    return bool(is_step) and name in table.numeric and table.count([name]) > across
 
 
 def _times_among(names: list[str]) -> tuple[list[str], str]:

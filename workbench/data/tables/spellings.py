@@ -2,7 +2,8 @@
 
 A field of a time has a letter: ``y`` year, ``h`` half-year, ``q`` quarter, ``m`` month, ``w`` week,
 ``d`` day, ``j`` day of the year, ``H`` hour, ``M`` minute and ``S`` second. ``z`` is the second
-year in 2018/19. An order, such as ``"dmy"``, gives a field to each number in a cell.
+year in 2018/19, and ``p`` a numbered period of a year or a day. An order, such as ``"dmy"``, gives
+a field to each number in a cell.
 """
 
 import math
@@ -23,14 +24,17 @@ _FIELD_NAMES = {
     "w": "week|wk|kw|woche|semaine|semana|settimana|неделя",
     "j": "doy|dayofyear|yday",
     "d": "day|dd|dy|da|dayofmonth|tag|jour|dia|giorno|dag|день",
+    "p": "period|settlementperiod|tradingperiod|interval|tradinginterval",
     "H": "hour|hr|hh|hhmm|hourending|hourofday|stunde|heure|hora|ora|uur|час",
     "M": "minute|min|mn|mi|minuto",
     "S": "second|sec|ss|sekunde",
 }
 _FIELDS = {name: field for field, names in _FIELD_NAMES.items() for name in names.split("|")}
 _QUALIFIER = re.compile(r"^(calendar|fiscal|iso|mmwr|epi)|(?<=...)(no|nr|num|number|name|utc)$")
-_MARKERS = {"q": "q", "t": "q", "w": "w", "m": "m", "h": "h", "s": "h"} | {
-    name: field for name, field in _FIELDS.items() if field.islower() and name not in ("mo", "mon")
+_MARKERS = {"q": "q", "t": "q", "k": "q", "w": "w", "m": "m", "h": "h", "s": "h"} | {
+    name: field
+    for name, field in _FIELDS.items()
+    if field in "yqmwjd" and name not in ("mo", "mon")
 }
 _MONTHS = (
     "january januar janvier enero gennaio janeiro januari janner январь января",
@@ -131,7 +135,7 @@ def spelling(day: str) -> Spelling:
         found[months[-1]] = "m", _MONTH_OF[tokens[months[-1]]]
     unknown = 0
     for place, word in enumerate(tokens):
-        if place in found:
+        if place in found or word.isdecimal():
             continue
         field = _MARKERS.get(word, "")
         longest = {"y": 4, "j": 3, "q": 1, "h": 1}.get(field, 2)
@@ -139,6 +143,9 @@ def spelling(day: str) -> Spelling:
         if field and beside and (len(found) < 3 or len(word) > 1):
             is_credible = field != "y" or "y" in found[beside[0]][0]
             found[beside[0]] = field * is_credible, found[beside[0]][1]
+            # Statistics offices list a year's own mean as M13.
+            if word == "m" and found[beside[0]][1] == 13:
+                del found[beside[0]]
         else:
             unknown += 1
     # A full date may have a weekday beside it. In any other, an unknown word may be the month.

@@ -19,6 +19,7 @@ Days = NDArray[np.datetime64]
 
 _FIRST_YEAR, _LAST_YEAR = 1_000, 2_999
 _ISO = re.compile(r"[12]\d{3}-\d\d-\d\d(?:[ T][\d:.]+(Z|[+-]\d\d:?\d\d)?)?")
+_DAY_NAME = re.compile(r"(?i)date|datum|day")
 _NO_DAY = np.datetime64("NaT", "D")
 # A rare order is taken only where it has this `credit`, and only this much settles a doubt.
 CREDIBLE = 0.45
@@ -63,14 +64,23 @@ def read_dates(table: Table, name: str, dayfirst: bool | None) -> Dates:
     is_mixed = len(set(reading.periods) - {""}) > 1
     periods = reading.periods[codes][rows] if is_mixed else None
     local = _in_century(local[rows]) if reading.lacks_century else local[rows]
-    return Dates(_zoned(pd.DatetimeIndex(local), offsets[rows]), periods)
+    times = _zoned(pd.DatetimeIndex(local), offsets[rows])
+    if reading.lacks_century and times.max().year > date.today().year:
+        table.notes.append(
+            f"The years in {name!r} were read as {times.min().year} to {times.max().year}. If the "
+            "century is wrong, write them with four digits."
+        )
+    return Dates(times, periods)
 
 
 def formatted(cells: NDArray[Any], time_format: str) -> pd.Index:
-    """The cells as ``strptime`` reads them, or as durations if the format has no date."""
+    """The cells as ``strptime`` reads them, or as durations if the format has no date.
+
+    There is one more code, ``%q`` for the quarter.
+    """
     codes = set(re.findall("%(.)", time_format))
     has_year = bool(codes & set("YyGcx"))
-    if not has_year and (codes & set("bBmdjUVW") or not codes):
+    if not has_year and (codes & set("bBmdjqUVW") or not codes):
         raise ValueError(
             f"The format {time_format!r} has no year, which is %Y, or %y for two digits. Correct "
             "time_format=, or leave it out."
@@ -81,7 +91,10 @@ def formatted(cells: NDArray[Any], time_format: str) -> pd.Index:
 
     def parse(cell: str) -> datetime | None:
         try:
-            time = datetime.strptime(cell + " 1" * monday, pattern + " %u" * monday)
+            time = datetime.strptime(
+                cell + " 1" * monday, pattern.replace("%q", "%m") + " %u" * monday
+            )
+            time = time.replace(month=3 * time.month - 2) if "q" in codes else time
         except (ValueError, re.error):
             return None
         return time if _FIRST_YEAR <= time.year <= _LAST_YEAR else None
@@ -182,7 +195,8 @@ def _with_century(years: Ints) -> Ints:
     gaps = np.diff(distinct, prepend=distinct[-1] - 100)
     # Where they fill a century or more, only their order tells.
     joined = np.unwrap(years + 100 * (years < distinct[gaps.argmax()]), discont=99, period=100)
-    return joined + (date.today().year + 10 - joined.max()) // 100 * 100
+    # A plan or a loan may start within ten years, and end within fifty.
+    return joined + (date.today().year + min(10 - joined.min(), 50 - joined.max())) // 100 * 100
 
 
 def _in_century(times: Days) -> Days:
@@ -218,6 +232,9 @@ def _best(table: Table, name: str, readings: list[_Reading], codes: Ints) -> _Re
     if "week" in name.casefold():
         readings = [each for each in readings if "w" in each.order] or readings
     best, *rivals = _contenders(readings) if len(readings) > 1 else readings
+    # Jan-01, Jan-02, … are days rather than years, if the column's name says so.
+    if _DAY_NAME.fullmatch(name):
+        best = next((each for each in rivals if "y" not in each.order), best)
     if "y" not in best.order:
         return best._replace(days=np.full_like(best.days, _NO_DAY))
     for rival in rivals if 2 * len(best.known) > len(best.days) else ():
@@ -237,7 +254,8 @@ def _best(table: Table, name: str, readings: list[_Reading], codes: Ints) -> _Re
         if len(set(years)) == len(years) > len(set(rival.known.astype("datetime64[Y]"))):
             table.notes.append(
                 f"In column {name!r}, {cell!r} was read as {best.days[codes[row]]}, so the rows "
-                "are years apart. If that is wrong, set time_format=, or set time=False."
+                "are years apart. If that is wrong, set time=False or, if the times have a year, "
+                "give their spelling in time_format=."
             )
             break
     return best

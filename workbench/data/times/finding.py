@@ -29,10 +29,13 @@ Groups = Iterable[Ints]
 _DATE_NAME = re.compile(r"(?i)^dat(e|um)|(\b|_|year)(date|datum|month|monat|week|y+[ _-]?m+d*)$")
 _DATELIKE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|^\d+([-/])\d+\2\d+")
 _PACKED = re.compile(r"(1[6-9]|2[012])\d\d(\.?\d\d|\d{4})|(19|20)(\d\d){4,6}|\d\d\.(19|20)\d\d")
-# The ways from a year down to a day, and the values that a field can have.
-_CHAINS = ("mdHMS", "jHMS", "dHMS", "w", "q")
+_UNIX_NAME = re.compile(r"(?i)unix|epoch|stamp|(\b|_)ts(\b|_)")
+# Unix time has passed this many seconds since 1973. No duration is so long.
+UNIX_TIME = 10**8
+# The ways down from a year, and the values that a field can have. u is the day of a week.
+_CHAINS = ("mdHMS", "jHMS", "dHMS", "wu", "q", "p")
 _RANGES = {"y": (0, 2999), "q": (1, 4), "m": (1, 12), "w": (0, 53), "j": (1, 366), "d": (1, 366),
-           "H": (0, 2400), "M": (0, 59), "S": (0, 60)}  # fmt: skip
+           "H": (0, 2400), "M": (0, 59), "S": (0, 60), "u": (1, 7), "p": (0, 1440)}  # fmt: skip
 
 
 def looks_like_times(table: Table, name: str) -> bool:
@@ -47,19 +50,28 @@ def looks_like_times(table: Table, name: str) -> bool:
 def with_finer_parts(table: Table, first: str, names: list[str]) -> list[str]:
     """``first``, and the columns that carry its time on: a year's month, or a date's hour.
 
-    Such a column must tell rows apart, or stand beside the one before it.
+    Such a column must tell rows apart, or stand beside the one before it. That is not enough for
+    numbers that vary beside a full date, as hours of sleep do.
     """
     fields = {name: field for name, field in fields_of(table, names).items() if name != first}
     finest = finest_field(table, first)
     chains = _CHAINS if finest == "y" else [_CHAINS[0].partition(finest or "-")[2]]
+    chains = [*chains, "p"] if finest == "d" else chains
     places = {name: place for place, name in enumerate(table.columns)}
 
     def follow(chain: str) -> list[str]:
         parts = [first]
         for field in chain:
-            for name in (name for name in fields if fields[name] == field):
+            for name in (name for name in fields if fields[name] == field.replace("u", "d")):
                 is_beside = table.named and any(abs(places[name] - places[p]) == 1 for p in parts)
-                if _fits(table, name, field) and (
+                if finest == "d" and field == "H" and name in table.numeric:
+                    is_beside = is_beside and table.count([name]) == 1
+                # A period is part of a time only if it starts again within it.
+                if field == "p" and table.count([*parts, name]) in map(
+                    table.count, (parts, [name])
+                ):
+                    continue
+                if could_hold(table, name, field) and (
                     is_beside or table.count([*parts, name]) > table.count(parts)
                 ):
                     parts.append(name)
@@ -81,13 +93,16 @@ def time_columns(table: Table, split: list[str], groups: Groups) -> list[str]:
     texts = [name for name in names if name not in numeric]
     dates = [name for name in names if holds_dates(table, name, name == names[0])]
     years = [name for name, field in fields_of(table, numeric).items() if field == "y"]
-    years = [name for name in years if _fits(table, name, "y")]
+    years = [name for name in years if could_hold(table, name, "y")]
     calendar = [name for name in years if len(with_finer_parts(table, name, names)) > 1]
     clocks = [name for name in texts if table.mostly(CLOCK.fullmatch, name)]
-    named = [name for name in numeric if TIME_NAME.fullmatch(name)]
+    named = [name for name in numeric if TIME_NAME.fullmatch(name) or _is_unix(table, name)]
     counters = [name for name in numeric if _counts(table, name, name == names[0], groups)]
     # Of two counters, the first is the likelier to be a mere row number.
     found = list(dict.fromkeys([*dates, *calendar, *clocks, *named, *reversed(counters)]))
+    if len(found) > 1:
+        measured = [name for name in named if _is_measured(table, name, groups)]
+        found = [name for name in found if name not in measured] or found
     if len(found) < 2 or not dates:
         return found
     # A date that hardly varies, such as that of the download, is no index.
@@ -153,7 +168,7 @@ def _values(table: Table, name: str) -> Floats:
     return values[~np.isnan(values)]
 
 
-def _fits(table: Table, name: str, field: str) -> bool:
+def could_hold(table: Table, name: str, field: str) -> bool:
     """Whether most of the column's cells could be that field of a time."""
     if name not in table.numeric:
         if field == "H":
@@ -163,7 +178,24 @@ def _fits(table: Table, name: str, field: str) -> bool:
     fits = (values >= low) & (values <= high) & ((values == values.round()) | (field == "S"))
     if field == "H":
         fits &= (values <= 24) | ((values % 100 < 60) & (values.max(initial=0) >= 100))
+    if field == "p" and len(values):
+        fits &= len(np.unique(values)) >= 0.9 * values.max()
     return len(values) > 0 and fits.mean() >= 0.9
+
+
+def _is_unix(table: Table, name: str) -> bool:
+    values = _values(table, name) if _UNIX_NAME.search(name) else np.empty(0)
+    return len(values) > 0 and values.min() > UNIX_TIME
+
+
+def _is_measured(table: Table, name: str, groups: Groups) -> bool:
+    """Whether numbers under "Time" rise and fall, as lap times do, and are no shuffled index."""
+    if re.search(r"(?i)stamp|dat", name) or not 0 < _values(table, name).max(initial=0) < UNIX_TIME:
+        return False
+    values = pd.Index(table.quiet().numbers(name)[max(groups, key=len)]).dropna()
+    rises, falls = (np.diff(values) > 0).sum(), (np.diff(values) < 0).sum()
+    is_index = values.is_unique and credit(np.sort(values)) >= CREDIBLE
+    return bool(3 * min(rises, falls) > max(rises, falls) and not is_index)
 
 
 def _are_years(table: Table, name: str) -> bool:

@@ -15,6 +15,7 @@ from workbench.data.tables.spellings import CLOCK, field_named
 from workbench.data.times.dates import durations, formatted, read_dates
 from workbench.data.times.finding import (
     Groups,
+    could_hold,
     fields_of,
     finest_field,
     holds_dates,
@@ -123,8 +124,14 @@ def _combined(table: Table, parts: list[str], dayfirst: bool | None) -> Times | 
     fields = fields_of(table, parts)
     dated = [name for name in parts if holds_dates(table, name, True)][:1]
     fields |= dict.fromkeys(dated, "")
+    if list(fields.values()) == ["y", "p"] and parts[1] in table.numeric:
+        fields[parts[1]] = {4: "q", 12: "m"}.get(table.count(parts[1:]), "p")
+    if _counts_periods(table, parts, fields):
+        return _in_periods(table, parts[0], parts[1], dayfirst)
     clock = [name for name in parts if fields[name].isupper()]
-    day = [name for name in parts if name not in clock]
+    is_weekly = {"y", "w", "d"} == set(fields.values())
+    weekday = [name for name in parts if is_weekly and fields[name] == "d"]
+    day = [name for name in parts if name not in clock + weekday]
     room = 1 if dated and finest_field(table, dated[0]) == "d" else 3
     day.sort(key=lambda name: name not in dated)
     day, clock = day[:room], sorted(day[room:] + clock, key=parts.index)
@@ -133,28 +140,76 @@ def _combined(table: Table, parts: list[str], dayfirst: bool | None) -> Times | 
     elapsed = durations(np.zeros(len(table)))
     for name, unit in zip(clock, (3600, 60, 1), strict=False):
         elapsed += _complete(table, name, _clock(table, name, unit))
+    for name in weekday:
+        elapsed += durations(86_400 * (table.numbers(name) - 1))
     if not day:
         return Times(elapsed.rename(parts[0]), parts)
-    name = day[0] if dated else "date"
+    name = " + ".join(day)
     joined = _joined(table, {each: _MARKERS.get(fields[each], "") for each in day}, name, clock)
     if (times := _dated(joined, name, dayfirst)) is None:
         return None
     index = times.index + elapsed if dated else _past_new_year(table, times.index) + elapsed
-    return Times(index.rename(name), parts, times.periods)
+    return Times(index.rename(day[0] if dated else "date"), parts, times.periods)
+
+
+def _counts_periods(table: Table, parts: list[str], fields: dict[str, str]) -> bool:
+    """Whether the last of two columns numbers parts of a year or a day that no calendar knows."""
+    if len(parts) != 2 or parts[1] not in table.numeric:
+        return False
+    kinds = [fields[name] for name in parts]
+    if kinds == ["y", "w"] and parts[0] in table.numeric:
+        # A spreadsheet counts weeks from 1 January, so each of its years has a week 53.
+        years, weeks = map(table.quiet().numbers, parts)
+        return bool((np.diff(np.unique(years[weeks == 53])) == 1).any())
+    is_whole = (kinds[0] == "y" and parts[0] in table.numeric) or finest_field(
+        table, parts[0]
+    ) == "d"
+    return kinds[1] == "p" and is_whole and could_hold(table, parts[1], "p")
+
+
+def _in_periods(table: Table, whole: str, part: str, dayfirst: bool | None) -> Times | None:
+    """Each year or day, cut into as many equal parts as it usually has. Years become decimal."""
+    is_day = finest_field(table, whole) == "d"
+    if not is_day:
+        starts = pd.Index(pd.Series(table.numbers(whole)).ffill())
+    elif days := _combined(table, [whole], dayfirst):
+        starts = days.index
+    else:
+        return None
+    before = pd.Series(table.numbers(part))
+    before -= min(1, before.min())
+    counts = before.groupby(starts).transform("max") + 1
+    shares = (before / counts.clip(lower=counts.median())).to_numpy()
+    table.notes.append(
+        f"Column {part!r} was taken to cut each {'day' if is_day else 'year'} into "
+        f"{counts.median():.0f} equal steps. If it tells several series apart, set group={part!r}."
+    )
+    index = starts + (durations(86_400 * shares) if is_day else shares)
+    return Times(index.rename(whole), [whole, part])
 
 
 def _past_new_year(table: Table, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Months that run on from December to January while their year stays, as a fiscal one does."""
-    steps = np.diff(12 * dates.year + dates.month)
-    runs_on = (steps < 0).any() and set(steps % 12) in ({1}, {3}) and np.abs(steps).max() <= 15
-    if dates.hasnans or not (runs_on and dates.is_unique):
+    """Months that run on from December to January while their year stays, as a fiscal one does.
+
+    It is named for the calendar year that holds most of it, and for the later one if from July.
+    """
+    if dates.hasnans or not dates.is_unique:
         return dates
-    months = np.cumsum([0, *steps % 12])
+    months = (12 * dates.year + dates.month - 1).to_numpy()
+    onward = months[::-1] if set(np.diff(months) % 12) in ({11}, {9}) else months
+    steps = np.diff(onward)
+    if not ((steps < 0).any() and set(steps % 12) in ({1}, {3}) and np.abs(steps).max() <= 15):
+        return dates
+    start = [*onward[1:][steps > 12], onward[0]][0] % 12
+    shifts = (months % 12 < start).astype(int) - (start >= 6)
+    dates = pd.DatetimeIndex(
+        [day + pd.DateOffset(years=int(n)) for day, n in zip(dates, shifts, strict=True)]
+    ).as_unit("us")
     table.notes.append(
-        "The year does not change in January, so it was taken for a fiscal year. The dates are "
-        f"counted on from the first row, as {dates[0]:%Y-%m}."
+        "The year does not change in January, so it was taken for a fiscal year, and the first "
+        f"row for {dates[0]:%Y-%m}. If that is wrong, write calendar years in the file."
     )
-    return pd.DatetimeIndex([dates[0] + pd.DateOffset(months=n) for n in months]).as_unit("us")
+    return dates
 
 
 def _joined(table: Table, markers: dict[str, str], name: str, finer: Iterable[str] = ()) -> Table:

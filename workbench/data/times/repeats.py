@@ -61,7 +61,7 @@ def keep_one_frequency(timeline: Timeline, periods: NDArray[np.str_]) -> None:
 
 
 def without_clock_changes(timeline: Timeline) -> tuple[pd.Index, str] | None:
-    """The times as the last row's clock would show them, if daylight saving made them uneven.
+    """The times as the last row's clock would show them, if daylight saving disturbed them.
 
     The text says what the clocks did.
     """
@@ -69,16 +69,20 @@ def without_clock_changes(timeline: Timeline) -> tuple[pd.Index, str] | None:
     if not isinstance(index, pd.DatetimeIndex) or index.tz or index.hasnans or not len(steps):
         return None
     usual = np.median(steps)
-    if usual > _HOUR or not np.isin(steps, (0, usual - _HOUR, usual + _HOUR)).any():
+    goes_back = -_HOUR <= steps.min() < 0
+    is_even = usual <= _HOUR and np.isin(steps, (0, usual - _HOUR, usual + _HOUR)).any()
+    if not (goes_back or is_even):
         return None
-    is_first = np.ones(len(index), bool)
-    is_first[repeated(timeline)] = False
+    is_first = (
+        timeline.turns() == 0 if goes_back else ~np.isin(np.arange(len(index)), repeated(timeline))
+    )
     for zone in _ZONES:
         utc = index.tz_localize(zone, ambiguous=is_first, nonexistent="NaT").tz_convert(None)
         if utc.hasnans:
             continue
         rows, moved = timeline.steps(utc.asi8 - utc.asi8[0] + 0.0)
-        if (np.sort(moved) != usual).sum() < (steps != usual).sum() and (moved > 0).mean() > 0.9:
+        is_evener = (moved != usual).sum() < (steps != usual).sum() and (moved > 0).mean() > 0.9
+        if (is_even and is_evener) or (goes_back and moved.min() >= 0):
             changes = index[rows[moved != steps]]
             what = "back" if (moved > steps).any() else "forward"
             first = index[rows[moved > steps]] if what == "back" else changes
@@ -87,11 +91,20 @@ def without_clock_changes(timeline: Timeline) -> tuple[pd.Index, str] | None:
     return None
 
 
-def drop_copies(timeline: Timeline) -> None:
-    """Where every repeated time comes with the same cells again, keep one of those rows."""
+def drop_copies(timeline: Timeline, strict: bool) -> None:
+    """Where every repeated time comes with the same cells again, keep one of those rows.
+
+    A lone copy may be a second sale at the same price. So unless ``strict``, it takes a run of
+    them, as where two downloads overlap.
+    """
     table, rows = timeline.table, repeated(timeline)
+    is_run = ((np.abs(np.diff(rows)) == 1) & (np.diff(timeline.ticks[rows]) != 0)).any()
     is_rare = 0 < 2 * len(rows) <= len(table)
-    if is_rare and len(repeated(timeline, table.codes(list(table.columns)))) == len(rows):
+    if (
+        (strict or is_run)
+        and is_rare
+        and len(repeated(timeline, table.codes(list(table.columns)))) == len(rows)
+    ):
         timeline.report("repeat", rows, "Those rows are copies of others, and were left out.")
         timeline.keep(~np.isin(np.arange(len(table)), rows))
 

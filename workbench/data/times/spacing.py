@@ -5,12 +5,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats, Ints
-from workbench._common.calendar import ruler, unevenness, usual_step
+from workbench._common.calendar import is_open, ruler, unevenness, usual_step
 from workbench._common.limits import VALUES
 from workbench.data.tables.columns import Table, counted
 
 # By default gaps are filled if nearly all steps are whole, and this share of rows holds data.
 _ON_GRID, _LEAST_DATA = 0.9, 0.1
+_HOUR = pd.Timedelta(hours=1)
 
 
 class Timeline:
@@ -43,18 +44,40 @@ class Timeline:
             self.groups = [rows[::-1] for rows in self.groups]
             self.say("run from the newest to the oldest, so the rows were reversed.")
 
+    def turns(self) -> Ints:
+        """How often the times have gone back up to each row, in its series and on its date."""
+        rows, steps = self.steps()
+        back, series = np.zeros((2, len(self.index)), int)
+        back[rows[steps < 0]] = 1
+        for number, each in enumerate(self.groups):
+            series[each] = number
+        order = np.concatenate(self.groups)
+        days = self.index.normalize().asi8 if self.index.dtype.kind == "M" else series
+        back[order] = pd.Series(back[order]).groupby([series[order], days[order]]).cumsum()
+        return back
+
     def pass_midnight(self) -> None:
-        """Count times of day on into the next day, if they go back only by over twelve hours."""
-        if self.index.dtype.kind != "m" or self.index.max() > pd.Timedelta(days=1):
+        """Count times of day on, if they go back only by over half a turn of their clock.
+
+        If they all lie from 1:00 to 12:59, it is a clock of twelve hours.
+        """
+        index, (rows, steps) = self.index, self.steps()
+        if index.dtype.kind not in "mM" or not (back := steps < 0).any():
             return
-        rows, steps = self.steps(self.index.total_seconds().to_numpy())
-        if (steps < 0).any() and (steps[steps < 0] < -12 * 3600).all():
-            self.report("pass midnight", rows[steps < 0], "They are counted on from the first day.")
-            days = np.zeros(len(self.index), int)
-            days[rows[steps < 0]] = 1
-            for series in self.groups:
-                days[series] = days[series].cumsum()
-            self.move(self.index + days.astype("timedelta64[D]"))
+        is_dated = index.dtype.kind == "M"
+        hours = (index - index.normalize() if is_dated else index) / _HOUR
+        turn = 12 if hours.min() >= 1 and hours.max() < 13 else 24
+        steps = self.steps(((index - index.min()) / _HOUR).to_numpy())[1]
+        if hours.max() > 24 or (steps[back] >= -turn / 2).any():
+            return
+        moved = index + (turn * self.turns()).astype("timedelta64[h]")
+        onward = self.steps(((moved - moved.min()) / _HOUR).to_numpy())[1]
+        # Beside a date, the hours must run on as they do elsewhere. Or else a row is misplaced.
+        if is_dated and (onward.min() <= 0 or onward[back].max() > steps.max()):
+            return
+        finding = "pass midnight" if turn == 24 else "go round a clock of twelve hours"
+        self.report(finding, rows[back], "They are counted on from the row above.")
+        self.move(moved)
 
     def sort(self, remark: str | None) -> None:
         """Rows of one time keep their order, and a row without a time follows the one above it."""
@@ -138,11 +161,19 @@ class Grid:
         advice = f"A model takes each row as one step. {advice}"
         self.timeline.report("are unevenly spaced", self.rows[uneven & (self.steps > 0)], advice)
 
-    def filled(self, values: pd.DataFrame) -> list[pd.DataFrame]:
-        """Each series with a row of NaN for each step that it skips."""
-        return [self._filled(values.iloc[rows], self.places[rows]) for rows in self.timeline.groups]
+    def filled(self, values: pd.DataFrame, closed: bool) -> tuple[list[pd.DataFrame], Ints]:
+        """Each series with a row of NaN for each step that it skips, and the rows after the gaps.
 
-    def _filled(self, part: pd.DataFrame, places: Floats) -> pd.DataFrame:
+        Hours that a series always skips, such as a market's nights, are filled only if ``closed``.
+        """
+        parts, later = zip(
+            *(self._filled(values.iloc[rows], rows, closed) for rows in self.timeline.groups),
+            strict=True,
+        )
+        return list(parts), np.concatenate(later)
+
+    def _filled(self, part: pd.DataFrame, rows: Ints, closed: bool) -> tuple[pd.DataFrame, Ints]:
+        places = self.places[rows]
         slots = np.cumsum(np.rint(np.diff(places, prepend=places[:1]) / self.unit).clip(1)) - 1
         # Working hours have gaps, but are a calendar of their own.
         if (
@@ -150,12 +181,15 @@ class Grid:
             or slots[-1] < len(slots)
             or (len(part) > 9 and not unevenness(part.index))
         ):
-            return part
+            return part, rows[:0]
         slots = slots.astype(int)
         absent = np.setdiff1d(np.arange(slots[-1]), slots)
-        times = part.index.append(self.at(np.interp(absent, slots, places)))
-        filled = part.set_axis(slots).reindex(range(slots[-1] + 1))
-        return filled.set_axis(times[np.argsort(np.concatenate([slots, absent]))])
+        times = self.at(np.interp(absent, slots, places))
+        is_added = is_open(times, part.index) | closed
+        every = np.concatenate([slots, absent[is_added]])
+        filled = part.set_axis(slots).reindex(np.sort(every))
+        later = rows[np.unique(np.searchsorted(slots, absent[is_added]))]
+        return filled.set_axis(part.index.append(times[is_added])[np.argsort(every)]), later
 
     def _is_monthly(self) -> bool:
         if self.timeline.index.dtype.kind != "M":

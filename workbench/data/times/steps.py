@@ -7,13 +7,12 @@ from workbench._common.arrays import Ints
 from workbench.data.tables.columns import Switch, Table, counted
 from workbench.data.tables.spellings import ROW_NAME, field_named
 from workbench.data.times import repeats
+from workbench.data.times.finding import UNIX_TIME
 from workbench.data.times.indexes import Times
 from workbench.data.times.spacing import Grid, Timeline
 
 _AS_IS = "To keep the file's rows as they are, set regular=False."
 _UNSORTED = "so the rows are taken in the file's order, oldest first."
-# Unix time has passed this many seconds since 1973. No duration is so long.
-_UNIX_TIME = 10**8
 
 
 def as_steps(
@@ -52,6 +51,9 @@ def as_events(table: Table, index: pd.Index, groups: list[Ints], is_named: bool)
     is_sure = is_sure or _is_unix(index)
     timeline.put_oldest_first(least=1 if is_sure else 5)
     timeline.pass_midnight()
+    if (timeline.steps()[1] < 0).any() and (change := repeats.without_clock_changes(timeline)):
+        timeline.move(change[0])
+        timeline.say(f"show that {change[1]}. That was allowed for.")
     if is_sure or (index.dtype.kind == "m" and index.min() >= pd.Timedelta(hours=1)):
         timeline.sort("To keep the file's order, set time=False.")
     else:
@@ -80,7 +82,7 @@ def _mended(
     if change := repeats.without_clock_changes(timeline):
         timeline.move(change[0])
         timeline.say(f"show that {change[1]}. They are all given by the last row's clock.")
-    repeats.drop_copies(timeline)
+    repeats.drop_copies(timeline, strict)
     if len(repeats.repeated(timeline)) and (
         error := repeats.other_column(timeline, times.columns, group)
     ):
@@ -102,17 +104,13 @@ def _evenly(timeline: Timeline, values: pd.DataFrame, strict: bool) -> list[pd.D
     grid = Grid(timeline, values.shape[1])
     if strict:
         grid.check()
-        return grid.filled(values)
+        return grid.filled(values, closed=True)[0]
     if not grid.can_fill:
         grid.report_uneven("They are too irregular, or too far apart, to fill with empty rows.")
         return [values.iloc[rows] for rows in timeline.groups]
-    parts = grid.filled(values)
-    if added := sum(map(len, parts)) - sum(map(len, timeline.groups)):
-        timeline.report(
-            "skip steps",
-            grid.rows[grid.steps >= 1.5],
-            f"Added {counted(added, 'row')} of missing values. {_AS_IS}",
-        )
+    parts, later = grid.filled(values, closed=False)
+    added = counted(sum(map(len, parts)) - sum(map(len, timeline.groups)), "row")
+    timeline.report("skip steps", later, f"Added {added} of missing values. {_AS_IS}")
     grid.report_uneven("", filled=True)
     return parts
 
@@ -128,18 +126,25 @@ def _doubt(timeline: Timeline, repeats: int, is_named: bool) -> str:
     index, (rows, steps) = timeline.index, timeline.steps()
     if not (steps < 0).any():
         return ""
+    # A mistyped year: the row lies far from all others, and its neighbours leave room for it.
+    usual = np.median(steps)
+    has_room = np.isclose(steps[:-1] + steps[1:], 2 * usual, rtol=0.1, atol=0) & (usual > 0)
+    if (stray := has_room & (np.abs(steps[:-1]) > (len(steps) + 2) * usual)).any():
+        return f"seem mistyped {timeline.where(rows[:-1][stray])}, {_UNSORTED} Correct the file."
     often_repeat = 4 * repeats > len(steps)
     if 3 * (steps < 0).sum() <= (steps > 0).sum():
         is_cyclic = index.dtype.kind in "iuf" and field_named(index.name) not in ("", "y")
         return f"start again {timeline.where(rows[steps < 0])}, {_UNSORTED}" * (
             is_cyclic or often_repeat
         )
-    if is_named or index.dtype.kind == "M" or field_named(index.name) == "y" or _is_unix(index):
+    is_year = field_named(index.name) == "y" and not often_repeat
+    if is_named or index.dtype.kind == "M" or is_year or _is_unix(index):
         return ""
     if not often_repeat and _is_shuffled_grid(timeline):
         return ""
     return (
-        f"rise and fall as measurements do, {_UNSORTED} If they are times, set time={index.name!r}."
+        f"rise and fall as measurements do, {_UNSORTED} If they are times, set "
+        f"time={index.name!r}. To model them, name {index.name!r} in columns=."
     )
 
 
@@ -150,7 +155,7 @@ def _is_shuffled_grid(timeline: Timeline) -> bool:
 
 
 def _is_unix(index: pd.Index) -> bool:
-    return index.dtype.kind in "iuf" and index.min() > _UNIX_TIME
+    return index.dtype.kind in "iuf" and index.min() > UNIX_TIME
 
 
 def _cause(timeline: Timeline, times: Times, group: list[str], remedy: str) -> str:
@@ -168,5 +173,5 @@ def _unexplained(timeline: Timeline, rows: Ints) -> str:
     return (
         f"The times in {timeline.index.name!r} repeat {timeline.where(rows)}, and no column tells "
         "why. A model takes each row as one step. If the rows are single sales or readings, add "
-        "up or average those of each time first."
+        "up or average those of each time first. Delete any row that was copied by mistake."
     )
