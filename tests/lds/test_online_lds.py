@@ -167,10 +167,26 @@ def test_glitches_at_the_start_or_in_a_run_leave_no_lasting_harm(rows, forgettin
     assert loss(learner(forgetting=forgetting).extend(y).surprise, TRUTH, Y) < 0.04
 
 
-def test_a_glitch_in_a_column_that_begins_late_leaves_no_lasting_harm():
+@pytest.mark.parametrize("rows", [[101], range(100, 108), range(100, 140)])
+def test_a_glitch_in_a_column_that_begins_late_leaves_no_lasting_harm(rows):
     y = Y.copy()
-    y[:100, 0], y[101, 0] = np.nan, 9999
+    y[:100, 0], y[list(rows), 0] = np.nan, 9999
     assert loss(learner(forgetting=1).extend(y).surprise, TRUTH, Y) < 0.04
+
+
+@pytest.mark.parametrize(("rows", "gain"), [(6, 0), (10, 0), (11, 0), (500, 0), (8, 5), (80, 5)])
+def test_a_wild_run_that_opens_a_column_leaves_no_lasting_harm(rows, gain):
+    y = Y.copy()
+    y[:rows, 0] = -999 + gain * y[:rows, 0]
+    assert loss(learner(forgetting=1).extend(y).surprise, TRUTH, Y) < 0.04
+
+
+def test_a_later_change_of_level_is_not_taken_for_an_opening_run():
+    y = Y[:1000].round()
+    y[500:, 0] += 100
+    online = learner(forgetting=1)
+    online.extend(y)
+    assert online.lagged_covariances[0, 0, 0] == pytest.approx(y[:, 0].var(), rel=0.05)
 
 
 def test_pulses_that_keep_coming_are_learned_from():

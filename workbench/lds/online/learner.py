@@ -299,7 +299,7 @@ class OnlineLDS(Summarised):
         """Move the waiting rows into the window, improve the model, and find its state."""
         count = self._waiting
         known = self._recent[max(_RECENT + count - self._seen, 0) : _RECENT + count]
-        anew = self._drops_glitches(known)
+        anew = self._drops_glitches(self._recent[: _RECENT + count])
         w, block = self._window, _interpolated(known) if anew else known[-count:].copy()
         self._recent[:_RECENT] = self._recent[count : _RECENT + count]
         self._waiting = 0
@@ -319,7 +319,7 @@ class OnlineLDS(Summarised):
         *_, last = filter_blocks(self._p, recent)
         self._x, self._P = last.after.mean, last.after.cov
 
-    def _drops_glitches(self, known: Floats) -> bool:
+    def _drops_glitches(self, latest: Floats) -> bool:
         """Make any glitches in the latest rows missing. Say whether learning must start again.
 
         It must if the window has taken one in, since that would set the scale for good.
@@ -328,8 +328,8 @@ class OnlineLDS(Summarised):
         if forgets and self._started and self._seen < self._started + _RARELY:
             return False
         # Starting again loses the older rows, which is worth it only if a glitch outweighs them.
-        wild = glitches(known, forgets * 0.5 * w.lagged[0].diagonal() * w.scale**2)
-        known[wild] = np.nan
+        wild = glitches(latest, forgets * 0.5 * w.lagged[0].diagonal() * w.scale**2, self._first)
+        latest[wild] = np.nan
         if anew := bool(wild[: -self._waiting].any()):
             self._window = Window(self.n_y, self.k_lim, self._forgetting)
             self._p = refit.random_start(self.n_x, self.n_y, self._seed)
@@ -405,5 +405,6 @@ class OnlineLDS(Summarised):
 
 
 def _interpolated(rows: Floats) -> Floats:
-    """``rows`` with each column's gaps bridged by lines, for a learner that has no model yet."""
-    return pd.DataFrame(rows).interpolate(limit_direction="both").to_numpy(copy=True)
+    """``rows`` once all columns have begun, with gaps bridged by lines, for want of a model."""
+    begun = np.isnan(rows).argmin(axis=0).max()
+    return pd.DataFrame(rows).interpolate().to_numpy(copy=True)[begun:]
