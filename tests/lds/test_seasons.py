@@ -118,6 +118,15 @@ def test_fill_and_components_find_the_season(kind):
     assert np.std(parts["season"] - DAY[HOURS.hour]) < 0.4
 
 
+@pytest.mark.parametrize("slope", [0.0, 0.05])
+@pytest.mark.parametrize("period", [12, (12, 36)])
+def test_an_adapting_season_leaves_a_steady_slope_as_it_is(slope, period):
+    t = np.arange(900)
+    y = slope * t + 3 * np.sin(t * np.pi / 6) + np.random.default_rng(0).normal(0, 0.5, len(t))
+    result = lds.fit(y, structure="structural", period=period, additions={"adaptation": 0.25})
+    assert_allclose(result.components(y)["slope"], slope, rtol=0.03)
+
+
 def test_an_adapting_forecast_has_the_mean_and_the_variance_of_the_models_own_samples():
     result, y, _ = fitted("fixed")
     model = replace(result.model, season=replace(result.model.season, rates=(0.8,)))

@@ -310,8 +310,8 @@ class LDS(StateSpace):
         """
         if not (self.has_components and (anatomy := self.anatomy)):
             raise ValueError(
-                "This is a free model, which has no level, slope or season. "
-                "Fit with structure='structural' to get them."
+                "This model has no record of a level, slope or season: it is a free model, or an "
+                "earlier release saved it without that record. Fit with structure='structural'."
             )
         series = as_series(y, inputs)
 

@@ -30,11 +30,13 @@ def split(stretch: StretchView, anatomy: Anatomy) -> dict[str, Floats]:
         # A table that adapts takes in part of any change of level.
         own = stretch.adapting.season
         moved = (stretch.seasonal - own.at(stretch.positions))[:, :m]
-        cycle = int(max(p for p, rate in zip(own.periods, own.rates, strict=True) if rate))
+        live = {p: rate for p, rate in zip(own.periods, own.rates, strict=True) if rate}
+        cycle = int(max(live))
         mean = pd.DataFrame(moved).rolling(cycle, min_periods=1, center=True).mean().to_numpy()
         parts["level"] += mean
         parts["season"] -= mean
-        parts["slope"] += np.diff(mean, axis=0, append=mean[-1:])
+        # For each unit of a lasting slope that reaches the core, the tables take in this much.
+        parts["slope"] *= 1 + (cycle - 1) * sum(rate / p for p, rate in live.items())
     parts["remainder"] = y - parts["level"] - parts["season"] - parts["inputs"]
     if not u.size:
         del parts["inputs"]
