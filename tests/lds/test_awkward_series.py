@@ -167,3 +167,39 @@ def test_many_noisy_columns_are_not_called_free_of_noise(columns, rows):
     y = lds.oscillators(4, columns).sample(rows)
     message = lds.fit(y, n_x=4, diagonal=()).message
     assert "at its floor" in message and "free of noise" not in message
+
+
+def wide(rows, columns, correlation=0.0):
+    """A system whose noise is shared by neighbouring columns, and 100 rows more than asked for."""
+    source = lds.random_system(2, columns)
+    apart = np.abs(np.subtract.outer(range(columns), range(columns)))
+    source = lds.LDS(source.A, source.C, source.Q, 0.5 * correlation**apart)
+    return source, source.sample(rows + 100)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "correlation", "diagonal"),
+    [(120, 80, 0, ("R",)), (99, 20, 0.9, ("R",)), (100, 20, 0, ("R",)), (100, 20, 0.9, ())],
+)
+def test_a_named_size_predicts_many_columns_from_few_rows(rows, columns, correlation, diagonal):
+    source, y = wide(rows, columns, correlation)
+    result = lds.fit(y[:rows], n_x=2)
+    ours, true = (model.innovations(y)[rows:].std() for model in (result.model, source))
+    assert result.settings["diagonal"] == diagonal and ours < 1.15 * true
+
+
+@pytest.mark.parametrize(("rows", "diagonal"), [(149, ("R",)), (151, ())])
+def test_a_named_size_keeps_a_full_r_once_that_costs_little(rows, diagonal):
+    assert lds.fit(wide(rows, 6)[1][:rows], n_x=2, max_iter=0).settings["diagonal"] == diagonal
+
+
+@pytest.mark.parametrize("named", [{"method": "em"}, {"init": "random"}, {"diagonal": ()}])
+def test_other_named_options_keep_r_full(named):
+    assert (
+        np.count_nonzero(lds.fit(wide(60, 20)[1][:60], n_x=2, max_iter=3, **named).model.R) == 400
+    )
+
+
+def test_a_full_r_that_too_few_rows_have_made_singular_is_reported():
+    message = lds.fit(wide(60, 50)[1][:60], n_x=2, diagonal=(), max_iter=100).message
+    assert "predictions may be far off" in message and "diagonal R" in message

@@ -87,7 +87,8 @@ def fit(
         only if ``init`` is a model of your own, and you also name a method or what to learn.
     diagonal : tuple of str, or "auto"
         Which of "Q", "R" and "cov0" to keep diagonal. "auto" tries R both ways where the model is
-        chosen, and else keeps none diagonal.
+        chosen, or the rows are few for the columns. With ``method``, ``init`` or ``learn`` set,
+        it keeps none diagonal.
     accelerate : bool or "auto"
         Safeguarded SQUAREM. "auto" turns it on unless a method is named.
     max_iter : int

@@ -10,7 +10,7 @@ import pandas as pd
 
 from workbench._common.arrays import Floats
 from workbench.lds.em.first_state import change_in_log_likelihood
-from workbench.lds.em.options import as_settings
+from workbench.lds.em.options import ROWS_FOR_FULL_R, as_settings
 from workbench.lds.em.records import Fit, Iteration
 from workbench.lds.em.stepper import DISAGREEMENT, Failure, Stepper
 from workbench.lds.em.stopping import stop_reason
@@ -163,21 +163,24 @@ class Loop:
         if best.iteration and stepper.keeps_start and "cov0" in stepper.options.learn:
             yield "mean0 and cov0 are fitted to the first rows, so score later rows with given=."
         if stepper.floor_bound:
-            yield _why_at_floor(best.parameters, self._data)
+            yield _why_at_floor(best.parameters, self._data, "R" in stepper.options.diagonal)
 
 
-def _why_at_floor(p: Parameters, data: Standardised) -> str:
+def _why_at_floor(p: Parameters, data: Standardised, is_diagonal: bool) -> str:
     """Data are free of noise only if the model predicts some of them exactly, and not by luck."""
     held = f"R is held at its floor ({data.floor:.1g} in standardised units)"
-    if np.linalg.eigvalsh(p.C @ p.Q @ p.C.T + p.R)[0] > 1000 * data.floor:
+    is_noisy = np.linalg.eigvalsh(p.C @ p.Q @ p.C.T + p.R)[0] > 1000 * data.floor
+    is_wide = not is_diagonal and data.rows < ROWS_FOR_FULL_R * data.n_y
+    if is_wide or (not is_noisy and data.rows < 2 * (data.n_y + sum(p.B.shape))):
         return (
-            f"{held}: the fit puts some of the columns' noise into the states. That leaves its "
-            "predictions sound, but its smoothed values too close to the data."
+            f"{held}: {data.rows:,} rows are too few for so many columns and states, so its "
+            "predictions may be far off, and the bands are too narrow. Use fewer of them"
+            f"{'' if is_diagonal else ', or a diagonal R'}."
         )
-    if data.rows < 2 * (data.n_y + sum(p.B.shape)):
+    if is_noisy:
         return (
-            f"{held}: {data.rows:,} rows are too few for so many columns and states, so the bands "
-            "are too narrow. Use fewer of them, or a diagonal R."
+            f"{held}: the fit puts some of the columns' noise into the states, so its smoothed "
+            "values are too close to the data."
         )
     return f"{held}: some of the data are free of noise, or one column repeats others."
 

@@ -18,6 +18,9 @@ from workbench.lds.model import LDS
 from workbench.lds.parameters import Parameters
 
 LEARNABLE = (*Parameters._fields, "offset")
+# With fewer rows for each column, EM drives a full R towards a singular one. That fits these rows
+# too well for any penalty, and predicts others badly.
+ROWS_FOR_FULL_R = 5
 _NOTHING = Additions()
 
 

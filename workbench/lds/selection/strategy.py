@@ -10,7 +10,7 @@ from workbench._common.arrays import Floats
 from workbench._common.limits import LDS_DIMENSION
 from workbench._common.threads import one_blas_thread
 from workbench.lds.anatomy import Additions
-from workbench.lds.em.options import Options
+from workbench.lds.em.options import ROWS_FOR_FULL_R, Options
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import derived, messages, periods, plants, waves
 from workbench.lds.selection.attempts import Candidate, Trials
@@ -32,6 +32,8 @@ _STATE_WORK = 600_000
 _SHORT = 500
 # A structural model is fitted a column at a time. With more than these, it gets only one try.
 _FEW_COLUMNS = 4
+# In nats a row. If learning R's correlations costs less, a model that is asked for keeps them.
+_NEGLIGIBLE = 0.05
 
 
 def choose(series: SeriesSet, options: Options) -> Decision:
@@ -43,7 +45,7 @@ def choose(series: SeriesSet, options: Options) -> Decision:
             "season repeats. Give the rows in one season, such as 12 for months, or period=None."
         )
     if options.additions is not None:
-        return Decision(options)
+        return Decision(_with_form_of_noise(series, options))
     with one_blas_thread:
         latest = recent(series, options.periods or tuple(periods.of_calendar(series)))
         standardise(latest, options.learn)  # It refuses data that no model can fit.
@@ -59,6 +61,23 @@ def choose(series: SeriesSet, options: Options) -> Decision:
     verdict = messages.verdict(table, search.trials.test, options, winner.model)
     is_final = latest is series and not search.trials.test.horizons
     return Decision(final, table, verdict, winner.trainer.found if is_final else None)
+
+
+def _with_form_of_noise(series: SeriesSet, options: Options) -> Options:
+    """A free model that was asked for, with a diagonal R if the rows cannot support a full one."""
+    is_open = options.structure == "free" and options.method == "auto" and options.tries_diagonal
+    is_open &= options.init == "subspace" and options.learns_all(bool(series.inputs))
+    # Each number that is learned costs new data about 1 / (2 rows) nats a row.
+    cost = math.comb(series.n_y, 2) / (2 * series.rows)
+    if not is_open or cost < _NEGLIGIBLE:
+        return options
+    if series.rows < ROWS_FOR_FULL_R * series.n_y:
+        return replace(options, diagonal=frozenset("R"))
+    with one_blas_thread:
+        trials = Trials(RollingTest(recent(series, options.periods), options.periods), ())
+        forms = [replace(options, diagonal=frozenset(names)) for names in ((), ("R",))]
+        best = trials.best([trials.attempt(form) for form in forms])
+    return replace(options, diagonal=best.options.diagonal)
 
 
 def _factors(R: Floats, rows: int) -> int:
@@ -108,7 +127,7 @@ class _Search:
         series, trials = self._series, self.trials
         plain = replace(self._plain, structure="free")
         has_choice = self._asked.tries_diagonal and series.n_y > 1
-        if has_choice and series.rows < 5 * series.n_y:
+        if has_choice and series.rows < ROWS_FOR_FULL_R * series.n_y:
             plain = replace(plain, diagonal=frozenset("R"))
         if series.inputs:
             plain = plain.adding(slow_modes="stable")
