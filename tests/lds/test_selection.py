@@ -68,6 +68,12 @@ def test_the_forecast_is_good_on_both_sides_of_the_shortest_test(rows):
     assert is_tested == (rows >= FEWEST_ROWS) == ("repeating the last season" in result.message)
 
 
+def test_a_short_series_keeps_a_period_of_its_own_beside_the_calendars():
+    months, signal = pd.date_range("2000", periods=180, freq="MS"), wave(180, 12) + wave(180, 17.3)
+    y = pd.Series(signal + 0.5 * noise(0, 180), months)[:160]
+    assert rms(lds.fit(y).model.forecast(y, 20).mean[0] - signal[160:]) < 0.5
+
+
 def test_the_rolling_test_has_the_errors_of_one_forecast_from_each_origin():
     u = noise(0, 400, 1)
     y = wave(400, 10) + lfilter([0, 1], [1, -0.7], u[:, 0]) + noise(1, 400)

@@ -105,9 +105,10 @@ class _Search:
 
     def run(self) -> Candidate:
         in_state = self._seasons_for_the_state(self.seasons)
-        # Where nothing can be tested, a season in the state is the better judged.
+        # Where nothing can be tested, seasons that the state can hold are better judged there.
         is_open = self._asked.structure == "auto"
-        by_clock = self.seasons if (self._is_tested and is_open) or not in_state else []
+        is_held = any(all(q % p == 0 for p in self.seasons) for q in in_state)
+        by_clock = self.seasons if (self._is_tested and is_open) or not is_held else []
         fixed = replace(self._plain, period=tuple(by_clock)).adding(adaptation=0.0)
         if by_clock and not is_learnable(Reduction(self.trials.test.training, fixed).series):
             by_clock = []  # A column repeats exactly, and leaves nothing for a core.
