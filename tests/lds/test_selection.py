@@ -40,6 +40,13 @@ def test_a_period_is_found_without_dates_whole_or_not(period):
     assert found == [pytest.approx(period, rel=0.002)]
 
 
+@pytest.mark.parametrize(("step", "period"), [("MS", 12), ("ME", 12), ("QS", 4), ("SMS", 24)])
+def test_a_year_is_a_whole_number_of_months_however_short_the_series(step, period):
+    for rows in range(period * 3 // 2, 60):
+        y = pd.Series(noise(0, rows), pd.date_range("1950", periods=rows, freq=step))
+        assert periods.of_calendar(as_series(y)) == [period]
+
+
 def test_two_periods_that_have_nothing_in_common_are_both_found():
     y = wave(1500, 11) + wave(1500, 47.3) + noise(0, 1500)
     assert sorted(periods.find(as_series(y))) == pytest.approx([11, 47.3], rel=0.001)

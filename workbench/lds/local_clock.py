@@ -89,9 +89,10 @@ class Clock:
             ticks = np.unique(np.rint(seconds / usual) % (_WEEK / usual)).astype(int)
             clocks.append(Clock(times[0].isoformat(), usual, tuple(ticks.tolist()), zone))
         if mean > 0:
+            clocks.append(Clock(times[0].isoformat(), mean, (), zone))
+        if 13 * _DAY < mean < 1.5 * _YEAR and np.ptp(np.diff(seconds)) >= _DAY:
             # Months differ in length, but twelve of them make a year.
-            month = [_YEAR / round(_YEAR / mean)] if 13 * _DAY < mean < 1.5 * _YEAR else []
-            clocks += [Clock(times[0].isoformat(), step, (), zone) for step in (*month, mean)]
+            clocks.insert(0, Clock(times[0].isoformat(), _YEAR / round(_YEAR / mean), (), zone))
         for clock in clocks:
             positions: Any = clock.positions(index)
             steps = np.diff(positions)
