@@ -5,6 +5,14 @@ from pathlib import Path
 import pytest
 
 from tests.chromium import launched, offline_page
+from workbench._hosting.first_start import compile_all
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile once, before the workers start. Otherwise each would compile for itself."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        compile_all()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.lab_page import LabPage, visit
 from workbench import lds
+
+pytestmark = pytest.mark.slow
 
 _CENTRE = """([x, y]) => {
   const plot = document.querySelector('[data-panel="map"] .js-plotly-plot');

@@ -2,11 +2,14 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.lab_page import LabPage
 from workbench._hosting import NOTEBOOKS
 from workbench.labs.catalogue import LESSONS
+
+pytestmark = pytest.mark.slow
 
 FIRST, SECOND, THIRD, FOURTH = list(LESSONS)[:4]
 

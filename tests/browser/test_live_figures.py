@@ -63,12 +63,14 @@ def test_under_voila_every_live_figure_moves(page, voila, key):
 
 
 @pytest.mark.parametrize("key", LABS)
+@pytest.mark.slow
 def test_in_jupyterlab_every_live_figure_moves(page, jupyterlab, key):
     name, settings, _ = LABS[key]
     cell = f"from workbench.labs import {name}\n{name}(**{settings})"
     work_the_player(in_jupyterlab(page, jupyterlab, key, cell), key)
 
 
+@pytest.mark.slow
 def test_the_online_lab_steps_back_pins_and_survives_a_refusal(page, voila):
     lab = LabPage(page, f"{voila}app.ipynb?lab=online-ec")
     for name in "+100", "+10":
@@ -89,6 +91,7 @@ def test_the_online_lab_steps_back_pins_and_survives_a_refusal(page, voila):
     expect(page.locator('[data-panel="accuracy"]')).to_contain_text("pinned: m = 4")
 
 
+@pytest.mark.slow
 def test_a_click_on_the_map_moves_the_start_and_the_basins_follow_the_objective(page, voila):
     lab = LabPage(page, f"{voila}app.ipynb?lab=orthogonal-search")
     before = lab.figures()
@@ -104,6 +107,7 @@ def test_a_click_on_the_map_moves_the_start_and_the_basins_follow_the_objective(
 
 
 @pytest.mark.parametrize("source", ["cycling", "sea-temperature"])
+@pytest.mark.slow
 def test_the_race_runs_and_measures_on_a_bundled_series(page, voila, source):
     lab = LabPage(page, f"{voila}app.ipynb?lab=em-race&source={source}&k_lim=20,200")
     before = lab.figures()
@@ -116,6 +120,7 @@ def test_the_race_runs_and_measures_on_a_bundled_series(page, voila, source):
     assert lab.text("alert") == ""
 
 
+@pytest.mark.slow
 def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
     query = "lab=em-race&T=5000&n_y=1&radius=0.995&k_lim=2&init=random&seed=1"
     lab = LabPage(page, f"{voila}app.ipynb?{query}")
@@ -130,7 +135,7 @@ def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
 
     # The short lag diverges, so the figure sets a range of its own.
     lab.press("Play")
-    page.get_by_text("k_lim = 2 is too small").wait_for()
+    page.get_by_text("k_lim = 2 is too small").first.wait_for()
     lab.press("Pause")
     assert not plot.evaluate("(plot) => plot._fullLayout.yaxis.autorange")
     lab.set("k_lim", 200)
@@ -149,6 +154,7 @@ def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
     assert shows_all()
 
 
+@pytest.mark.slow
 def test_pause_interrupts_a_long_em_iteration(page, voila):
     lab = LabPage(page, f"{voila}app.ipynb?lab=em-race&T=750000&n_y=1&n_x=40")
     lab.press("Step")
@@ -157,6 +163,7 @@ def test_pause_interrupts_a_long_em_iteration(page, voila):
     assert "EM: 0 and" in lab.text("status")
 
 
+@pytest.mark.slow
 def test_the_first_page_leads_to_every_lab_and_lesson(page, voila):
     page.goto(f"{voila}app.ipynb?lab=nowhere")
     expect(page.locator(".wb-alert")).to_contain_text("no lab named “nowhere”", timeout=60_000)

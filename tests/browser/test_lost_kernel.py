@@ -1,8 +1,11 @@
 """A lab whose kernel is gone says so. For a stopped server, see tests/hosting."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.lab_page import LabPage, in_jupyterlab, wait_for_kernel
+
+pytestmark = pytest.mark.slow
 
 # Ends the page's kernel behind its back, as culling does.
 _CULL = """async () => {

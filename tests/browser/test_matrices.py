@@ -3,11 +3,14 @@
 import json
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
 import workbench
 from tests.lab_page import LabPage, visit
 from workbench import oom
+
+pytestmark = pytest.mark.slow
 
 SYSTEM = {
     "kind": "lds",

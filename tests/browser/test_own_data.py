@@ -9,6 +9,8 @@ import workbench
 from tests.lab_page import LabPage
 from workbench._common.limits import UPLOAD_BYTES
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=document.title='run'>"
 
 

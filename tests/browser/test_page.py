@@ -12,6 +12,8 @@ import ipywidgets
 from workbench import oom, plots
 from workbench.labs import OnlineECLab
 
+pytestmark = pytest.mark.slow
+
 lab, line, button = OnlineECLab(), ipywidgets.Label(), ipywidgets.Button(description="Change")
 lab.observe(lambda lab: setattr(line, "value", f"m={lab.settings['m']} seen={lab.result.seen}"))
 changes = iter([{"m": 12, "d": 1}, {"m": 3}])

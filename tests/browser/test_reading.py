@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tests.lab_page import LabPage
+
+pytestmark = pytest.mark.slow
 
 MONTHS = pd.date_range("2018-01", periods=48, freq="MS")
 

@@ -7,6 +7,8 @@ from tests.lab_page import PATIENCE, LabPage
 from tests.labs.test_sequences import PAGES, click_log
 from workbench import oom
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_click_log_goes_from_upload_to_download_and_its_model_into_a_new_tab(
     page, voila, tmp_path

@@ -9,6 +9,8 @@ import workbench
 from tests.lab_page import LabPage
 from tests.labs.test_series_lab import PLANT, SALES, SHOPS
 
+pytestmark = pytest.mark.slow
+
 
 def open_tab(lab, name):
     lab.page.get_by_role("tab", name=name).click()

@@ -10,6 +10,8 @@ import workbench
 from tests.lab_page import LabPage, visit
 from workbench import lds
 
+pytestmark = pytest.mark.slow
+
 FOLLOWING = "poles", "path", "states", "spectrum", "covariances"
 
 

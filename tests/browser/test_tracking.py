@@ -7,6 +7,8 @@ import workbench
 from tests.lab_page import LabPage
 from workbench import lds
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sensor_log_goes_from_upload_to_its_alarms_and_a_saved_learner(page, voila, tmp_path):
     y = lds.oscillators(2, 2).sample(600) * [0.01, 50] + [20, 1e5]

@@ -75,6 +75,7 @@ def test_a_result_is_reused_until_something_that_it_uses_changes(case, tmp_path,
     )
 
 
+@pytest.mark.slow
 def test_a_new_process_resumes_all_of_them(tmp_path):
     sources = [HEADER + source + CELL for source, _ in CHANGES.values()]
     call = "from workbench.experiments import sweep\nsweep(cell, {}, cache='cache')\n"

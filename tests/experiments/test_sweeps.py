@@ -113,6 +113,7 @@ def test_bad_arguments_are_refused_before_any_cell_runs(arguments, cause):
         sweep(pytest.fail, **arguments)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_runs_the_cells_and_gives_the_same_table(spectral_norm):
     from distributed import Client, LocalCluster
 

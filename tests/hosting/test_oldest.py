@@ -49,4 +49,4 @@ def test_the_readers_pass_their_tests(oldest, repository, tmp_path):
     """Away from the clone, so that they import the installed package."""
     shutil.copytree(repository / "tests", tmp_path / "tests")
     shutil.copy(repository / "pyproject.toml", tmp_path)
-    assert " passed" in oldest.run("pytest", "-q", "tests/data", cwd=tmp_path)
+    assert " passed" in oldest.run("pytest", "-q", "-n", "0", "tests/data", cwd=tmp_path)

@@ -44,6 +44,7 @@ def assert_sound(session):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("key", SMALL)
+@pytest.mark.slow
 def test_random_settings_run_or_are_refused_with_a_remedy(key, seed):
     settings = random_settings(catalogue.blueprint(key), np.random.default_rng(seed))
     try:

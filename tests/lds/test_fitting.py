@@ -59,6 +59,7 @@ def test_the_blood_counts_give_shumway_and_stoffers_estimates(outside_data):
     assert_allclose(model.R, np.diag([0.006940, 0.017078, 0.93898]), rtol=0.01)
 
 
+@pytest.mark.slow
 def test_the_three_methods_end_together_on_the_evaporator(outside_data):
     y = np.loadtxt(outside_data / "evaporator.dat")[:, 3:]
     settings = {"n_x": 15, "k_lim": 50, "init": "random", "max_iter": 100, "tol": 0}
@@ -78,6 +79,7 @@ def test_the_default_fit_beats_the_true_model_and_finds_its_modes():
 
 
 @pytest.mark.parametrize(("n_x", "n_y"), [(1, 1), (3, 2), (6, 1), (6, 3)])
+@pytest.mark.slow
 def test_the_order_is_found_for_nine_seeds_in_ten(n_x, n_y):
     samples = (lds.oscillators(n_x, n_y, seed=seed).sample(20_000, seed=seed) for seed in range(10))
     assert sum(lds.fit(y, max_iter=0).model.n_x == n_x for y in samples) >= 9

@@ -93,6 +93,7 @@ def test_the_presets_that_the_lessons_name_are_in_the_labs():
 
 
 @pytest.mark.parametrize("name", EVERY)
+@pytest.mark.slow
 def test_a_notebook_runs_quietly_draws_its_figures_and_leaves_no_file(name, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(workbench.__file__).parents[1]))
     notebook = read(name)

@@ -125,6 +125,7 @@ def test_m_above_the_rank_is_skipped_or_explained(method):
 
 
 @pytest.mark.parametrize("method", ["auto", "ec", "es"])
+@pytest.mark.slow
 def test_the_automatic_m_is_the_clocks(method):
     assert oom.fit(oom.probability_clock().sample(30_000), method=method).settings["m"] == 3
 
@@ -181,6 +182,7 @@ def test_progress_shows_only_when_asked_or_slow(capsys):
         ("auto", 7, "markov"),
     ],
 )
+@pytest.mark.slow
 def test_the_memory_estimate_covers_the_peak(m, d, method):
     x = oom.random_hmm(8, 12).sample(8000)
     oom.fit(X, m=2, method=method)

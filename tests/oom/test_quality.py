@@ -16,6 +16,7 @@ from workbench import oom
 
 
 @pytest.mark.parametrize("problem", PAUTOMAC)
+@pytest.mark.slow
 def test_pautomac_scores_are_near_the_best_possible(outside_data, problem):
     assert pautomac_excess(outside_data, problem) <= PAUTOMAC[problem][1]
 

@@ -147,7 +147,7 @@ def test_the_map_holds_both_paths_from_a_far_start():
         (lambda fit: plots.spectrum(MODEL, FRAME, channel="z"), "channel must be one of"),
         (lambda fit: plots.residuals(MODEL, Y, channel=2), "from 0 to 1"),
         (lambda fit: plots.states(CLOCK, []), "empty"),
-        (lambda fit: plots.states(MODEL, [1]), "an OOM"),
+        (lambda fit: plots.states(fit, [1]), "an OOM, an HMM or an LDS"),
         (lambda fit: plots.search_paths(oom.toy_objective(), start=(0, -1)), "ridge"),
     ],
 )
