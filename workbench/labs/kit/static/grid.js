@@ -20,13 +20,16 @@ function buildBlock({ title, subscript, rows, columns }, commit) {
   const box = (i, j) => {
     const place = boxes.length;
     const name = `${title} ${subscript}`.trim() + `, row ${rows[i]}` + (columns[j] && `, column ${columns[j]}`);
-    const onkeydown = ({ key, target }) => {
+    const onkeydown = (event) => {
+      const { key, target } = event;
       const [down, across] = GRID_MOVES[key] ?? [];
       // Left and right first take the caret to the end of what is being typed.
       const inText = target.dataset.typing && target.selectionStart !== (across < 0 ? 0 : target.value.length);
       if (down === undefined || (across && inText) || !(j + across in columns)) return;
       const next = boxes[place + down * columns.length + across];
-      if (next) setTimeout(() => next.focus());
+      if (!next) return;
+      event.preventDefault(); // Or the key would act in the next box too.
+      next.focus();
     };
     const attributes = { "aria-label": name, inputmode: "text", spellcheck: "false", autocomplete: "off", onkeydown };
     boxes.push(trackTyping(el("input", { ...attributes, onfocus: (event) => event.target.select(), onchange: () => commit(place) })));
