@@ -65,9 +65,9 @@ def half_hourly_demand():
 def week_and_year_with_bursts():
     days = pd.date_range("2015-01-20", periods=365 * 7)
     year = np.interp(
-        days.dayofyear, [0, 25, 50, 170, 235, 255, 366], [0.7, 1, 0, -0.8, -0.3, 0.5, 0.7]
+        days.day_of_year, [0, 25, 50, 170, 235, 255, 366], [0.7, 1, 0, -0.8, -0.3, 0.5, 0.7]
     )
-    week = np.array([0.35, 0.12, -0.07, -0.07, -0.07, -0.3, 0.05])[days.dayofweek]
+    week = np.array([0.35, 0.12, -0.07, -0.07, -0.07, -0.3, 0.05])[days.day_of_week]
     bursts = lfilter([0.2], [1, -0.7], rng(1).standard_t(3, len(days)))
     return over_last_season(pd.DataFrame(8 + year + week + bursts, days), 364)
 
