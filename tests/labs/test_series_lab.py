@@ -397,6 +397,16 @@ def test_each_group_can_have_a_model_of_its_own():
         assert session.run.model.forecast(own, 6).mean["sales"].to_numpy() == approx(expected)
         assert ran(session)["forecast"].mean["sales"].to_numpy() == approx(expected)
     assert set(table(session, "Modes")["shop"]) == {"north", "south"}
+    session.change({"part": "kiosk"})
+    assert session.status().startswith("“kiosk” has no model, so “north” is shown.")
+
+
+@pytest.mark.parametrize(("times", "told"), [(3.5, False), (4.5, True)])
+def test_one_model_for_series_of_unlike_sizes_gets_a_notice(times, told):
+    north = SHOPS.query("shop == 'north'")
+    shops = pd.concat([north, north.assign(shop="mall", sales=times * north["sales"])])
+    session = opened("series", (*csv(shops), True), group="shop")
+    assert any("One for each series" in each for each in session.warnings()) == told
 
 
 def test_a_saved_model_alone_calls_its_sample_a_sample():

@@ -127,3 +127,14 @@ def test_a_markov_chain_and_its_oom_give_every_word_the_same_probability(ends):
     model = chain.to_oom()
     for word in (list(each) for n in range(7) for each in product((0, 1), repeat=n)):
         assert model.probability(word) == pytest.approx(chain.probability(word))
+
+
+@pytest.mark.parametrize("as_oom", [False, True])
+def test_a_start_that_is_slowly_left_plays_no_part_in_the_rates(as_oom):
+    leaky = oom.HMM([[0.9999, 0.0001], [0, 1]], [[0.5, 0.5], [0.99, 0.01]], [1, 0])
+    leaky, fair = leaky.to_oom() if as_oom else leaky, oom.HMM([[1]], [[0.5, 0.5]], [1])
+    entropy = -0.99 * np.log(0.99) - 0.01 * np.log(0.01)
+    assert float(leaky.entropy_rate()) == pytest.approx(entropy)
+    assert float(oom.divergence(leaky, fair)) == pytest.approx(np.log(2) - entropy)
+    assert float(oom.divergence(leaky, leaky)) < 1e-9
+    assert float(oom.divergence(fair, leaky)) < 2e-4  # It pays only for the leak.

@@ -164,6 +164,13 @@ class _Hidden(Process):
     def _run(self, codes: Ints, bounds: Ints, keep: int = 0, draws: Floats | None = None) -> Trace:
         return self._oom._run(codes, bounds, keep, draws)
 
+    def _settled(self, share: float = 1.0) -> OOM:
+        if self.ends:
+            return self._oom
+        # The stationary state's rounding errors may be negative, and an HMM's never are.
+        start = (1 - share) * self.start + share * np.maximum(self._oom.stationary_state(), 0)
+        return OOM(self._oom.operators, start / start.sum(), alphabet=self.alphabet)
+
     def _summary(self) -> tuple[str, dict[str, str]]:
         return type(self).__name__, {"states": str(self.m)} | self._alphabet_facts()
 

@@ -14,6 +14,9 @@ from workbench.oom.core.validation import check_distributions, finite
 from workbench.oom.model import OOM
 from workbench.oom.symbols import as_alphabet
 
+# With more contexts, the equivalent OOM is too slow to sample, so rates begin at the chain's start.
+_SETTLED = 100
+
 
 class MarkovChain(Process):
     """A Markov chain: the longest listed context that the history ends in gives the next symbol.
@@ -111,6 +114,9 @@ class MarkovChain(Process):
             np.empty((2, n), np.int64), np.zeros((2, n)), np.empty(size),
         )  # fmt: skip
         return Trace(log_of(chances), distributions)
+
+    def _settled(self, share: float = 1.0) -> Process:
+        return self.to_oom()._settled(share) if len(self.probabilities) <= _SETTLED else self
 
     def _follow(self, state: Any, code: int) -> tuple[Any, Floats, float]:
         """The state is the contexts that may hold, and their weights."""

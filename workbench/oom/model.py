@@ -304,6 +304,12 @@ class OOM(Process):
         log_chance = float(trace.log_chances[-1]) if latest else 0.0
         return (trace.last, latest), trace.distributions[0], log_chance
 
+    def _settled(self, share: float = 1.0) -> "OOM":
+        if self.ends:  # Each string starts afresh.
+            return self
+        w0 = (1 - share) * self.w0 + share * self.stationary_state()
+        return OOM(self.operators, w0, alphabet=self.alphabet, floor=self.floor)
+
     def _raw_probability(self, codes: Ints) -> float:
         w, any_symbol = self.w0, self.operators[: len(self.alphabet)].sum(axis=0)
         for code in codes.tolist():

@@ -34,6 +34,7 @@ from workbench.plots import theme
 _FREE_ONLY = {"n_x": "auto", "method": "auto", "init": "subspace"}
 # The tables of every row hold every channel if that makes no more rows than this.
 _ROWS_SAVED = 1_000_000
+_UNLIKE = 4
 
 
 class _Turn(NamedTuple):
@@ -43,6 +44,12 @@ class _Turn(NamedTuple):
     stage: Stage | str
     analysis: Analysis | None = None
     drawing_seconds: float = 0
+
+
+def _differ_in_size(frames: list[pd.DataFrame]) -> bool:
+    """Whether, in the typical column, one series' usual change is several times another's."""
+    changes = pd.DataFrame([frame.diff().abs().mean() for frame in frames])
+    return bool((changes.max() / changes[changes > 0].min()).median() > _UNLIKE)
 
 
 class SeriesRun(FeedRun):
@@ -66,6 +73,11 @@ class SeriesRun(FeedRun):
         # A model here takes absent dates as gaps.
         mended = {unevenness(f.index) for f in feed.frames if completed(f.index, feed.n_y)}
         self.notices = [notice for notice in self.notices if notice not in mended]
+        if several and self._is_shared and not self._as_it_is and _differ_in_size(feed.frames):
+            self.notices.append(
+                "These series move on very different scales, so one model's bands will suit few "
+                "of them. Set “Models” to “One for each series”."
+            )
         self._choose_structure()
         self._stages: dict[int, Stage | str] = {}
         self._refits: dict[int, Refits] = {}
@@ -286,6 +298,10 @@ class SeriesRun(FeedRun):
         score = f"log-likelihood {fit.log_likelihood / series.rows:z.4f} a row"
         score += ", of the logarithms" * self._logged
         test, refits = self._view().test, self._refits.get(self._key)
+        chosen = self._feed.place(self.settings["part"])
+        if chosen not in (None, self._shown):
+            asked, shown = self._groups[chosen], self._groups[self._shown]
+            opening = f"“{asked}” has no model, so “{shown}” is shown. {opening}"
         words = [
             f"{opening} N_x = {fit.model.n_x}, {score}.",
             test.sentence() if test else "",

@@ -108,7 +108,7 @@ def verdict(candidates: pd.DataFrame, test: RollingTest, asked: Options, model: 
     if unused := [p for p in asked.periods if p not in periods_of(model)]:
         words.append(f"{_seasons(unused).capitalize()} did not improve it.")
     if not test.horizons:
-        return " ".join([*words, "The series is too short to test forecasts on, so BIC chose."])
+        return " ".join([*words, "The series is too short to choose by forecasts, so BIC chose."])
     winner = candidates[candidates["chosen"]].iloc[0]
     baselines = candidates[candidates["n_x"] == 0]
     plain = baselines["model"][baselines["error"].idxmin()].replace("repeat", "repeating")

@@ -318,7 +318,7 @@ class Process(Summarised):
         """The surprise of a symbol in the long run, which no model of this process can beat.
 
         It is the mean entropy of the predictions along 32 samples, each without its first tenth.
-        A process that takes longer than that to forget its start needs a larger ``n``.
+        They begin in the stationary state, so a start that is slowly forgotten plays no part.
 
         Parameters
         ----------
@@ -337,7 +337,12 @@ class Process(Summarised):
         >>> round(float(oom.even_process().entropy_rate()), 2)  # ⅔ ln 2
         0.46
         """
-        return averaged(_cross_entropy(p, p) for _, p in self._sampled_predictions(n, seed))
+        runs = self._settled()._sampled_predictions(n, seed)
+        return averaged(_cross_entropy(p, p) for _, p in runs)
+
+    def _settled(self, share: float = 1.0) -> "Process":
+        """The same process, with this share of its start moved to where it is in the long run."""
+        return self
 
     def _sampled_predictions(self, n: int, seed: int) -> Iterator[tuple[Ints, Floats]]:
         """Independent samples, each with the distribution that each of its symbols came from."""
@@ -436,6 +441,8 @@ def divergence(true: Process, model: Process, *, n: int = _RATE_SYMBOLS, seed: i
             f"{type(model).__name__}."
         )
     places = model._places(true)
+    # The model is not told how the samples began, so it allows for its start and for its long run.
+    true, model = true._settled(), model._settled(0.5)
 
     def terms(codes: Ints, p: Floats) -> Floats:
         q = model._run_keeping_all(places[codes], "predictions").distributions[:-1, places]
