@@ -13,6 +13,7 @@ from scipy.signal import lfilter
 
 from benchmarks.harness import Row
 from workbench import lds
+from workbench.lds.local_clock import clock_positions
 from workbench.lds.observations import as_series
 from workbench.lds.selection.rolling import repeated
 
@@ -106,7 +107,9 @@ def outcome(seed: int) -> dict[str, Any]:
     seconds, ahead = time.process_time() - began, result.model.forecast(past, steps, inputs=u)
     low, high = map(np.asarray, ahead.interval())
     whole = as_series(past).regular().arrays[0]
-    plain = (repeated(whole, round(p), steps) for p in (1, *periods))
+    index = as_series(y).regular().indexes[0]
+    positions = clock_positions(index, len(whole) + steps)
+    plain = (repeated(whole, positions, round(p), steps) for p in (1, *periods))
     errors = [np.sqrt(np.mean((each - actual) ** 2)) for each in (np.asarray(ahead.mean), *plain)]
     return {
         "ratio": errors[0] / np.nanmin(errors[1:]),

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from workbench._common.arrays import Floats
+from workbench._common.arrays import Floats, Ints
+from workbench._common.limits import VALUES
 
 _DAY = pd.Timedelta(days=1)
 _DAYS_IN_MONTH = 365.2425 / 12
@@ -21,6 +22,8 @@ _MONTHS = (pd.offsets.MonthEnd(), pd.offsets.BMonthEnd(), pd.offsets.BMonthBegin
 _JITTER = 0.15
 # or if each time is this near an even grid, as rounded times are.
 _ROUNDING = 0.2
+# Times with gaps count as regular only if there is one in every so many steps.
+_SPARSEST = 20
 
 
 class Ruler(NamedTuple):
@@ -70,8 +73,11 @@ def _next_times(index: pd.Index, steps: int) -> pd.Index:
     return scale.at(direction * np.arange(1, steps + 1, dtype=float))
 
 
-def unevenness(index: pd.Index) -> str | None:
-    """What keeps the rows from being equal steps forward in time, and the remedy, if anything."""
+def unevenness(index: pd.Index, *, may_close: bool = True) -> str | None:
+    """What keeps the rows from being equal steps forward in time, and the remedy, if anything.
+
+    If the series ``may_close``, the hours that it always skips do not count.
+    """
     index = _with_dates(index)
     if len(index) < 2 or not _holds_times(index) or _numbers_rows(index):
         return None
@@ -98,11 +104,41 @@ def unevenness(index: pd.Index) -> str | None:
     is_rounded = max(np.ptp(off_grid), np.abs(steps - 1).max()) < 2 * _ROUNDING
     if not uneven.any() or is_rounded or _frequency(index):
         return None
+    if may_close and (gaps := absent_times(index, VALUES)) and not len(gaps.times):
+        return None
     return (
         f"{times} are unevenly spaced at {uneven.sum():,} of {len(steps):,} steps: "
         f"{first(uneven)}. {rule} Add rows of NaN for the gaps with asfreq(), or make the "
         "times even with resample()."
     )
+
+
+class Gaps(NamedTuple):
+    """The steps from the first time to each ``given`` one, and to each of the absent ``times``."""
+
+    given: Ints
+    absent: Ints
+    times: pd.Index
+
+
+def absent_times(index: pd.Index, most: float) -> Gaps | None:
+    """The times that a regular index skips, other than at hours when it is never open.
+
+    None if it skips no step, is not regular, or spans over ``most`` steps.
+    """
+    if (scale := ruler(index)) is None:
+        return None
+    steps = np.diff(scale.places)
+    whole = np.rint(steps)
+    if whole.min() < 1 or whole.max() < 2 or np.abs(steps - whole).max() > _JITTER:
+        return None
+    if whole.sum() > min(_SPARSEST * len(index), most):
+        return None
+    given = np.r_[0, np.cumsum(whole)].astype(np.int64)
+    absent = np.setdiff1d(np.arange(given[-1]), given)
+    times = scale.at(np.interp(absent, given, scale.places))
+    kept = is_open(times, index)
+    return Gaps(given, absent[kept], times[kept])
 
 
 def local_times(index: pd.Index | None, zone: str | None = None) -> pd.DatetimeIndex | None:

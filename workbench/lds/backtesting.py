@@ -11,6 +11,7 @@ from workbench._common.checks import whole_number
 from workbench._common.interrupts import handing_back
 from workbench._common.progress import Progress, progress_bar
 from workbench.lds.fitting import fit, with_defaults
+from workbench.lds.local_clock import clock_positions
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
 from workbench.lds.selection import messages, periods
@@ -56,8 +57,8 @@ def backtest(
         A row for each ``origin`` (the label of the last row learned from), ``step`` (from 1) and
         ``column``: the ``actual`` value, the ``forecast``, its 95% band from ``low`` to ``high``,
         and the ``baseline``. That repeats the shortest season that covers ``steps``, or else the
-        longest, or else the last value. ``attrs["baseline"]`` says which. For a list, ``series``
-        holds the place in it.
+        longest, or else the last value. ``attrs["baseline"]`` says which. With dates, a season
+        is repeated by the local clock. For a list, ``series`` holds the place in it.
 
     Raises
     ------
@@ -173,6 +174,6 @@ def _forecast(
             "forecast": np.ravel(ahead.mean),
             "low": np.ravel(low),
             "high": np.ravel(high),
-            "baseline": np.ravel(repeated(y[:cut], period, steps)),
+            "baseline": np.ravel(repeated(y[:cut], clock_positions(index, len(y)), period, steps)),
         }
     )

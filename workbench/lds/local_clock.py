@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from workbench._common.arrays import Ints
-from workbench._common.calendar import continued, is_open, local_times, ruler, usual_step
+from workbench._common.calendar import absent_times, continued, is_open, local_times, usual_step
 from workbench._common.limits import VALUES
 
 _DAY, _WEEK, _YEAR = 86_400.0, 7 * 86_400.0, 365.25 * 86_400
-# An index is regular if its steps are this near to whole ones, and it has a row in every so many.
-_JITTER, _SPARSEST = 0.15, 20
 
 
 def completed(index: pd.Index, width: int) -> tuple[pd.Index, Ints] | None:
@@ -25,21 +23,12 @@ def completed(index: pd.Index, width: int) -> tuple[pd.Index, Ints] | None:
     is_dated = index.dtype.kind in "mM" or isinstance(index, pd.PeriodIndex)
     if not is_dated or len(index) < 3 or not np.diff(index.asi8, 2).any():
         return None
-    if (isinstance(index, pd.DatetimeIndex) and index.freq) or (scale := ruler(index)) is None:
+    if isinstance(index, pd.DatetimeIndex) and index.freq:
         return None
-    steps = np.diff(scale.places)
-    whole = np.rint(steps)
-    if whole.min() < 1 or whole.max() < 2 or np.abs(steps - whole).max() > _JITTER:
+    if (gaps := absent_times(index, VALUES / width)) is None or not len(gaps.times):
         return None
-    if whole.sum() > min(_SPARSEST * len(index), VALUES / width):
-        return None
-    rows = np.r_[0, np.cumsum(whole)].astype(np.int64)
-    absent = np.setdiff1d(np.arange(rows[-1]), rows)
-    times = scale.at(np.interp(absent, rows, scale.places))
-    if not (kept := is_open(times, index)).any():
-        return None
-    order = np.argsort(np.r_[rows, absent[kept]])
-    return index.append(times[kept])[order], np.flatnonzero(order < len(index))
+    order = np.argsort(np.r_[gaps.given, gaps.absent])
+    return index.append(gaps.times)[order], np.flatnonzero(order < len(index))
 
 
 def following(index: pd.Index, steps: int) -> pd.Index:
@@ -122,3 +111,10 @@ class Clock:
             day = week / days.day_of_week.nunique()
         rows = (round(p, 6) for p in (day, week, week * _YEAR / _WEEK))
         return [int(p) if p == int(p) else p for p in rows if p >= 2]
+
+
+def clock_positions(index: pd.Index | None, rows: int) -> Ints:
+    """Each row's position on the index's own `Clock`, or else its number."""
+    clock = Clock.of(index)
+    positions = clock.positions(index) if clock else None
+    return np.arange(rows) if positions is None else positions

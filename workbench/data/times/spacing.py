@@ -179,7 +179,7 @@ class Grid:
         if (
             not len(slots)
             or slots[-1] < len(slots)
-            or (len(part) > 9 and not unevenness(part.index))
+            or (len(part) > 9 and not unevenness(part.index, may_close=not closed))
         ):
             return part, rows[:0]
         slots = slots.astype(int)

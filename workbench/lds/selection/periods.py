@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench._common.arrays import Floats
 from workbench._common.cancelling import checkpoint
-from workbench.lds.local_clock import Clock
+from workbench.lds.local_clock import Clock, clock_positions
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import folding, waves
 from workbench.lds.selection.spectrum import Periodograms
@@ -113,8 +113,7 @@ def _by_the_clock(series: SeriesSet) -> Floats:
     y, index = np.asarray(series.arrays[longest], dtype=float), series.indexes[longest]
     if series.inputs:
         y = y - _effect(y, series.inputs.arrays[longest])
-    if (clock := Clock.of(index)) is None or (at := clock.positions(index)) is None:
-        return y
+    at = clock_positions(index, len(y))
     z = np.full((np.ptp(at) + 1, y.shape[1]), np.nan)
     z[at - at.min()] = y
     return z

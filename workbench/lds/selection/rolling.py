@@ -11,6 +11,7 @@ from workbench._common.cancelling import checkpoint
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.kalman import filter_blocks
 from workbench.lds.inference.stretch import StretchView
+from workbench.lds.local_clock import clock_positions
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection.reduction import is_learnable
@@ -20,15 +21,19 @@ FEWEST_ROWS = 200
 _ORIGINS, _CELLS = 48, 1_000_000
 
 
-def repeated(y: Floats, period: int, steps: int) -> Floats:
-    """The plainest forecast: each place in the season keeps its latest value."""
+def repeated(y: Floats, positions: Ints, period: int, steps: int) -> Floats:
+    """The plainest forecast: each place in the season keeps its latest value.
+
+    ``positions`` are those on the local clock of y's rows, and then of the rows to forecast.
+    """
     last = np.full((period, y.shape[1]), np.nan)
     for end in range(len(y), 0, -period):
-        cycle = y[max(end - period, 0) : end]
-        np.copyto(tail := last[-len(cycle) :], cycle, where=np.isnan(tail))
+        cycle = slice(max(end - period, 0), end)
+        places = positions[cycle] % period
+        last[places] = np.where(np.isnan(last[places]), y[cycle], last[places])
         if not np.isnan(last).any():
             break
-    return last[np.arange(steps) % period]
+    return last[positions[len(y) : len(y) + steps] % period]
 
 
 class Losses(NamedTuple):
@@ -96,14 +101,15 @@ class RollingTest:
             for T, k in zip(lengths, held, strict=True)
         ]
         training = series.cut([slice(T - k) for T, k in zip(lengths, held, strict=True)])
-        self._actual = np.array([y[o : o + horizons[-1]] for y, o in self._each_origin()], float)
+        starts = list(self._each_origin())
+        self._actual = np.array([y[o : o + horizons[-1]] for y, _, o in starts], float)
         if np.isnan(self._actual[:, : horizons[0]]).all() or not is_learnable(training):
             self.origins = [each[:0] for each in self.origins]
             return
         self.training, self.horizons = training, horizons
         self._independent = np.minimum(held.sum() / np.array(horizons), len(self._actual))
         errors = {
-            p: np.array([repeated(y[:o], p, horizons[-1]) for y, o in self._each_origin()])
+            p: np.array([repeated(y[:o], at, p, horizons[-1]) for y, at, o in starts])
             - self._actual
             for p in sorted({1, *map(round, periods)})
         }
@@ -115,9 +121,11 @@ class RollingTest:
         self._scale = np.maximum(np.min(sizes, axis=0), 1e-12 * np.max(sizes, axis=0)) + 1e-300
         self.baselines = {p: self._losses(e, ~np.isnan(e)) for p, e in errors.items()}
 
-    def _each_origin(self) -> Iterator[tuple[Floats, int]]:
-        for y, origins in zip(self.series.arrays, self.origins, strict=True):
-            yield from ((y, origin) for origin in origins.tolist())
+    def _each_origin(self) -> Iterator[tuple[Floats, Ints, int]]:
+        series = self.series
+        for y, index, origins in zip(series.arrays, series.indexes, self.origins, strict=True):
+            positions = clock_positions(index, len(y))
+            yield from ((y, positions, origin) for origin in origins.tolist())
 
     def run(self, model: LDS) -> tuple[float, Losses | None]:
         """The log-likelihood of all rows, and the losses of the forecasts if there is a test."""
