@@ -145,15 +145,20 @@ def test_a_total_in_the_first_column_changes_nothing_for_its_parts():
 def test_each_input_gets_its_own_dead_time(delays):
     u = np.c_[steps(0, 2000), steps(1, 2000)]
     y = sum(
-        lfilter(np.r_[np.zeros(d + 1), 0.3], [1, -0.8], x) for d, x in zip(delays, u.T, strict=True)
+        lfilter(np.r_[np.zeros(max(d, 1)), 0.3], [1, -0.8], x)
+        for d, x in zip(delays, u.T, strict=True)
     )
     assert plants.dead_times(as_series(y + 0.1 * noise(2, 2000), u)) == delays
 
 
-def test_the_message_names_a_dead_time():
+@pytest.mark.parametrize(("lag", "pole"), [(2, 0), (20, 0), (30, 0.8)])
+def test_the_dead_time_in_the_message_is_the_first_lag_that_has_an_effect(lag, pole):
     u = pd.Series(steps(0, 800), name="valve")
-    y = lfilter(np.r_[np.zeros(31), 0.3], [1, -0.8], u) + 0.1 * noise(1, 800)
-    assert "'valve' acts after a dead time of 30 rows" in lds.fit(y, inputs=u).message
+    y = lfilter(np.r_[np.zeros(lag), 1], [1, -pole], u) + 0.1 * noise(1, 800)
+    result = lds.fit(y, inputs=u)
+    assert f"'valve' acts after a dead time of {lag} rows" in result.message
+    response = result.model.impulse_response(lag + 1).ravel()
+    assert_allclose(response, np.arange(lag + 1) == lag, atol=0.05)
 
 
 @pytest.mark.parametrize("pole", [1.02, 1.2])

@@ -30,7 +30,10 @@ _NEXT_ROW, _SIMULATION = 1.03, 1.05
 
 
 def dead_times(series: SeriesSet) -> tuple[int, ...]:
-    """For each input, the rows that pass before any output starts to answer it."""
+    """For each input, the first lag at which any output answers it.
+
+    A lag of one row is a state's own, so it counts as none.
+    """
     z = bridged(max(series.tables(), key=len)[-_ROWS:])
     z = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-300)
     y, u = np.hsplit(z, [series.n_y])
@@ -77,7 +80,8 @@ def _dead_time(y: Floats, u: Floats, known: Floats, longest: int) -> int:
     explained = (Q.T @ y) ** 2 * (np.abs(np.diag(R)) > 1e-6)[:, None]
     noise = np.maximum(1 - explained.sum(axis=0) / rows, 1e-12)
     onset = high - int(np.cumsum((explained / noise).sum(axis=1) - price).argmax())
-    return max(min(onset, strongest) - 1, 0)
+    onset = min(onset, strongest)
+    return onset if onset > 1 else 0
 
 
 def delayed(series: SeriesSet, delays: tuple[int, ...]) -> SeriesSet:
