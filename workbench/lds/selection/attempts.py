@@ -92,6 +92,13 @@ class Trials:
         )
         return self.best([candidate, twin])
 
+    def reseasoned(self, like: Candidate, seasons: Sequence[float]) -> Candidate:
+        """Test the core of ``like``, as it is, beside these seasons of the clock."""
+        began, rate = time.perf_counter(), like.additions.adaptation or 0.0
+        options = replace(like.options, period=tuple(seasons)).adding(adaptation=rate)
+        trainer = Trainer(self.test.training, Decision(options, found=like.trainer.found), began)
+        return self._tested(options, trainer, like.core, began)
+
     def _tested(self, options: Options, trainer: Trainer, core: LDS, began: float) -> Candidate:
         model = trainer.reduction.restore(core, options.additions or Additions())[0]
         outcome = *self.test.run(model), time.perf_counter() - began

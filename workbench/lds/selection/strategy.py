@@ -118,7 +118,21 @@ class _Search:
             in_state = self._seasons_for_the_state(free.options.periods)
         if free is None or self._may_wander(free):
             finalists += self._structural(free, by_clock, in_state)
-        return self.trials.best(finalists)
+        return self._with_every_season(self.trials.best(finalists), by_clock)
+
+    def _with_every_season(self, winner: Candidate, seasons: list[float]) -> Candidate:
+        """Try the seasons that the winner lacks beside its own core.
+
+        A core that lacks a season learns to follow the rows closely. After a step in the held-out
+        rows it wins by that, and not because the season is false.
+        """
+        trials, kept = self.trials, messages.periods_of(winner.model)
+        is_in_state = bool(kept) and not winner.model.season
+        if not self._is_tested or is_in_state or set(seasons) <= set(kept):
+            return winner
+        other = trials.reseasoned(winner, seasons)
+        gains = trials.error(other.losses) < trials.error(winner.losses)
+        return trials.best([winner, other]) if gains else winner
 
     @property
     def _is_tested(self) -> bool:
