@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from workbench._common.arrays import Floats
 from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import Options
 from workbench.lds.model import LDS
@@ -64,7 +64,7 @@ def table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
 
 
 def of_additions(
-    model: LDS, core: LDS, series: SeriesSet, growth: Floats, drifts: bool
+    model: LDS, core: LDS, series: SeriesSet, grows: NDArray, drifts: bool
 ) -> Iterator[str]:
     """A sentence for each thing that was put around the core."""
     if (anatomy := model.anatomy) is None:
@@ -94,7 +94,7 @@ def of_additions(
         )
     if others := sorted(set(range(model.n_y)) - set(anatomy.channels)):
         yield f"The others add up to {columns(others)}, which is derived from them."
-    if growing := np.array(anatomy.channels)[growth > 1].tolist():
+    if growing := np.array(anatomy.channels)[grows].tolist():
         yield (
             f"The errors{f' of {columns(growing)}' * (series.n_y > 1)} grow along the series, so "
             "the variances are those of its end. If they grow with the level, the data's "

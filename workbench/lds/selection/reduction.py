@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from workbench._common.arrays import Floats
 from workbench.lds.anatomy import Additions, Anatomy
 from workbench.lds.em.options import LEARNABLE, Options
 from workbench.lds.inference.adapting import Adapting
@@ -44,10 +44,10 @@ def is_learnable(series: SeriesSet) -> bool:
 
 
 class Restored(NamedTuple):
-    """A model, by how much each modelled column's errors grow, and whether the outputs drift."""
+    """A model, which modelled columns' errors clearly grow, and whether the outputs drift."""
 
     model: LDS
-    growth: Floats
+    grows: NDArray
     drifts: bool
 
 
@@ -130,12 +130,12 @@ class Reduction:
 
     def restore(self, core: LDS, additions: Additions) -> Restored:
         """The model of the data."""
-        model, latest, growth = core, recent(self.series), np.ones(core.n_y)
+        model, latest, grows = core, recent(self.series), np.zeros(core.n_y, bool)
         drifts = False
         if additions.slow_modes != "free":
             model, drifts = plants.tamed(model, latest, additions.slow_modes == "unstable")
         if additions.widen:
-            growth = widening.growth(model, latest)
+            growth, grows = widening.growth(model, latest)
             # The season's own error makes the past look closer, and the future further off.
             share = np.minimum(self._spent / latest.rows, 0.5)
             model = widening.widened(model, growth * (1 + share) / (1 - share))
@@ -145,13 +145,13 @@ class Reduction:
         diagonal = tuple(sorted(self._options.diagonal))
         anatomy = core.anatomy or Anatomy(additions, core.n_x, (), diagonal)
         if not (core.anatomy or additions.pairs()):
-            return Restored(model, growth, drifts)
+            return Restored(model, grows, drifts)
         anatomy = anatomy._replace(additions=additions, channels=self.channels)
         learned = core.learned and Learned.of(
             self._source, core.learned.parameters + round(self.parameters), core.learned.dynamic
         )
         model = replace(model, season=self.season, anatomy=anatomy, learned=learned)
-        return Restored(self._sums.restore(model) if self._sums else model, growth, drifts)
+        return Restored(self._sums.restore(model) if self._sums else model, grows, drifts)
 
 
 def in_the_order_of(model: LDS, series: SeriesSet) -> SeriesSet:

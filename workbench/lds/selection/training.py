@@ -116,7 +116,7 @@ class Trainer:
     def _restored(self, fit: Fit) -> Fit:
         series, options, core = self._series, self.options, fit.model
         with one_blas_thread:
-            model, growth, drifts = self.reduction.restore(core, self._additions)
+            model, grows, drifts = self.reduction.restore(core, self._additions)
             is_core = self.reduction.series is series and all(
                 (getattr(model, name) == getattr(core, name)).all()
                 for name in ("A", "R", "offset", "mean0")
@@ -129,7 +129,7 @@ class Trainer:
             chosen["n_x"] = core.n_x
         words = (
             fit.message,
-            *messages.of_additions(model, core, series, growth, drifts),
+            *messages.of_additions(model, core, series, grows, drifts),
             self._decision.verdict,
         )
         table = self._decision.table

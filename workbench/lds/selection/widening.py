@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from workbench._common.arrays import Floats
 from workbench.lds.inference.estimates import innovations
@@ -14,27 +16,54 @@ from workbench.lds.observations import SeriesSet
 _RATES = np.linspace(0, 10, 41)
 # Standardised errors smaller than this come from data that are free of noise.
 _TINY = 1e-10
+# A squared error is far off at this many times the upper quartile of those around it: about 14 σ.
+_FAR = 150
 
 
-def growth(model: LDS, series: SeriesSet) -> Floats:
+def growth(model: LDS, series: SeriesSet) -> tuple[Floats, NDArray]:
     """For each column, the errors' variance at the end over its mean. It is 1 unless they grow.
 
     The variance is taken to grow exponentially, if BIC prefers that to a constant one. The fit
     has then learned mostly from the last rows, which are few, and the factor allows for that too.
+    An outage, a step or a spike is no growth, so far-off errors are left out.
+
+    Also returns which columns grow clearly, and not just by a run of large errors near the end.
     """
     errors = [innovations(problem, True)[1:] for problem in model._problems(series)]
     places = np.concatenate([np.linspace(-1, 0, len(e)) for e in errors])
-    seen = ~np.isnan(squares := np.concatenate(errors) ** 2)
+    seen = ~np.isnan(squares := np.concatenate([_without_upsets(e**2) for e in errors]))
     squares, counts = np.where(seen, squares + _TINY, 0.0), np.maximum(seen.sum(axis=0), 1)
     at_end = np.exp(-np.outer(_RATES, places)) @ squares / (squares.sum(axis=0) + 1e-300) + 1e-300
     gains = -0.5 * (counts * np.log(at_end) + np.outer(_RATES, places @ seen))
-    grows = gains.max(axis=0) > 0.5 * np.log(counts) + math.log(series.n_y)
-    grows &= (counts >= 6) & (squares.sum(axis=0) > 1e-3 * counts)
+    evidence = gains.max(axis=0) / (0.5 * np.log(counts) + math.log(series.n_y) + 1e-9)
+    grows = (evidence > 1) & (counts >= 6) & (squares.sum(axis=0) > 1e-3 * counts)
     best = gains.argmax(axis=0)
     rows = counts * np.minimum(2 / (_RATES[best] + 1e-9), 1)
     spent = np.minimum(model._charged / series.n_y / rows, 0.5)
     factors = np.maximum(at_end[best, range(series.n_y)], 1) * (1 + spent) / (1 - spent)
-    return np.where(grows, factors, 1.0)
+    bunching = _bunching(squares * np.exp(-np.outer(places, _RATES[best])), seen)
+    return np.where(grows, factors, 1.0), grows & (evidence > bunching)
+
+
+def _without_upsets(squares: Floats) -> Floats:
+    """With NaN for those far above the others in their fifth of the series, and for the aftermath.
+
+    That is the next tenth of the series, in which the state and an adapting season recover.
+    """
+    around = pd.DataFrame(squares).rolling(max(len(squares) // 5, 25), 1, center=True)
+    far = pd.DataFrame(squares > _FAR * around.quantile(0.75).to_numpy() + _TINY)
+    return np.where(far.rolling(len(squares) // 10 + 1, 1).max(), np.nan, squares)
+
+
+def _bunching(squares: Floats, seen: NDArray) -> Floats:
+    """How many rows count as one, since large errors come in runs.
+
+    It is the variance of the sums over runs of √T rows, over that for independent normal errors.
+    """
+    counts = np.maximum(seen.sum(axis=0), 1)
+    excess = squares * counts / (squares.sum(axis=0) + 1e-300) - seen
+    sums = np.add.reduceat(excess, np.arange(0, len(excess), math.isqrt(len(excess))))
+    return np.maximum((sums**2).sum(axis=0) / (2 * counts), 1)
 
 
 def widened(model: LDS, factors: Floats) -> LDS:
