@@ -16,8 +16,8 @@ from workbench.lds.observations import SeriesSet
 _RATES = np.linspace(0, 10, 41)
 # Standardised errors smaller than this come from data that are free of noise.
 _TINY = 1e-10
-# A squared error is far off at this many times the upper quartile of those around it: about 14 σ.
-_FAR = 150
+# Squared errors over the upper quartile of those around them: about 5 σ, and 14 σ.
+_LARGE, _UPSET = 20, 150
 
 
 def growth(model: LDS, series: SeriesSet) -> tuple[Floats, NDArray]:
@@ -27,31 +27,40 @@ def growth(model: LDS, series: SeriesSet) -> tuple[Floats, NDArray]:
     has then learned mostly from the last rows, which are few, and the factor allows for that too.
     An outage, a step or a spike is no growth, so far-off errors are left out.
 
-    Also returns which columns grow clearly, and not just by a run of large errors near the end.
+    Also returns which columns grow clearly, and not just by a few large errors near the end.
     """
-    errors = [innovations(problem, True)[1:] for problem in model._problems(series)]
-    places = np.concatenate([np.linspace(-1, 0, len(e)) for e in errors])
-    seen = ~np.isnan(squares := np.concatenate([_without_upsets(e**2) for e in errors]))
+    squares = [innovations(problem, True)[1:] ** 2 for problem in model._problems(series)]
+    parameters = model._charged / series.n_y
+    factors = _tested([_without_upsets(each, _UPSET) for each in squares], parameters)[0]
+    is_clear = _tested([_without_upsets(each, _LARGE) for each in squares], parameters)[1]
+    return factors, is_clear & (factors > 1)
+
+
+def _tested(stretches: list[Floats], parameters: float) -> tuple[Floats, NDArray]:
+    """The factors from these squared errors, and whether the growth holds in spite of runs."""
+    places = np.concatenate([np.linspace(-1, 0, len(each)) for each in stretches])
+    seen = ~np.isnan(squares := np.concatenate(stretches))
+    n_y = squares.shape[1]
     squares, counts = np.where(seen, squares + _TINY, 0.0), np.maximum(seen.sum(axis=0), 1)
     at_end = np.exp(-np.outer(_RATES, places)) @ squares / (squares.sum(axis=0) + 1e-300) + 1e-300
     gains = -0.5 * (counts * np.log(at_end) + np.outer(_RATES, places @ seen))
-    evidence = gains.max(axis=0) / (0.5 * np.log(counts) + math.log(series.n_y) + 1e-9)
+    evidence = gains.max(axis=0) / (0.5 * np.log(counts) + math.log(n_y) + 1e-9)
     grows = (evidence > 1) & (counts >= 6) & (squares.sum(axis=0) > 1e-3 * counts)
     best = gains.argmax(axis=0)
     rows = counts * np.minimum(2 / (_RATES[best] + 1e-9), 1)
-    spent = np.minimum(model._charged / series.n_y / rows, 0.5)
-    factors = np.maximum(at_end[best, range(series.n_y)], 1) * (1 + spent) / (1 - spent)
+    spent = np.minimum(parameters / rows, 0.5)
+    factors = np.maximum(at_end[best, range(n_y)], 1) * (1 + spent) / (1 - spent)
     bunching = _bunching(squares * np.exp(-np.outer(places, _RATES[best])), seen)
     return np.where(grows, factors, 1.0), grows & (evidence > bunching)
 
 
-def _without_upsets(squares: Floats) -> Floats:
+def _without_upsets(squares: Floats, limit: float) -> Floats:
     """With NaN for those far above the others in their fifth of the series, and for the aftermath.
 
     That is the next tenth of the series, in which the state and an adapting season recover.
     """
     around = pd.DataFrame(squares).rolling(max(len(squares) // 5, 25), 1, center=True)
-    far = pd.DataFrame(squares > _FAR * around.quantile(0.75).to_numpy() + _TINY)
+    far = pd.DataFrame(squares > limit * around.quantile(0.75).to_numpy() + _TINY)
     return np.where(far.rolling(len(squares) // 10 + 1, 1).max(), np.nan, squares)
 
 
