@@ -32,8 +32,9 @@ def growth(model: LDS, series: SeriesSet) -> tuple[Floats, NDArray]:
     squares = [innovations(problem, True)[1:] ** 2 for problem in model._problems(series)]
     parameters = model._charged / series.n_y
     factors = _tested([_without_upsets(each, _UPSET) for each in squares], parameters)[0]
-    is_clear = _tested([_without_upsets(each, _LARGE) for each in squares], parameters)[1]
-    return factors, is_clear & (factors > 1)
+    if (grows := factors > 1).any():
+        grows &= _tested([_without_upsets(each, _LARGE) for each in squares], parameters)[1]
+    return factors, grows
 
 
 def _tested(stretches: list[Floats], parameters: float) -> tuple[Floats, NDArray]:
