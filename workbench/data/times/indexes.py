@@ -227,8 +227,8 @@ def _joined(table: Table, markers: dict[str, str], name: str, finer: Iterable[st
     cells = np.full(len(firsts), "", TEXT)
     for each, marker in markers.items():
         part = parts.texts(each)
-        if table.columns[each].dtype != TEXT:
-            part = np.strings.zfill(part, 2 * (marker == _MARKERS["y"]))
+        if table.columns[each].dtype != TEXT and marker == _MARKERS["y"]:
+            part = np.array([year.zfill(2) for year in part.tolist()], TEXT)
         cells = cells + " " + np.where(np.strings.isdecimal(part), marker + part, part)
     return replace(table, columns={name: np.where(is_dated, np.strings.strip(cells)[rows], "")})
 
