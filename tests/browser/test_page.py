@@ -7,12 +7,12 @@ from playwright.sync_api import expect
 from tests.lab_page import LabPage, in_jupyterlab
 from tests.servers import wait_for
 
+pytestmark = pytest.mark.slow
+
 _FOLLOWED = """
 import ipywidgets
 from workbench import oom, plots
 from workbench.labs import OnlineECLab
-
-pytestmark = pytest.mark.slow
 
 lab, line, button = OnlineECLab(), ipywidgets.Label(), ipywidgets.Button(description="Change")
 lab.observe(lambda lab: setattr(line, "value", f"m={lab.settings['m']} seen={lab.result.seen}"))

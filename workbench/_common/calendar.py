@@ -113,7 +113,7 @@ def unevenness(index: pd.Index, *, may_close: bool = True) -> str | None:
     )
 
 
-class Gaps(NamedTuple):
+class AbsentSteps(NamedTuple):
     """The steps from the first time to each ``given`` one, and to each of the absent ``times``."""
 
     given: Ints
@@ -121,7 +121,7 @@ class Gaps(NamedTuple):
     times: pd.Index
 
 
-def absent_times(index: pd.Index, most: float) -> Gaps | None:
+def absent_times(index: pd.Index, most: float) -> AbsentSteps | None:
     """The times that a regular index skips, other than at hours when it is never open.
 
     None if it skips no step, is not regular, or spans over ``most`` steps.
@@ -138,7 +138,7 @@ def absent_times(index: pd.Index, most: float) -> Gaps | None:
     absent = np.setdiff1d(np.arange(given[-1]), given)
     times = scale.at(np.interp(absent, given, scale.places))
     kept = is_open(times, index)
-    return Gaps(given, absent[kept], times[kept])
+    return AbsentSteps(given, absent[kept], times[kept])
 
 
 def local_times(index: pd.Index | None, zone: str | None = None) -> pd.DatetimeIndex | None:
