@@ -135,7 +135,7 @@ def test_a_zoom_outlasts_a_step_but_not_new_settings(page, voila):
 
     # The short lag diverges, so the figure sets a range of its own.
     lab.press("Play")
-    page.get_by_text("k_lim = 2 is too small").first.wait_for()
+    page.get_by_text("k_lim = 2 is too small").filter(visible=True).first.wait_for()
     lab.press("Pause")
     assert not plot.evaluate("(plot) => plot._fullLayout.yaxis.autorange")
     lab.set("k_lim", 200)
