@@ -28,6 +28,8 @@ _SERVE_FOLDER = (
     "server.NOTEBOOKS = pathlib.Path.cwd(); cli.main()"
 )
 _STEPS = 15
+# These labs hold their first moves, so that each can be seen.
+_SLOW_MOVES = {"orthogonal-search": 7, "process": 40}
 # Playing must outlast the measurement. Everything else is at its default.
 _LONG: dict[str, dict[str, Any]] = {
     "orthogonal-search": {"alpha": 0.1, "beta": 10, "d1": 3, "d2": -3.5},
@@ -115,8 +117,7 @@ def _playing(lab: LabPage, key: str) -> Iterator[Row]:
     rates, pauses = [], []
     for _ in range(3):
         lab.press("Reset")
-        # The search lab holds its first moves for half a second each, to be seen.
-        for _ in range(7 if key == "orthogonal-search" else 0):
+        for _ in range(_SLOW_MOVES.get(key, 0)):
             lab.press("Step")
         rates.append(lab.page.evaluate(_PLAY))
         lab.press("Reset")
