@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from workbench.labs.em_race.lab import RaceLab
     from workbench.labs.explore.lab import ExploreLab
     from workbench.labs.home import app
+    from workbench.labs.kit.recording import Recording
     from workbench.labs.online_ec.lab import OnlineECLab
     from workbench.labs.orthogonal_search.lab import SearchLab
     from workbench.labs.process.lab import ProcessLab
@@ -20,6 +21,7 @@ __all__ = [
     "OnlineECLab",
     "ProcessLab",
     "RaceLab",
+    "Recording",
     "SearchLab",
     "SequencesLab",
     "SeriesLab",
@@ -34,8 +36,9 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     labs = import_module(f"{__name__}.catalogue").LABS.values()
-    module = next((f"{folder}.lab" for folder, lab in labs if lab == name), "home")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    modules = {lab: f"{folder}.lab" for folder, lab in labs}
+    modules |= {"app": "home", "Recording": "kit.recording"}
+    return getattr(import_module(f"{__name__}.{modules[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -38,6 +38,8 @@ _LEVEL = 1e-4
 
 
 class RaceRun(FeedRun):
+    endless = True
+
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         super().__init__(settings, inputs, settings["source"] != "model", "accelerate")
         if self._saved is not None:

@@ -6,19 +6,13 @@ from importlib.resources import files
 
 # Each page's scripts. They are joined in this order, and share one scope.
 HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
-LAB_SCRIPTS = (
-    *("dom.js", "links.js", "connection.js", "controls.js", "grid.js", "files.js"),
-    *(
-        "handles.js",
-        "fitting.js",
-        "legend.js",
-        "scales.js",
-        "sketch.js",
-        "plot.js",
-        "share.js",
-        "lab.js",
-    ),
+_LAB = (
+    *("dom.js", "links.js", "connection.js", "controls.js", "grid.js", "files.js", "handles.js"),
+    *("fitting.js", "legend.js", "scales.js", "sketch.js", "plot.js", "lab.js"),
 )
+LAB_SCRIPTS = (*_LAB, "share.js", "live.js")
+RECORDING_SCRIPTS = (*_LAB, "deck.js", "recorded.js", "embed.js")
+LAB_STYLES = ("base.css", "lab.css", "grid.css", "handles.css", "panels.css")
 
 
 def static(*names: str) -> str:
@@ -44,4 +38,4 @@ def plotly_js() -> bytes:
 
 @cache
 def plotly_gzipped() -> bytes:
-    return gzip.compress(plotly_js(), compresslevel=4)
+    return gzip.compress(plotly_js(), compresslevel=6, mtime=0)

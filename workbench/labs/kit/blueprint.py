@@ -44,6 +44,9 @@ class Preset:
 class Run:
     """One run. Making it must be quick, and must leave something to draw."""
 
+    # Whether Play goes on until it is paused.
+    endless = False
+
     def __init__(self, settings: Settings, inputs: Inputs) -> None:
         self.settings = settings
         self.notices: list[str] = []

@@ -1,7 +1,7 @@
 """What a lab hands over: the plotted numbers, the figures as a page, and the model."""
 
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from html import escape, unescape
 from itertools import product
 from typing import Any
@@ -14,7 +14,6 @@ from workbench import data
 from workbench.data.downloads import to_csv
 from workbench.labs.kit.assets import plotly_js, static
 from workbench.labs.kit.blueprint import Blueprint, Content
-from workbench.labs.kit.controls import Tabs
 from workbench.labs.kit.frames import to_json
 from workbench.labs.kit.markup import paragraph
 from workbench.labs.kit.session import Session
@@ -81,7 +80,7 @@ def page_file(session: Session) -> bytes:
         if content:
             cards.append(
                 f'<section class="wb-card" data-span="{panel.span}"><h3>{escape(panel.title)}</h3>'
-                f"{paragraph(panel.hint, 'wb-hint')}{_settings(session, [panel.key])}{content}"
+                f"{paragraph(panel.hint, 'wb-hint')}{_hint(session.in_words([panel.key]))}{content}"
                 "</section>"
             )
     places = {each.place for each in blueprint.controls} - contents.keys()
@@ -90,7 +89,7 @@ def page_file(session: Session) -> bytes:
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{escape(blueprint.title)}</title>
 <style>{static("base.css", "panels.css")}</style>
-<body class="wb wb-report"><h1>{escape(blueprint.title)}</h1>{_settings(session, places)}
+<body class="wb wb-report"><h1>{escape(blueprint.title)}</h1>{_hint(session.in_words(places))}
 {paragraph(session.status())}{notices}<div class="wb-preview">{session.inputs.preview}</div>
 <div class="wb-main"><div class="wb-grid">{"".join(cards)}</div></div>
 <script>{plotly_js().decode()}</script>
@@ -102,17 +101,5 @@ for (const [key, figure] of Object.entries({data})) {{
 </script></body></html>""".encode()
 
 
-def _settings(session: Session, places: Collection[str]) -> str:
-    """What the controls in these places show."""
-    inputs, shown = session.inputs, []
-    for control in session.blueprint.controls:
-        value, offered = session.settings[control.key], inputs.options.get(control.key)
-        if offered and control.view and value not in offered:
-            value = next(iter(offered))
-        label = offered.get(value) if isinstance(offered, dict) else None
-        idle = control.key in session.run.unused or (control.needs_model and not inputs.model_file)
-        idle |= isinstance(control, Tabs) or ("own" in control.sources and value == control.default)
-        in_use = control.place in places and control.applies(session.settings) and not idle
-        if in_use and (label := label or control.label(value)):
-            shown.append(f"{control.name}: {label}")
-    return paragraph(" · ".join(shown), "wb-hint") if shown else ""
+def _hint(text: str) -> str:
+    return text and paragraph(text, "wb-hint")

@@ -1,6 +1,6 @@
 """The Python face of every lab."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from inspect import cleandoc
 from typing import Any, ClassVar, Self
 
@@ -12,6 +12,8 @@ from workbench.labs.kit.assets import rerun_note
 from workbench.labs.kit.blueprint import Blueprint
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
+from workbench.labs.kit.recorder import Move, record
+from workbench.labs.kit.recording import Recording
 from workbench.labs.kit.session import Session
 
 _PARAMETERS = """Parameters
@@ -172,6 +174,49 @@ class Lab:
         """
         if callback in self._page.observers.callbacks:
             self._page.observers.callbacks.remove(callback)
+
+    def record(
+        self,
+        steps: int | None = None,
+        *,
+        script: Sequence[Move] | None = None,
+        panels: Sequence[str] | None = None,
+        seconds: float | None = None,
+    ) -> Recording:
+        """Record a run with the present settings, from its start. The lab stays as it is.
+
+        Parameters
+        ----------
+        steps : int, optional
+            How many times to press Step. By default Play is pressed.
+        script : list, optional
+            What to do in place of that, in order. An item is a number of Steps, a button or a
+            preset by its name on the page, a panel's key for its button, or a dict of settings.
+        panels : list of str, optional
+            The panels to keep, by key or title. The recording holds nothing of the others.
+        seconds : float, optional
+            Pause each Play after this long. By default it runs to its end, and the race for 6 s.
+
+        Returns
+        -------
+        Recording
+            It shows in a notebook, and its ``save`` writes one HTML file.
+
+        Examples
+        --------
+        >>> from workbench.labs import OnlineECLab
+        >>> lab = OnlineECLab(source="switching")
+        >>> len(lab.record(steps=20))
+        21
+        >>> both = lab.record(script=["Play", "Pin run", {"forgetting": 0.99}, "Play"])
+        """
+        if steps is not None and script is not None:
+            raise ValueError("Give record either steps= or script=, not both.")
+        if steps is not None:
+            script = [whole_number("steps", steps, 0)]
+        with self._page.player.lock:
+            session = self._session.afresh()
+        return record(session, script, panels=panels, seconds=seconds)
 
     def code(self) -> str:
         """The script behind Show code.

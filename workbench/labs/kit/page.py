@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import partial
 from itertools import count
 from typing import Any
@@ -12,21 +11,25 @@ import anywidget
 import traitlets
 
 from workbench._common.limits import UPLOAD_BYTES
-from workbench.labs.kit import exports, grid, links
-from workbench.labs.kit.assets import LAB_SCRIPTS, plotly_gzipped, static
-from workbench.labs.kit.frames import Frames
+from workbench.labs.kit import exports, frames, links
+from workbench.labs.kit.assets import LAB_SCRIPTS, LAB_STYLES, plotly_gzipped, static
+from workbench.labs.kit.blueprint import Job
 from workbench.labs.kit.inputs import Receiver
 from workbench.labs.kit.observers import Observers
 from workbench.labs.kit.player import Player
+from workbench.labs.kit.recorder import Recorder
 from workbench.labs.kit.session import Session
 
 # A page that is loaded again makes its labs in the same order, so this tells them apart.
 _places = count()
+# Download plays a run that has not moved, for this long at most.
+_RECORDING_SECONDS = 20
 
 
-class _Widget(anywidget.AnyWidget):
+class LabWidget(anywidget.AnyWidget):
+    session: Session
     _esm = static(*LAB_SCRIPTS)
-    _css = static("base.css", "lab.css", "grid.css", "handles.css", "panels.css")
+    _css = static(*LAB_STYLES)
     blueprint = traitlets.Dict().tag(sync=True)
 
 
@@ -38,7 +41,7 @@ class Page:
         self._hidden = link.hidden if link else ()
         self._notices = list(map(session.worded, link.notices)) if link else []
         self._alert = ""
-        self._frames = Frames()
+        self._frames = frames.Frames()
         self._receiver = Receiver()
         self._handled: dict[str, int] = {}
         self._drawers: dict[str, str] = {}
@@ -49,22 +52,18 @@ class Page:
         self._before_drag = session.settings
         self.observers = Observers()
         self.player = Player(self._draw, self._report, self._say_compiling)
-        session.on_restart = self.player.cancel
+        self._recorder = Recorder(session)
+        session.on_restart = self._restarted
         blueprint = session.blueprint
         model_id = uuid4().hex
-        self.widget = _Widget(
+        self.widget = LabWidget(
             model_id=model_id,
             blueprint={
+                **frames.describe(blueprint),
                 "id": model_id,
                 "place": next(_places),
-                "title": blueprint.title,
-                "sentence": blueprint.sentence,
                 "lesson": blueprint.lesson,
-                "controls": [control.describe() for control in blueprint.controls],
-                "panels": [asdict(panel) for panel in blueprint.panels],
-                "presets": {preset.name: preset.watch for preset in blueprint.presets},
                 "actions": list(blueprint.actions.items()),
-                "folded": blueprint.folded,
                 "hidden": self._hidden,
                 "uploadLimit": UPLOAD_BYTES if blueprint.models else 0,
                 "hasModel": blueprint.has_model and bool(blueprint.models),
@@ -72,6 +71,7 @@ class Page:
                 **links.whereabouts(),
             },
         )
+        self.widget.session = session
         self.widget.on_msg(self._receive)
         if not session.current:
             self.player.submit_restart(session.restart)  # While the browser loads its scripts.
@@ -81,6 +81,10 @@ class Page:
         self._alert, self._notices = "", []
         self.observers.notify()
         self.player.submit(lambda: None)
+
+    def _restarted(self) -> None:
+        self.player.cancel()
+        self._recorder = Recorder(self._session)
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[bytes]) -> None:
         if message["type"] == "taken":
@@ -110,7 +114,7 @@ class Page:
         self._handled[message["view"]] = message["number"]
         match message:
             case {"type": "hello"}:
-                self._frames = Frames()
+                self._frames = frames.Frames()
                 if not session.current:
                     session.restart()
                 return
@@ -119,7 +123,10 @@ class Page:
                 return
             case {"type": "download", "what": what}:
                 self._alert = ""
-                self._download(what, message.get("table", ""))
+                if what == "recording":
+                    self._record(message["view"])
+                else:
+                    self._download(what, message.get("table", ""), message["view"])
                 return
             case {"type": "chunk", "name": name, "size": size, "offset": offset}:
                 upload = self._receiver.add(
@@ -164,7 +171,7 @@ class Page:
         self._following = self.player.busy
         self.observers.notify()
 
-    def _download(self, what: str, table: str) -> None:
+    def _download(self, what: str, table: str, view: str) -> None:
         session = self._session
         blueprint = session.blueprint
         name = "-".join([blueprint.key, *re.findall(r"\w+", table.lower())])
@@ -179,7 +186,32 @@ class Page:
             content = exports.numbers_file(blueprint, session.contents())
         else:
             content = exports.page_file(session)
-        self.widget.send({"type": "file", "name": f"{name}.{what}"}, [content])
+        self._send_file(f"{name}.{what}", content, view)
+
+    def _record(self, view: str) -> None:
+        """Send the run as the page has shown it. One that has not moved is played out of sight."""
+
+        def send(recorder: Recorder) -> None:
+            name = f"{self._session.blueprint.key}-recording.html"
+            self._send_file(name, recorder.recording().html().encode(), view)
+
+        def play() -> Job:
+            recorder = Recorder(self._session.afresh())
+            self._notices = [news := "Playing this run for its recording. Pause cancels that."]
+            try:
+                yield from recorder.perform(["Play"], _RECORDING_SECONDS)
+                send(recorder)
+            finally:
+                self._notices = [each for each in self._notices if each != news]
+
+        self._recorder.keep()
+        if self._recorder.has_moved or self.player.busy:
+            send(self._recorder)
+        else:
+            self.player.start(play())
+
+    def _send_file(self, name: str, content: bytes, view: str) -> None:
+        self.widget.send({"type": "file", "name": name, "view": view}, [content])
 
     def _table_titles(self) -> list[str]:
         """Tables can be long, so while a job runs they are made only if their titles may change."""
@@ -206,14 +238,8 @@ class Page:
             "type": "frame",
             "number": self.player.frame_number,
             "handled": self._handled,
-            "settings": session.settings,
-            "query": links.to_query(session.blueprint, session.settings, bool(inputs.model_file)),
             "leftOut": links.left_out(session.settings, inputs),
-            "preset": session.preset,
             "preview": inputs.preview,
-            "grid": inputs.draft and grid.view(inputs.draft),
-            "file": inputs.data_file,
-            "modelFile": inputs.model_file,
             "pinned": session.pin is not None,
             "busy": self.player.busy,
             "current": session.current,
@@ -227,23 +253,16 @@ class Page:
         try:
             if session.current:
                 run = session.run
-                frame |= {
-                    "panels": self._frames.changes(session.contents()),
+                frame["panels"] = self._frames.changes(session.contents())
+                frame |= (shown := frames.run_shown(session)) | {
                     "finished": run.finished,
-                    "status": session.status(),
-                    "notices": self._notices + self.observers.failures + session.warnings(),
-                    "captions": {each.key: asdict(each) for each in session.panels()},
-                    "unused": sorted(run.unused),
+                    "notices": self._notices + self.observers.failures + shown["notices"],
                 }
+                self._recorder.follow(self._frames.sent, shown, self.player.busy)
                 if "code" in self._drawers.values():
                     frame["code"] = run.code()
                 if "files" in self._drawers.values():
                     frame["tables"] = self._table_titles()
                 self._asked = False
         finally:
-            # Last, since what a run offers may follow from what it has just drawn.
-            frame["options"] = {
-                key: list((each if isinstance(each, dict) else {n: n for n in each}).items())
-                for key, each in inputs.options.items()
-            }
-            self.widget.send(frame | {"alert": self._alert})
+            self.widget.send(frame | frames.settings_shown(session) | {"alert": self._alert})

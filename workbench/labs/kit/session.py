@@ -1,13 +1,13 @@
 """A lab's state: its settings, inputs, run and pin. It knows nothing of the page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 from workbench import data
 from workbench._common.cancelling import checkpoint
 from workbench.labs.kit.blueprint import Blueprint, Content, Panel, Run
-from workbench.labs.kit.controls import Settings
+from workbench.labs.kit.controls import Settings, Tabs
 from workbench.labs.kit.drafts import Draft
 from workbench.labs.kit.inputs import Inputs, Upload
 from workbench.labs.kit.pins import Pin
@@ -27,6 +27,12 @@ class Session:
         self.preset = ""
         self.on_restart: Callable[[], None] = lambda: None
         self._tentative = False
+
+    def afresh(self) -> "Session":
+        """Another session, at the start of a run with the same settings, inputs and pin."""
+        other = Session(self.blueprint, {}, replace(self.inputs))
+        other.settings, other.preset, other.pin = self.settings, self.preset, self.pin
+        return other
 
     @property
     def run(self) -> Run:
@@ -147,6 +153,22 @@ class Session:
 
     def status(self) -> str:
         return self.worded(self.run.status())
+
+    def in_words(self, places: Collection[str] | None = None) -> str:
+        """What the controls show, as one line: all of them, or those in these places."""
+        inputs, shown = self.inputs, []
+        for control in self.blueprint.controls:
+            value, offered = self.settings[control.key], inputs.options.get(control.key)
+            if offered and control.view and value not in offered:
+                value = next(iter(offered))
+            label = offered.get(value) if isinstance(offered, dict) else None
+            idle = control.key in self.run.unused or (control.needs_model and not inputs.model_file)
+            idle |= isinstance(control, Tabs)
+            idle |= "own" in control.sources and value == control.default
+            in_use = (places is None or control.place in places) and control.applies(self.settings)
+            if in_use and not idle and (label := label or control.label(value)):
+                shown.append(f"{control.name}: {label}")
+        return " · ".join(shown)
 
     def panels(self, every_tab: bool = False) -> list[Panel]:
         """The blueprint's panels, with this run's own captions."""

@@ -5,7 +5,7 @@ function buildSideBar(blueprint, controls, send) {
     ...Object.keys(blueprint.presets).map((name) => new Option(name, name)));
   preset.addEventListener("change", () => preset.value && send({ type: "preset", name: preset.value }));
   const watch = el("p.wb-watch");
-  const node = el("aside.wb-side", {}, el("div.wb-control", { hidden: blueprint.hidden.length > 0 }, preset, watch));
+  const node = el("aside.wb-side", {}, el("div.wb-control", { hidden: blueprint.hidden.length > 0 || preset.length < 2 }, preset, watch));
   const uploader = blueprint.uploadLimit && buildUploader(blueprint, send);
   const groups = new Map();
   for (const { key, kind, place } of blueprint.controls) {
@@ -38,33 +38,6 @@ function buildSideBar(blueprint, controls, send) {
   return { node, update };
 }
 
-function buildPlayer(blueprint, send) {
-  let busy = false;
-  let pinned = false;
-  const showBusy = (value) => {
-    busy = value;
-    setText(play, busy ? "Pause" : "Play");
-  };
-  const play = button("Play", () => {
-    send({ type: busy ? "pause" : "play" });
-    showBusy(!busy);
-  });
-  play.classList.add("wb-primary");
-  const step = button("Step", () => send({ type: "step" }));
-  const actions = blueprint.actions.map(([action, label]) => button(label, () => send({ type: "act", action })));
-  const pin = button("Pin run", () => send({ type: pinned ? "unpin" : "pin" }),
-    { title: "Keep this run's curves on show, to compare with the next" });
-  const reset = button("Reset", () => send({ type: "reset" }));
-  const update = (frame) => {
-    showBusy(frame.busy);
-    pinned = frame.pinned;
-    setText(pin, pinned ? "Unpin" : "Pin run");
-    for (const each of [play, step]) setEnabled(each, frame.current && (frame.busy || !frame.finished));
-    for (const each of [pin, ...actions]) setEnabled(each, frame.current);
-  };
-  return { buttons: [play, step, ...actions, reset, pin], update, showBusy };
-}
-
 // Nothing may move the figures while they play. So the notices above them then keep their room,
 // and a new one floats at the foot of the view until the run rests.
 function buildNotices() {
@@ -93,7 +66,8 @@ function buildHeader(blueprint, sharing) {
     el("nav.wb-row", {}, lesson, ...sharing.buttons));
 }
 
-function render({ model, el: host }) {
+// `fittings` builds the two parts in which a live lab and a recording differ.
+function render({ model, el: host }, fittings) {
   const blueprint = model.get("blueprint");
   const root = rootElement(blueprint.app);
   const view = uniqueId();
@@ -121,8 +95,8 @@ function render({ model, el: host }) {
     return [panel.key, buildPanel(panel, own.map(({ key }) => controls[key].node), send, blueprint)];
   }));
   const side = buildSideBar(blueprint, controls, send);
-  const player = buildPlayer(blueprint, send);
-  const sharing = buildSharing(blueprint, send);
+  const player = fittings.buildPlayer(blueprint, send);
+  const sharing = fittings.buildSharing(blueprint, send);
   const status = el("p.wb-status", { role: "status" }, "Starting.");
   const compiling = el("p.wb-compiling", { role: "status", hidden: true },
     "Compiling the numerical code that this lab needs. That happens once, and can take half a minute.");
@@ -229,8 +203,8 @@ function render({ model, el: host }) {
     else if (message.type === "plotly") receivePlotly(buffers[0]);
     else if (message.type === "compiling") showCompiling(message.now);
     else if (message.type === "alert") showAlert(message.alert);
-    // Every view of a lab hears every answer. Only the one that is waiting takes a file.
-    else if (message.type === "file" && root.classList.contains("wb-waiting")) download(message.name, buffers[0]);
+    // Every view of a lab hears every answer. Only the one that asked takes a file.
+    else if (message.type === "file" && message.view === view) download(message.name, buffers[0]);
   }
 
   model.on("msg:custom", receive);
@@ -252,5 +226,3 @@ function render({ model, el: host }) {
     for (const panel of Object.values(panels)) panel.close();
   };
 }
-
-export default { render };

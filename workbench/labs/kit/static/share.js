@@ -24,7 +24,8 @@ function buildSharing(blueprint, send) {
         el("div.wb-checks.wb-columns", {}, ...hideBoxes))),
     code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
     files: el("div.wb-row.wb-wrap", {}, blueprint.hasModel && file("Model (.npz)", "npz"),
-      tables, file("Figures (.html)", "html")),
+      tables, file("Figures (.html)", "html"),
+      file("Recording (.html, holds the data that the figures show)", "recording")),
   };
   const body = el("div.wb-drawer-body");
   const drawer = el("div.wb-drawer", { hidden: true }, body, button("Close", () => open("")));
