@@ -1,4 +1,4 @@
-"""The ``workbench`` command: starts the app, or hands out the lessons."""
+"""The ``workbench`` command: starts the app, hands out the lessons, or exports a notebook."""
 
 import argparse
 import io
@@ -52,6 +52,13 @@ def _lessons(options: argparse.Namespace) -> None:
     from workbench._hosting.lessons import hand_out
 
     hand_out(options.folder, options.port, options.browser)
+
+
+def _export(options: argparse.Namespace) -> None:
+    from workbench._publishing.exporting import export
+
+    print(f"Running {options.notebook}, and recording its labs.", flush=True)
+    print(f"Wrote {export(options.notebook, options.output, options.code)}.")
 
 
 def _port(text: str) -> int:
@@ -132,7 +139,8 @@ def _parser() -> argparse.ArgumentParser:
         help="kernels to keep ready, so that labs open at once "
         f"(default: $WORKBENCH_SPARE_KERNELS, or {SPARE_KERNELS})",
     )
-    lessons = parser.add_subparsers(title="commands").add_parser(
+    commands = parser.add_subparsers(title="commands")
+    lessons = commands.add_parser(
         "lessons",
         help="copy the lessons to a folder and open JupyterLab there",
         description="Copy the notebooks to DIR, overwriting nothing, and open JupyterLab there.",
@@ -147,4 +155,20 @@ def _parser() -> argparse.ArgumentParser:
         help="default: %(default)s",
     )
     _add_shared_options(lessons)
+    export = commands.add_parser(
+        "export",
+        help="turn a notebook into one web page, with its labs as recordings",
+        description="Run NOTEBOOK, and write it as one HTML file that needs no Python or network.",
+    )
+    export.set_defaults(run=_export)
+    export.add_argument("notebook", type=Path, metavar="NOTEBOOK")
+    export.add_argument(
+        "--output", type=Path, metavar="FILE", help="default: the notebook's name, with .html"
+    )
+    export.add_argument(
+        "--no-code",
+        dest="code",
+        action="store_false",
+        help="leave out the code, but for the cells tagged show-code",
+    )
     return parser

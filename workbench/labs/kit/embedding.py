@@ -44,5 +44,6 @@ def page(title: str, packed: str) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>{escape(title)}: a recording</title><link rel="icon" href="data:,"></head>
-<body><main>{inline(packed, "data-alone")}</main><script>{script()}</script></body></html>
+<body class="wb-themed"><main>{inline(packed, "data-alone")}</main>
+<script>{script()}</script></body></html>
 """

@@ -206,9 +206,9 @@ class Lab:
         --------
         >>> from workbench.labs import OnlineECLab
         >>> lab = OnlineECLab(source="switching")
-        >>> len(lab.record(steps=20))
+        >>> lab.record(steps=20).frames
         21
-        >>> both = lab.record(script=["Play", "Pin run", {"forgetting": 0.99}, "Play"])
+        >>> both = lab.record(script=["+100", "Pin run", {"forgetting": 0.99}, "+100"])
         """
         if steps is not None and script is not None:
             raise ValueError("Give record either steps= or script=, not both.")

@@ -15,7 +15,7 @@ from workbench.labs.kit import frames
 from workbench.labs.kit.blueprint import Blueprint, Job
 from workbench.labs.kit.controls import Choices, Tabs
 from workbench.labs.kit.inputs import Inputs
-from workbench.labs.kit.recording import DATA_BYTES, Recording
+from workbench.labs.kit.recording import DATA_BYTES, Recording, assemble
 from workbench.labs.kit.reel import Reel, Still
 from workbench.labs.kit.session import Session
 
@@ -86,7 +86,12 @@ class Recorder:
             self._reel.add(still if busy else replace(still, hold=_REST_SECONDS / 2, marked=True))
 
     def keep(self, hold: float = 0.0, marked: bool = True) -> None:
-        """Draw the session as it is now."""
+        """Draw the session as it is now, on a tab that has a chosen panel if any does."""
+        if not self._shows_chosen():
+            for tab in [*self._offered_tabs(), self._tab()]:
+                self._open(tab)
+                if self._shows_chosen():
+                    break
         panels = frames.as_text(self._session.contents())
         still = self._still(panels, frames.run_shown(self._session))
         self._reel.add(replace(still, hold=hold, marked=marked))
@@ -97,8 +102,6 @@ class Recorder:
             raise ValueError(f"script must be a list, such as [5, 'Play'], not {script!r}.")
         self._seconds = seconds
         moves = [self._read(move) for move in script]
-        if self._chosen:
-            self._open_tab_of(self._chosen[0])
         self.keep(_REST_SECONDS / 2)
         for did, move in moves:
             self._did = did if len(moves) > 1 else ""
@@ -117,7 +120,7 @@ class Recorder:
             self.keep()
         takes = [reel.stills for reel in (self._reel, *self._asides)]
         self._asides, self._opened = asides, opened  # A page's run goes on, and may be asked again.
-        return Recording(self._session.blueprint, takes, self._chosen, limit)
+        return assemble(self._session.blueprint, takes, self._chosen, limit)
 
     def _still(self, panels: Mapping[str, frames.Drawn], shown: dict[str, Any]) -> Still:
         """It holds nothing of the user's but what is on show: no preview, and no closed list."""
@@ -214,11 +217,10 @@ class Recorder:
         if self._tabs:
             self._session.change({self._tabs.key: tab})
 
-    def _open_tab_of(self, panel: str) -> None:
-        for tab in [self._tab(), *self._offered_tabs()]:
-            self._open(tab)
-            if self._session.contents()[panel] is not None:
-                return
+    def _shows_chosen(self) -> bool:
+        if not (self._chosen and self._tabs):
+            return True
+        return any(map(self._session.contents().get, self._chosen))
 
     def _other_tabs(self) -> Iterator[None]:
         """Open each tab that has no frame yet, with a reel of its own, and then go back."""
@@ -227,8 +229,10 @@ class Recorder:
         main, back = self._reel, self._session.settings[self._tabs.key]
         try:
             for tab in self._offered_tabs():
-                if tab not in self._opened:
-                    self._open(tab)
+                if tab in self._opened:
+                    continue
+                self._open(tab)
+                if self._shows_chosen():
                     self._reel = Reel()
                     self._asides.append(self._reel)
                     yield None

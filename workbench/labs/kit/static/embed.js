@@ -21,8 +21,9 @@ function loadPacked(src) {
   });
 }
 
-// As the browser prefers, unless the query has a theme. In a notebook, the frame takes its height.
-function takeWindow(query) {
+// As the browser prefers, unless the query has a theme.
+function followTheme() {
+  const query = new URLSearchParams(location.search);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const { documentElement: html, body } = document;
   const follow = () => {
@@ -32,6 +33,11 @@ function takeWindow(query) {
   };
   follow();
   prefersDark.addEventListener("change", follow);
+}
+
+// In a notebook, the frame takes the recording's height. Elsewhere it is the other way round.
+function takeWindow() {
+  const { body } = document;
   body.classList.add("wb-alone");
   const inNotebook = location.href === "about:srcdoc";
   const frame = inNotebook && window.frameElement;
@@ -48,10 +54,9 @@ async function showFigure(host, { data, layout, config }) {
 }
 
 async function fillEmbed(host) {
-  const query = new URLSearchParams(location.search);
   const alone = "alone" in host.dataset;
-  const asked = alone ? Object.fromEntries(query) : host.dataset;
-  const place = alone && takeWindow(query);
+  const asked = alone ? Object.fromEntries(new URLSearchParams(location.search)) : host.dataset;
+  const place = alone && takeWindow();
   const data = await unpack(host.dataset.packed ?? (await loadPacked(host.dataset.src)));
   host.replaceChildren();
   if (data.figure) return showFigure(host, data.figure);
@@ -62,6 +67,7 @@ async function fillEmbed(host) {
 // oxlint-disable-next-line no-unused-vars -- embedding.py calls it.
 function watchEmbeds(styles, plotly) {
   document.head.append(el("style", {}, styles));
+  if (document.body.classList.contains("wb-themed")) followTheme();
   library.askedAt = Infinity; // There is no kernel to ask.
   let unpacking;
   // For each element that has been found, a promise of the function that closes it.
