@@ -3,78 +3,11 @@
 import dataclasses
 import doctest
 import inspect
-import pkgutil
 import re
-from functools import cached_property
-from importlib import import_module
 
 import pytest
 
-import workbench
-from tests.test_public_api import MODULES
-
-PACKAGE = [
-    import_module(module.name)
-    for module in pkgutil.walk_packages(workbench.__path__, "workbench.")
-    if module.name != "workbench.__main__"
-]
-CLASSES = {
-    f"{thing.__module__}.{thing.__name__}": thing
-    for module in PACKAGE
-    for thing in vars(module).values()
-    if inspect.isclass(thing) and thing.__module__ == module.__name__
-}
-# Results that no annotation leads to, as their methods give one or a list of them.
-UNANNOTATED = ["States", "Forecast", "Whiteness", "Iteration", "Lane"]
-
-
-def ours(thing):
-    return (getattr(thing, "__module__", None) or "").startswith("workbench")
-
-
-def members(cls):
-    """Each public method and property that the package defines, and whether it is a property."""
-    for name in dir(cls):
-        member = inspect.getattr_static(cls, name)
-        read = isinstance(member, property | cached_property)
-        for wrapped in "fget", "func", "__func__":
-            member = getattr(member, wrapped, member)
-        if (name[0] != "_" or name == "__call__") and inspect.isfunction(member) and ours(member):
-            yield name, member, read
-
-
-def named(pattern):
-    return [cls for path, cls in CLASSES.items() if re.fullmatch(pattern, path)]
-
-
-def returned(function):
-    """The package's classes that the function's return annotation names."""
-    annotation = inspect.formatannotation(function.__annotations__.get("return"))
-    scope = vars(import_module(function.__module__))
-    for name in re.findall(r"[\w.]+", annotation):
-        if (cls := CLASSES.get(name, scope.get(name))) in CLASSES.values():
-            yield cls
-
-
-def public():
-    """Each public thing by its name, and whether it is a property; then all that they return."""
-    waiting = [getattr(m, name) for m in map(import_module, MODULES) for name in m.__all__]
-    waiting += [cls for name in UNANNOTATED for cls in named(rf"workbench\.lds\..*\.{name}")]
-    found = {}
-    while waiting:
-        thing = waiting.pop()
-        if not (inspect.isclass(thing) or inspect.isfunction(inspect.unwrap(thing))):
-            continue
-        if (path := f"{thing.__module__}.{thing.__qualname__}") in found:
-            continue
-        found[path] = thing, False
-        if not inspect.isclass(thing):
-            waiting += returned(thing)
-            continue
-        for name, member, read in members(thing):
-            found[f"{path}.{name}"] = getattr(thing, name), read
-            waiting += returned(member)
-    return found
+from docs.site.public import PACKAGE, UNANNOTATED, public
 
 
 def sections(doc):

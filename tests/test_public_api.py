@@ -9,15 +9,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from docs.site.public import MODULES
 from workbench.labs import catalogue
-
-MODULES = [
-    "workbench",
-    *(
-        f"workbench.{name}"
-        for name in ("oom", "lds", "plots", "experiments", "labs", "reference", "exercises")
-    ),
-]
 
 
 def described(name, thing):

@@ -14,7 +14,7 @@ from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
 from workbench.labs.kit.session import Session
 
-_ROWS = {
+ROWS = {
     "Symbols": ("process", "online-ec", "orthogonal-search", "sequences"),
     "Series": ("system", "tracking", "em-race", "series"),
     "Both": ("explore",),
@@ -63,7 +63,7 @@ def _first_page(alert: str) -> DOMWidget:
         "step, or bring your own data to Sequences or Series.",
         "alert": alert,
         "rows": [
-            {"title": title, "labs": [_tile(key) for key in keys]} for title, keys in _ROWS.items()
+            {"title": title, "labs": [_tile(key) for key in keys]} for title, keys in ROWS.items()
         ],
         "lessons": list(catalogue.LESSONS.items()),
         "papers": list(catalogue.PAPERS.items()),

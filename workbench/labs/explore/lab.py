@@ -38,7 +38,7 @@ _NUMBERS: dict[str, tuple[str, Any, tuple[Any, ...], dict[str, Any]]] = {
     "k_lim": ("ASOS's reach.", 30, (2, 5, 10, 20, 50, 100), {"low": 1, "high": 2_000, "log": True}),
     "T": ("The length of the training data.", 5_000, (300, 1_000, 3_000, 10_000, 30_000),
           {"low": 100, "high": 750_000, "log": True}),
-    "radius": ("The largest |eigenvalue| of the source's A.", 0.95, (0.5, 0.8, 0.9, 0.97, 0.99),
+    "radius": ("The spectral radius of the source's A.", 0.95, (0.5, 0.8, 0.9, 0.97, 0.99),
                {"low": 0.1, "high": 0.999, "step": 0.001}),
     "iterations": ("Of EM, from a subspace start.", 20, (1, 3, 10, 30, 100),
                    {"low": 1, "high": 1_000, "log": True}),

@@ -59,7 +59,7 @@ def controls(default: str, rows: int) -> tuple[Control, ...]:
         Number("states", "True states", "The generator's own dimension.", 6, "Generator",
                sources=made, low=1, high=40),
         Number("radius", "Persistence",
-               "The largest |eigenvalue| of A. Near 1, modes decay slowly.", 0.95, "Generator", "ρ",
+               "A's spectral radius. Near 1, modes decay slowly.", 0.95, "Generator", "ρ",
                made, low=0.1, high=0.999, step=0.001),
         Choices("columns", "Columns", "The channels to model.", (), "Data", sources=_TABLES),
         Choices("inputs", "Inputs", "Columns that drive the others, and are not modelled.", (),

@@ -1,0 +1,1 @@
+"""Builds the site. ``docs/site.md`` says how."""
