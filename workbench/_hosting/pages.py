@@ -12,7 +12,8 @@ from voila.handler import VoilaHandler
 
 from workbench._hosting.spares import SpareKernels
 
-_TEMPLATES = str(Path(__file__).with_name("templates"))
+# The second folder has what a lesson's figures share with those of the labs.
+_TEMPLATES = [str(Path(__file__).parents[1] / f) for f in ("_hosting/templates", "labs/kit/static")]
 
 
 class _PromptConnection(ZMQChannelsWebsocketConnection):
@@ -65,7 +66,6 @@ def _adjust(page: dict[str, Any], settings: dict[str, Any], **_: Any) -> dict[st
 
 def _prepare(request: VoilaHandler, **_: Any) -> None:
     # Voila has no setting for a template that lies outside Jupyter's data folders.
-    if _TEMPLATES not in request.template_paths:
-        request.template_paths.append(_TEMPLATES)
+    request.template_paths += [each for each in _TEMPLATES if each not in request.template_paths]
     # A closing tab asks for its kernel to be shut down, and is refused without this cookie.
     request.xsrf_token  # noqa: B018 - reading it sets the cookie

@@ -41,7 +41,8 @@ def candidates(*fits: oom.Fit) -> go.Figure:
     _check_all(fits, oom.Fit, "one or more results of oom.fit")
     tried = pd.concat([fit.candidates for fit in fits], ignore_index=True)
     drawn = sequences.accuracy(dict(list(tried.groupby("method", sort=False))))
-    return standalone(drawn).update_yaxes(title_text="held-out description accuracy")
+    about = "Each method's best accuracy on held-out data, at each dimension that it tried."
+    return standalone(drawn, about).update_yaxes(title_text="held-out description accuracy")
 
 
 def backtest(table: pd.DataFrame, *, channel: Hashable = 0) -> go.Figure:
@@ -68,7 +69,8 @@ def backtest(table: pd.DataFrame, *, channel: Hashable = 0) -> go.Figure:
         raise wrong_kind("a result of lds.backtest", table)
     names = tuple(table["column"].unique().tolist())
     name = names[position(channel, names, len(names))]
-    figure = standalone(series.backtest(table[table["column"] == name]))
+    about = "The error of the forecasts and of the baseline, against how far ahead they were."
+    figure = standalone(series.backtest(table[table["column"] == name]), about)
     return figure.update_layout(legend_title_text=theme.literal(name) * isinstance(name, str))
 
 
@@ -94,7 +96,8 @@ def convergence(*fits: lds.Fit) -> go.Figure:
         trace["marker"]["color"] = tone = theme.colours(methods)[method]
         trace["line"] |= {"color": tone, "dash": theme.DASHES[i % len(theme.DASHES)]}
         traces.append(trace)
-    return standalone(theme.figure(traces, theme.axis("iteration"), theme.axis("log-likelihood")))
+    drawn = theme.figure(traces, theme.axis("iteration"), theme.axis("log-likelihood"))
+    return standalone(drawn, "How the log-likelihood changed from iteration to iteration.")
 
 
 def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
@@ -123,7 +126,8 @@ def singular_values(result: lds.Fit | oom.Candidate) -> go.Figure:
         raise ValueError(
             "This result has no singular values. Learn an OOM, or an LDS with init='subspace'."
         )
-    figure = standalone(order.singular_values(result.singular_values, kept, symbol), height=300)
+    about = f"The {title}s in order of size, of which the model keeps {kept}."
+    figure = standalone(order.singular_values(result.singular_values, kept, symbol), about, 300)
     return figure.update_traces(marker_size=9, showlegend=True).update_yaxes(title_text=title)
 
 
@@ -154,7 +158,8 @@ def race_curves(result: lds.Race | pd.DataFrame, *, against: str = "seconds") ->
         raise wrong_kind("an lds.Race, or rows of its history", result)
     if history.duplicated(["label", "iteration"]).any():
         raise ValueError("These rows hold several races. Select one, by the column 'data'.")
-    return standalone(race.progress(history, against))
+    about = "How the log-likelihood of each lane changed during the race."
+    return standalone(race.progress(history, against), about)
 
 
 def _check_all(fits: tuple[object, ...], kind: type, wanted: str) -> None:

@@ -64,8 +64,9 @@ def heatmap(
     if frame.empty:
         raise ValueError("The table has no rows.")
     cells = Cells(frame, _axis(frame, x), _axis(frame, y), Measure(value, str(value), best, log))
-    title = {"text": literal(value), "font": {"size": 13}, "x": 0.98, "xanchor": "right"}
-    return standalone(map_panels.heatmap(cells)).update_layout(title=title)
+    title = {"text": literal(value), "font": {"size": 13}, "xref": "paper", "x": 1}
+    about = f"A map of the mean of {value}, with a cell for each pair of settings."
+    return standalone(map_panels.heatmap(cells), about).update_layout(title=title)
 
 
 def _axis(frame: pd.DataFrame, column: Hashable) -> Axis:

@@ -52,7 +52,7 @@ def smoothed(
         reach = _Z_95 * np.sqrt(np.maximum(model.smooth(one.series).cov[rows] @ c @ c, 0))
         low, high = fitted[rows] - reach, fitted[rows] + reach
         drawn["data"].insert(0, series.band(rows, low, high))
-    return one.along(drawn, one.index)
+    return one.along(drawn, one.index, "A series, and the model's estimate of it without noise.")
 
 
 def forecast(
@@ -100,7 +100,8 @@ def forecast(
     if missing := len(one.values) + steps - len(index):
         index = index.append(continued(index, missing))
     curves = map(one.of, (ahead.mean, *ahead.interval(0.95), model.fitted(past)))
-    return one.along(series.forecast(data, len(one.values), *curves), index)
+    about = f"The end of a series, and its forecast for {steps:,} rows with a 95% band."
+    return one.along(series.forecast(data, len(one.values), *curves), index, about)
 
 
 def components(
@@ -145,7 +146,8 @@ def components(
     drawn = theme.figure(traces, theme.axis(anchor=f"y{suffix}"), theme.axis(), showlegend=False)
     drawn = dating.dated(drawn, one.index, one.name)
     drawn["layout"] |= axes | {"title": {"text": theme.literal(one.name), "font": {"size": 14}}}
-    return standalone(drawn, height=100 + 120 * len(parts)).update_layout(margin_t=40)
+    about = "A series split into its parts, one above the other."
+    return standalone(drawn, about, height=100 + 120 * len(parts)).update_layout(margin_t=40)
 
 
 def spectrum(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
@@ -173,7 +175,8 @@ def spectrum(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -
     if u is not None:
         given = pd.DataFrame(u.arrays[0], columns=u.columns)
         values = values - model.simulate(given).to_numpy()[:, one.in_model]
-    return one.titled(series.spectrum(model, one.in_model, values))
+    about = "The model's power spectrum, over that of the data."
+    return one.titled(series.spectrum(model, one.in_model, values), about)
 
 
 def residuals(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) -> go.Figure:
@@ -198,7 +201,7 @@ def residuals(model: LDS, y: Any, *, channel: Hashable = 0, inputs: Any = None) 
     one = _Channel(model, y, channel, inputs)
     white = model.whiteness(one.series)
     drawn = series.residuals(one.of(white.autocorrelation), white.band, white.p_value)
-    return one.titled(drawn)
+    return one.titled(drawn, "The autocorrelation of the one-step errors, and white noise's band.")
 
 
 class _Channel:
@@ -229,11 +232,11 @@ class _Channel:
         both = index[-1:].append(self.index)
         return both.dtype == index.dtype and both.is_monotonic_increasing and both[0] != both[1]
 
-    def along(self, drawn: theme.Figure, index: pd.Index) -> go.Figure:
+    def along(self, drawn: theme.Figure, index: pd.Index, about: str) -> go.Figure:
         """A figure drawn by row, with the times in ``index`` and the column's name."""
-        return standalone(dating.dated(drawn, index, self.name))
+        return standalone(dating.dated(drawn, index, self.name), about)
 
-    def titled(self, drawn: theme.Figure) -> go.Figure:
+    def titled(self, drawn: theme.Figure, about: str) -> go.Figure:
         """Any other figure, with the column's name at the head of its legend."""
         title = theme.literal(self.name)
-        return standalone(drawn, height=300).update_layout(legend_title_text=title)
+        return standalone(drawn, about, height=300).update_layout(legend_title_text=title)

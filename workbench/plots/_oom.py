@@ -46,7 +46,8 @@ def timeline(model: Process, sequence: Any) -> go.Figure:
     if not len(coded.codes):
         raise ValueError("The sequence is empty. Give at least one symbol.")
     parts = [decode(coded.codes[a:b], model.alphabet) for a, b in pairwise(coded.bounds)]
-    return standalone(timeline_panels.figure_of(timeline_panels.along(model, parts), BLUE))
+    drawn = timeline_panels.figure_of(timeline_panels.along(model, parts), BLUE)
+    return standalone(drawn, "How much the model is surprised, along the sequence.")
 
 
 def search_paths(objective: oom.Objective, *, start: ArrayLike) -> go.Figure:
@@ -76,6 +77,7 @@ def search_paths(objective: oom.Objective, *, start: ArrayLike) -> go.Figure:
     low = np.minimum(land.window[:, 0], points.min(axis=0) - 0.5)
     high = np.maximum(land.window[:, 1], points.max(axis=0) + 0.5)
     land.window = np.column_stack([low, high])
-    figure = standalone(search.contour_map(land, paths), height=520)
+    about = "The paths of two searches from one start, on a contour map of the objective."
+    figure = standalone(search.contour_map(land, paths), about, height=520)
     # Equal scales, so that the moves look as orthogonal as they are.
     return figure.update_xaxes(constrain="domain").update_yaxes(constrain="domain", scaleanchor="x")

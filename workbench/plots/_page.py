@@ -7,20 +7,20 @@ import plotly.graph_objects as go
 
 from workbench.plots import theme
 
-# A figure cannot know whether its page is light or dark. This grey reads equally well on both.
-_INK = "#767c86"
+# A figure cannot know whether its page is light or dark. This grey can be read on both, and has the
+# contrast that WCAG asks for on white. On our own dark pages, the labs' plain.css lightens it.
+_INK = "#6a707a"
 
 
-def standalone(drawn: theme.Figure, height: int = 340) -> go.Figure:
+def standalone(drawn: theme.Figure, about: str, height: int = 340) -> go.Figure:
+    """``about`` is a sentence on what the figure shows, for a screen reader."""
+    drawn = theme.apart(drawn, about)
     figure = go.Figure(drawn["data"], drawn["layout"] | {"template": "none"})
     figure.update_layout(
         height=height,
         font={"size": 13, "color": _INK},
-        margin={"l": 60, "r": 20, "t": 36 if drawn["layout"]["showlegend"] else 16, "b": 48},
+        margin={"l": 60, "t": 36 if drawn["layout"]["showlegend"] else 16, "b": 48},
         legend={"itemclick": "toggle", "itemdoubleclick": "toggleothers"},
-        modebar={"bgcolor": "rgba(0,0,0,0)", "color": theme.GREY, "activecolor": theme.SKY},
-        # That button would upload the user's data to plotly's cloud.
-        modebar_remove=["sendChartToCloud"],
         hoverlabel={"namelength": -1},
     )
     titles = {"title": {"font": {"size": 13}, "standoff": 8}}

@@ -37,7 +37,8 @@ def step_response(model: LDS, steps: int | None = None, *, channel: Hashable = 0
     """
     j, name, inputs = _names(model, channel)
     response = model.step_response(responses.settling_steps(model, j) if steps is None else steps)
-    figure = standalone(responses.steps(response[:, j], inputs))
+    about = f"How {name} changes after each input rises by 1 and stays there."
+    figure = standalone(responses.steps(response[:, j], inputs), about)
     return figure.update_yaxes(title_text=dating.wrapped(f"change in {name}"))
 
 
@@ -68,7 +69,7 @@ def bode(model: LDS, *, channel: Hashable = 0) -> go.Figure:
     up["title"]["text"] = dating.wrapped(f"gain to {name}")
     below = theme.axis("phase, degrees", domain=[0, 0.4], least=1)
     drawn = theme.figure(drawn["data"] + phases, across, up, yaxis2=below)
-    return standalone(drawn, height=480)
+    return standalone(drawn, f"The gain and the phase from each input to {name}.", height=480)
 
 
 def _names(model: LDS, channel: Hashable) -> tuple[int, str, list[str]]:

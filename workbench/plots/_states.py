@@ -77,7 +77,8 @@ def _series_states(model: lds.LDS, data: Any, truth: Any, inputs: Any) -> go.Fig
     drawn = system_panels.stacked_states(own[:_ROWS, :_STACKED], true)
     drawn = dating.dated(drawn, smoothed.index, "state")
     drawn["layout"]["yaxis"]["title"]["text"] = "x₁"
-    return standalone(drawn, height=140 + 100 * min(own.shape[1], _STACKED))
+    about = "The model's smoothed states along the series, one above the other."
+    return standalone(drawn, about, height=140 + 100 * min(own.shape[1], _STACKED))
 
 
 def _symbol_states(model: _OfSymbols, data: Any, truth: Any) -> go.Figure:
@@ -88,13 +89,15 @@ def _symbol_states(model: _OfSymbols, data: Any, truth: Any) -> go.Figure:
     own = beliefs.as_oom(model)
     if truth is None:
         drawn = sequences.states(sequences.projected(own.states(symbols)[1:], symbols))
-        figure = standalone(drawn, height=380)
+        about = "The model's state after each symbol, as a point that is coloured by that symbol."
+        figure = standalone(drawn, about, height=380)
         figure.update_layout(legend_title_text="last symbol").update_traces(marker_size=8)
         return figure.update_yaxes(scaleanchor="x")
     if not isinstance(truth, _OfSymbols):
         raise wrong_kind("an OOM or an HMM as its truth", truth)
     cloud = beliefs.overlay(own, beliefs.as_oom(truth), symbols)
-    figure = standalone(cloud.figure(strong=truth is not model), height=480)
+    about = "The model's state after each symbol, as a point over the true states."
+    figure = standalone(cloud.figure(strong=truth is not model), about, height=480)
     return figure.update_layout(legend_itemsizing="constant")
 
 
@@ -123,4 +126,5 @@ def diagram(model: _OfSymbols) -> go.Figure:
         names, model = ["".join(letters[a] for a in row) or "∅" for row in contexts], model.to_oom()
     if model.m > MOST_STATES:
         raise ValueError(f"A diagram can show {MOST_STATES} states, and this model has {model.m}.")
-    return standalone(Diagram(model, names).figure(), height=460)
+    about = f"A diagram of {model.m} states, with an arrow for each move between them."
+    return standalone(Diagram(model, names).figure(), about, height=460)

@@ -91,7 +91,8 @@ def table(
         horizontal["type"] = "category"
     legend = bool(keys) or len(heights) > 1
     drawn = theme.figure(traces, horizontal, vertical, showlegend=legend)
-    return standalone(drawn).update_layout(barmode="overlay", bargap=0.05)
+    about = "A histogram." if kind == "histogram" else f"A chart of {kind}."
+    return standalone(drawn, about).update_layout(barmode="overlay", bargap=0.05)
 
 
 def _columns(frame: pd.DataFrame, argument: str, given: Columns) -> list[Hashable]:

@@ -78,8 +78,8 @@ def greyed(hex_colour: str) -> str:
 
 
 def literal(text: object) -> str:
-    """``text`` as plotly must be given it to show it as it is, not as markup or maths."""
-    return escape(str(text), quote=False).replace("$", "&#36;")
+    """``text`` as plotly must be given it to show it as it is, not as markup, maths or a field."""
+    return escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def visible(symbol: object) -> str:
@@ -181,6 +181,22 @@ def figure(data: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: An
             **layout,
         },
     }
+
+
+def apart(drawn: Figure, about: str) -> Figure:
+    """For a page on which plotly shows its toolbar, which gets a margin to itself.
+
+    ``about`` says what the figure shows, to those who cannot see it.
+    """
+    # The last would upload the user's data to plotly's cloud.
+    unwanted = ["select2d", "lasso2d", "autoScale2d", "sendChartToCloud"]
+    look = {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": SKY}
+    layout = drawn["layout"] | {
+        "meta": {"about": about},
+        "modebar": {"orientation": "v", "remove": unwanted, **look},
+        "margin": drawn["layout"]["margin"] | {"r": 36},
+    }
+    return drawn | {"layout": layout}
 
 
 def line(

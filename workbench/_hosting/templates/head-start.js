@@ -1,6 +1,7 @@
 // Loads plotly.js while the kernel builds the lab. Without this, the lab asks its kernel for it.
 if (new URLSearchParams(location.search).has("lab")) {
-  const shared = (window.workbenchPlotly = { askedAt: performance.now(), ...Promise.withResolvers() });
+  const shared = (window.workbenchPlotly = { askedAt: performance.now() });
+  shared.promise = new Promise((resolve) => (shared.resolve = resolve));
   // Errors are not traced meanwhile, for the reason that plot.js gives.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = undefined;

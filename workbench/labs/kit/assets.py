@@ -8,7 +8,8 @@ from importlib.resources import files
 HOME_SCRIPTS = ("dom.js", "links.js", "home.js")
 _LAB = (
     *("dom.js", "links.js", "connection.js", "controls.js", "grid.js", "files.js", "handles.js"),
-    *("fitting.js", "legend.js", "scales.js", "sketch.js", "plot.js", "lab.js"),
+    *("access.js", "fitting.js", "legend.js", "scales.js", "sketch.js", "print.js", "plot.js"),
+    "lab.js",
 )
 LAB_SCRIPTS = (*_LAB, "share.js", "live.js")
 RECORDING_SCRIPTS = (*_LAB, "deck.js", "recorded.js", "embed.js")

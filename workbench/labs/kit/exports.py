@@ -17,7 +17,7 @@ from workbench.labs.kit.blueprint import Blueprint, Content
 from workbench.labs.kit.frames import to_json
 from workbench.labs.kit.markup import paragraph
 from workbench.labs.kit.session import Session
-from workbench.plots.theme import Trace
+from workbench.plots import theme
 
 # "Share chart…" would upload the user's data to plotly's cloud.
 _PLOT_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
@@ -56,7 +56,7 @@ def numbers_file(blueprint: Blueprint, contents: Mapping[str, Content]) -> bytes
     return to_csv(pd.concat(tables).reindex(columns=["figure", "series", "x", "y", "z"]))
 
 
-def _points(trace: Trace) -> pd.DataFrame:
+def _points(trace: theme.Trace) -> pd.DataFrame:
     axes = {
         axis: np.array([unescape(v) if isinstance(v, str) else v for v in trace[axis]], object)
         for axis in "xy"
@@ -75,7 +75,7 @@ def page_file(session: Session) -> bytes:
     for panel in session.panels(every_tab=True):
         content = contents[panel.key]
         if isinstance(content, dict):
-            figures[panel.key] = content
+            figures[panel.key] = theme.apart(content, f"{panel.title}. {panel.hint}")
             content = f'<div id="{panel.key}" style="height:{panel.height + 80}px"></div>'
         if content:
             cards.append(
@@ -88,15 +88,17 @@ def page_file(session: Session) -> bytes:
     data = to_json(figures).replace("<", "\\u003c")
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{escape(blueprint.title)}</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <style>{static("base.css", "panels.css")}</style>
 <body class="wb wb-report"><h1>{escape(blueprint.title)}</h1>{_hint(session.in_words(places))}
 {paragraph(session.status())}{notices}<div class="wb-preview">{session.inputs.preview}</div>
 <div class="wb-main"><div class="wb-grid">{"".join(cards)}</div></div>
 <script>{plotly_js().decode()}</script>
 <script>
+{static("access.js", "plain.js")}
 for (const [key, figure] of Object.entries({data})) {{
   figure.layout.font.color = getComputedStyle(document.body).color;
-  Plotly.newPlot(key, figure.data, figure.layout, {to_json(_PLOT_CONFIG)});
+  Plotly.newPlot(key, figure.data, figure.layout, {to_json(_PLOT_CONFIG)}).then(tendFigure);
 }}
 </script></body></html>""".encode()
 

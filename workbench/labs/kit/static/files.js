@@ -14,7 +14,10 @@ async function upload(file, limit, send, pasted = false) {
 
 function download(name, bytes) {
   const href = URL.createObjectURL(new Blob([bytes]));
-  el("a", { href, download: name }).click();
+  // VS Code hears the click only of an anchor that is in the document.
+  const anchor = document.body.appendChild(el("a", { href, download: name, hidden: true }));
+  anchor.click();
+  anchor.remove();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -3,11 +3,6 @@
 
 const LETTER_PX = 6.5;
 
-// plotly's markup, in which users' text is escaped, as plain text.
-function plainText(markup = "") {
-  return /[<&]/.test(markup) ? new DOMParser().parseFromString(markup, "text/html").body.textContent : markup;
-}
-
 function labelWidth(axis) {
   return LETTER_PX * Math.max(...axis.ticktext.map((text) => plainText(text).length));
 }

@@ -1,7 +1,8 @@
 // Panels: cards that hold a plotly figure or HTML. plotly.js comes from the kernel, once a page.
 
 const ASK_AGAIN_MS = 8000;
-const library = (window.workbenchPlotly ??= { askedAt: -Infinity, ...Promise.withResolvers() });
+const library = (window.workbenchPlotly ??= { askedAt: -Infinity });
+library.promise ??= new Promise((resolve) => (library.resolve = resolve));
 
 // The lab that asked first may be closed before the answer comes, so the others ask again.
 function requestPlotly(model, alive) {
@@ -67,10 +68,16 @@ function onPlotTap(plot, report) {
 
 function buildPanel(panel, controls, send, where) {
   const plot = el("div", { role: "img", "aria-label": panel.title });
+  letTouchScroll(plot);
   const axisTitles = [el("span.wb-x-title"), el("span.wb-y-title")];
   const canvas = el("canvas", { width: 0, height: 0, "aria-hidden": "true" });
   const handles = buildHandles(plot, send);
-  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles, handles.node);
+  const saver = buildSaver(() => {
+    const [layout, ...data] = parts.map((part) => JSON.parse(part));
+    return { layout, data, panel, seen: zoomed ? plot.layout : null };
+  });
+  const holder = el("div.wb-plot", { style: `height:${panel.height}px` }, plot, canvas, ...axisTitles, handles.node, saver.node);
+  const showText = onChange((text) => (plot.setAttribute("aria-label", text), saver.name(panel.title)));
   const onclick = ({ target }) => JSON.parse(target.dataset.send ?? "[]").forEach((message) => send(message));
   const html = el("div.wb-html", { onclick });
   const legend = el("div.wb-legend");
@@ -121,11 +128,10 @@ function buildPanel(panel, controls, send, where) {
   }
 
   function caption(next) {
-    stale ||= next.height !== panel.height;
+    stale ||= ["height", "title", "hint"].some((key) => next[key] !== panel[key]);
     panel = next;
     setText(title, panel.title);
     setText(hint, panel.hint);
-    plot.setAttribute("aria-label", panel.title);
     if (node.dataset.span !== String(panel.span)) node.dataset.span = panel.span;
   }
 
@@ -133,6 +139,7 @@ function buildPanel(panel, controls, send, where) {
     const [{ handles: points, ...layout }, ...data] = parts.map((part) => JSON.parse(part));
     const { fitted, titles } = fitLayout(layout, width, panel.height);
     showLegend(legendEntries(layout, data));
+    showText(describeFigure(layout, data, panel.title, panel.hint));
     axisTitles.forEach((each, i) => setText(each, titles[i]));
     return { layout: fitted, data, points };
   }
