@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from contextlib import contextmanager
 
@@ -23,11 +24,24 @@ _OFFLINE = (
 _SELF_SIGNED = "--ignore-certificate-errors"
 
 
+def program(*names):
+    """The path of the first that is installed. Without one a test skips, but in CI it fails."""
+    if (path := next(filter(None, map(shutil.which, names)), None)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+    return path
+
+
+def offline_script(folder):
+    """A script that starts Chromium, for a tool that takes a browser's path and no options."""
+    script, command = folder / "chromium", shlex.join([program(*_BROWSERS), *_OFFLINE])
+    script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
 @contextmanager
 def launched():
-    found = filter(None, map(shutil.which, _BROWSERS))
-    if (path := next(found, None)) is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    path = program(*_BROWSERS)
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         options = ["--disable-gpu", *_OFFLINE, _SELF_SIGNED]
@@ -47,7 +61,7 @@ def leave(tab):
 @contextmanager
 def offline_page(browser, **options):
     """A new visitor's tab. A request to another machine fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, **options)
+    context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options)
     context.set_default_timeout(60_000)
     asked = []
     context.on("request", lambda request: asked.append(request.url))

@@ -71,7 +71,7 @@ def test_the_times_and_the_name_are_on_the_axes_and_in_every_hover_text(
     assert figure.layout.xaxis.title.text == title
     assert str(drawn["forecast"].x[0]).replace(" ", "T").startswith(x)
     assert drawn["forecast"].hovertext[0] == drawn["95% band"].hovertext[0] == hover
-    shown = NAME.replace("<", "&lt;").replace(">", "&gt;")
+    shown = NAME.replace("<", "&lt;").replace(">", "&gt;").replace("{", "&#123;")
     assert figure.layout.yaxis.title.text.replace(" <br>", " ") == shown
     assert all(shown.replace("%", "&#37;") in trace.hovertemplate for trace in figure.data)
     low, high = MODEL.forecast(y, 3).interval()

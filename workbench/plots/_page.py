@@ -27,6 +27,18 @@ def standalone(drawn: theme.Figure, about: str, height: int = 340) -> go.Figure:
     return figure.update_xaxes(titles).update_yaxes(titles)
 
 
+def printed(drawn: theme.Figure, title: str, about: str, height: int) -> go.Figure:
+    """A lab's panel in black on white, as the labs' ``print.js`` saves it."""
+    drawn = drawn | {"layout": {k: v for k, v in drawn["layout"].items() if k in go.Layout()}}
+    return standalone(drawn, about, max(height, 300) + 130).update_layout(
+        title={"text": theme.literal(title), "font_size": min(16, 1200 / len(title))},
+        font={"family": "Helvetica, Arial, 'Liberation Sans', sans-serif", "color": "#000"},
+        paper_bgcolor="#fff",
+        margin_t=48,
+        legend={"y": 0, "yref": "container", "maxheight": 0.7},
+    )
+
+
 def position(channel: Hashable, names: Sequence[Hashable], count: int) -> int:
     """The place of a channel that is given by its name, or else by its position."""
     if channel in names:

@@ -12,7 +12,7 @@ _LAB = (
     "lab.js",
 )
 LAB_SCRIPTS = (*_LAB, "share.js", "live.js")
-RECORDING_SCRIPTS = (*_LAB, "deck.js", "recorded.js", "embed.js")
+RECORDING_SCRIPTS = (*_LAB, "deck.js", "recorded.js", "plain.js", "embed.js")
 LAB_STYLES = ("base.css", "lab.css", "grid.css", "handles.css", "panels.css")
 
 

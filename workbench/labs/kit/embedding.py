@@ -19,7 +19,7 @@ def pack(content: Any) -> str:
 @cache
 def script() -> str:
     """All that a page needs to fill its ``div.wb-embed`` elements: scripts, styles and plotly."""
-    styles = json.dumps(static(*LAB_STYLES, "recorded.css"))
+    styles = json.dumps(static(*LAB_STYLES, "recorded.css", "plain.css"))
     plotly = base64.b64encode(plotly_gzipped()).decode()
     return f'(() => {{\n{static(*RECORDING_SCRIPTS)}\nwatchEmbeds({styles}, "{plotly}");\n}})();\n'
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from html import escape, unescape
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from workbench.labs.kit.frames import to_json
 from workbench.labs.kit.markup import paragraph
 from workbench.labs.kit.session import Session
 from workbench.plots import theme
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 # "Share chart…" would upload the user's data to plotly's cloud.
 _PLOT_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
@@ -66,6 +69,19 @@ def _points(trace: theme.Trace) -> pd.DataFrame:
             axes["x"], axes["y"] = np.meshgrid(axes["x"], axes["y"])
         axes["z"] = np.asarray(trace["z"])
     return pd.DataFrame({axis: values.ravel() for axis, values in axes.items()})
+
+
+def panel_figure(session: Session, name: str) -> "go.Figure":
+    """The panel of this key or title, on whichever tab it is."""
+    from workbench.plots._page import printed  # It loads graph_objects, which is slow.
+
+    contents, known = session.contents(every_tab=True), []
+    for panel in session.panels(every_tab=True):
+        if isinstance(drawn := contents[panel.key], dict):
+            if name in (panel.key, panel.title):
+                return printed(drawn, panel.title, panel.hint, panel.height)
+            known.append(f"{panel.key!r} ({panel.title})")
+    raise ValueError(f"The lab shows no figure {name!r} now. Choose among {', '.join(known)}.")
 
 
 def page_file(session: Session) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from inspect import cleandoc
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from IPython.display import display
 from ipywidgets import DOMWidget
@@ -10,11 +10,15 @@ from ipywidgets import DOMWidget
 from workbench._common.checks import whole_number
 from workbench.labs.kit.assets import rerun_note
 from workbench.labs.kit.blueprint import Blueprint
+from workbench.labs.kit.exports import panel_figure
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
 from workbench.labs.kit.recorder import Move, record
 from workbench.labs.kit.recording import Recording
 from workbench.labs.kit.session import Session
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 _PARAMETERS = """Parameters
 ----------
@@ -217,6 +221,28 @@ class Lab:
         with self._page.player.lock:
             session = self._session.afresh()
         return record(session, script, panels=panels, seconds=seconds)
+
+    def figure(self, panel: str) -> "go.Figure":
+        """A panel as it is now, for print: with its title and legend, in black on white.
+
+        Parameters
+        ----------
+        panel : str
+            Its title on the page, or its key.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            With the extra ``pdf`` installed, its ``write_image`` saves a PDF, SVG or PNG file.
+
+        Examples
+        --------
+        >>> from workbench.labs import OnlineECLab
+        >>> OnlineECLab().figure("accuracy").layout.title.text
+        'Predictive accuracy'
+        """
+        with self._page.player.lock:
+            return panel_figure(self._session, panel)
 
     def code(self) -> str:
         """The script behind Show code.

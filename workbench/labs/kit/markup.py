@@ -32,9 +32,8 @@ def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
         return "<tr>" + "".join(f"<{tag}>{_cell(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(line("td", row) for row in rows)
-    return (
-        f'<div class="wb-scroll"><table class="wb-table">{line("th", header)}{body}</table></div>'
-    )
+    whole = f'<table class="wb-table">{line("th", header)}{body}</table>'
+    return f'<div class="wb-scroll" tabindex="0">{whole}</div>'
 
 
 def paragraph(text: str, style: str = "") -> str:

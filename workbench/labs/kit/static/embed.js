@@ -50,6 +50,7 @@ async function showFigure(host, { data, layout, config }) {
   host.append(plot);
   const Plotly = await library.promise;
   await Plotly.newPlot(plot, data, layout, { ...config, responsive: true, displaylogo: false, showSendToCloud: false });
+  tendFigure(plot);
   return () => Plotly.purge(plot);
 }
 

@@ -23,6 +23,7 @@ function legendItem({ text, shape, fill = "none", stroke = "none", dash = "none"
   const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   const look = { d: shape, fill, stroke, opacity, "stroke-width": 2, "stroke-dasharray": dash };
   for (const [key, value] of Object.entries(look)) path.setAttribute(key, value);
+  svg.setAttribute("aria-hidden", true);
   svg.append(path);
   return el("span", {}, svg, text);
 }

@@ -5,18 +5,19 @@ const PRINT = { width: 720, leastHeight: 300, frame: 130, pngScale: 3 };
 
 // As `theme.literal` does: plotly then takes none of it for markup.
 function literal(text) {
-  return el("p", {}, text).innerHTML.replaceAll("$", "&#36;").replaceAll("&nbsp;", "\u00a0");
+  return el("p", {}, text).innerHTML.replaceAll("$", "&#36;").replaceAll("%{", "%&#123;");
 }
 
 // `seen` is the layout on the page, if the reader has zoomed or turned that.
 function printedLayout(layout, title, seen) {
   const printed = {
     ...layout,
-    title: { text: literal(title), font: { size: 16 }, y: 1, yanchor: "top", pad: { t: 14 } },
+    // A long title is set smaller, so that it fits.
+    title: { text: literal(title), font: { size: Math.min(16, (1.7 * PRINT.width) / title.length) }, y: 1, yanchor: "top", pad: { t: 14 } },
     font: { family: "Helvetica, Arial, 'Liberation Sans', sans-serif", size: 13, color: "#000" },
     paper_bgcolor: "#fff",
     margin: { l: 24, r: 24, t: 48, b: 24 },
-    legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", maxheight: 0.7 },
+    legend: { ...layout.legend, y: 0, yref: "container", maxheight: 0.7 },
   };
   for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
     const view = seen?.[key] && { range: [...seen[key].range], autorange: false };

@@ -25,7 +25,8 @@ function buildSharing(blueprint, send) {
     code: el("div", {}, code, button("Copy code", () => copyText(code.textContent))),
     files: el("div.wb-row.wb-wrap", {}, blueprint.hasModel && file("Model (.npz)", "npz"),
       tables, file("Figures (.html)", "html"),
-      file("Recording (.html, holds the data that the figures show)", "recording")),
+      file("Recording (.html, holds the data that the figures show)", "recording"),
+      el("p.wb-hint", {}, "For one figure as SVG or PNG, press the arrow in its corner.")),
   };
   const body = el("div.wb-drawer-body");
   const drawer = el("div.wb-drawer", { hidden: true }, body, button("Close", () => open("")));
