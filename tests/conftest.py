@@ -6,6 +6,7 @@ import pytest
 
 from tests.chromium import launched, offline_page
 from workbench._hosting.first_start import compile_all
+from workbench.exercises.exercise import EXERCISES
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,6 +20,13 @@ def pytest_sessionstart(session):
 def ctrl_c_is_heard():
     """A run that was started as a shell's background job would ignore it."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def defined_exercises_end_with_their_test():
+    yield
+    for name in [name for name, exercise in EXERCISES.items() if exercise.own]:
+        del EXERCISES[name]
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The ``workbench`` command: starts the app, hands out the lessons, or exports a notebook."""
+"""The ``workbench`` command: starts the app, hands out lessons or homework, or exports a page."""
 
 import argparse
 import io
@@ -52,6 +52,12 @@ def _lessons(options: argparse.Namespace) -> None:
     from workbench._hosting.lessons import hand_out
 
     hand_out(options.folder, options.port, options.browser)
+
+
+def _homework(options: argparse.Namespace) -> None:
+    from workbench.homework.course_folder import lay_out
+
+    print(lay_out(options.folder))
 
 
 def _export(options: argparse.Namespace) -> None:
@@ -155,6 +161,14 @@ def _parser() -> argparse.ArgumentParser:
         help="default: %(default)s",
     )
     _add_shared_options(lessons)
+    homework = commands.add_parser(
+        "homework",
+        help="lay out a course folder, with four weeks' assignments for nbgrader",
+        description="Write the assignments, nbgrader's settings and a secret seed to DIR, "
+        "overwriting nothing.",
+    )
+    homework.set_defaults(run=_homework)
+    homework.add_argument("folder", type=Path, metavar="DIR")
     export = commands.add_parser(
         "export",
         help="turn a notebook into one web page, with its labs as recordings",

@@ -10,12 +10,13 @@ from typing import Any
 
 import workbench
 
-PARTS = ("oom", "lds", "plots", "experiments", "labs", "exercises", "reference")
+PARTS = ("oom", "lds", "plots", "experiments", "labs", "exercises", "homework", "reference")
 MODULES = ["workbench", *(f"workbench.{name}" for name in PARTS)]
 PACKAGE = [
     import_module(module.name)
     for module in pkgutil.walk_packages(workbench.__path__, "workbench.")
-    if module.name != "workbench.__main__"
+    # The plugins import nbgrader, which is in an extra.
+    if module.name != "workbench.__main__" and ".homework.plugins." not in module.name
 ]
 CLASSES = {
     f"{thing.__module__}.{thing.__name__}": thing

@@ -4,13 +4,28 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from workbench._common.checks import one_of
+from workbench._common.checks import one_of, whole_number
 from workbench.exercises import on_lds, on_ooms  # noqa: F401 - they fill EXERCISES
-from workbench.exercises.exercise import EXERCISES, Exercise
+from workbench.exercises.course_seed import find_seed
+from workbench.exercises.defining import define
+from workbench.exercises.exercise import EXERCISES, Exercise, statement
 from workbench.exercises.listings import Listing, Prose, fenced
-from workbench.exercises.marking import Verdict, arguments, mark
+from workbench.exercises.marking import Verdict, examine, practise
+from workbench.exercises.student_data import own_data, true_model
 
-__all__ = ["Verdict", "check", "code", "hint", "names", "solution", "task"]
+__all__ = [
+    "Verdict",
+    "check",
+    "code",
+    "define",
+    "hint",
+    "mark",
+    "names",
+    "own_data",
+    "solution",
+    "task",
+    "true_model",
+]
 
 
 def names() -> list[str]:
@@ -19,9 +34,10 @@ def names() -> list[str]:
     Returns
     -------
     list of str
-        Those on OOMs, and then those on the LDS. Each is also the name of the function to write.
+        Those on OOMs, those on the LDS, and then any from `define`. Each is also the name of the
+        function to write.
     """
-    return sorted(EXERCISES, key=lambda name: EXERCISES[name].solution.__module__, reverse=True)
+    return sorted(EXERCISES, key=lambda name: (EXERCISES[name].own, name not in vars(on_ooms)))
 
 
 def task(name: str) -> str:
@@ -38,10 +54,7 @@ def task(name: str) -> str:
         Markdown. A notebook displays it with the hint and the solution folded away.
     """
     chosen = _named(name)
-    folds = {"Hint": chosen.hint, "Solution": fenced(chosen.solution)}
-    head = f"**`{name}({', '.join(arguments(chosen))})`** {chosen.task}"
-    rest = (f"<details><summary>{k}</summary>\n\n{text}\n\n</details>" for k, text in folds.items())
-    return Prose("\n\n".join([head, *rest]))
+    return Prose(statement(chosen, Solution=fenced(chosen.solution)))
 
 
 def hint(name: str) -> str:
@@ -90,7 +103,8 @@ def check(name: str, answer: Callable[..., Any]) -> Verdict:
     -------
     Verdict
         True or false. It displays what differs, and names the slip if it is a usual one. An error
-        in your function gives a false verdict too.
+        in your function gives a false verdict too. A function that lets the package do its work
+        passes, and is told that `mark` would refuse it.
 
     Examples
     --------
@@ -102,7 +116,42 @@ def check(name: str, answer: Callable[..., Any]) -> Verdict:
     It is transposed: its rows should be its columns.
     This was input 1 of 4: a of shape (12, 3), b of shape (12, 2), k = 2.
     """
-    return mark(_named(name), answer)
+    return practise(_named(name), answer)
+
+
+def mark(name: str, answer: Callable[..., Any], *, seed: int | None = None) -> None:
+    """Test an answer as homework: on secret inputs, and without the package's help.
+
+    This is the line for a hidden test in nbgrader, which sets the time limit.
+
+    Parameters
+    ----------
+    name : str
+        One of `names`.
+    answer : callable
+        The student's function. It must pass `check`, and twelve more inputs. Of the package it may
+        call only the helpers that its assignment names.
+    seed : int, optional
+        Draws those inputs. By default it is read from ``marking-seed.txt``, in the course folder
+        that holds the working directory.
+
+    Raises
+    ------
+    AssertionError
+        If the answer earns nothing. The message says why, and tells nothing of the secret inputs.
+
+    Examples
+    --------
+    >>> mark("lagged_product", lambda a, b, k: a[k:].T @ b[: len(b) - k], seed=7)
+    >>> mark("kappa", solution("kappa"), seed=7)
+    Traceback (most recent call last):
+    AssertionError: ✗ kappa is not right yet.
+    It calls exercises.solution("kappa"), so as homework it earns no marks.
+    """
+    chosen = _named(name)
+    seed = find_seed() if seed is None else whole_number("seed", seed, 0)
+    if not (verdict := examine(chosen, answer, seed)):
+        raise AssertionError(repr(verdict))
 
 
 def code(*functions: Callable[..., Any]) -> str:

@@ -48,9 +48,13 @@ class Listing:
 
     def __repr__(self) -> str:
         """The source, without decorators, annotations and docstring."""
-        lines = dedent(inspect.getsource(self._function)).splitlines()
-        (tree,) = ast.parse("\n".join(lines)).body
-        assert isinstance(tree, ast.FunctionDef)
+        try:
+            lines = dedent(inspect.getsource(self._function)).splitlines()
+            tree = ast.parse("\n".join(lines)).body[0]
+        except (OSError, TypeError, SyntaxError):
+            tree = None
+        if not isinstance(tree, ast.FunctionDef):
+            return "# Only a function that was made by def, in a file or a cell, can be shown."
         first = tree.body[0]
         start = first.end_lineno if ast.get_docstring(tree) else first.lineno - 1
         for argument in ast.walk(tree.args):

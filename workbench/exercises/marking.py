@@ -8,17 +8,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
+from workbench.exercises.borrowing import Borrowing
 from workbench.exercises.exercise import Exercise, Function
 
 TRIALS = 4
+_HIDDEN = 3 * TRIALS
 _TOLERANCE = 1e-6
 _EMPTY = "It returns nothing yet. Write the function's body, and end it with return."
+_ONLY_IN_PRACTICE = "It is right on the inputs for practice, but not on those for marking."
 _ON_A_PAGE = (
     "This page cannot be edited. To write the function, open the lesson in JupyterLab: run "
     "<code>workbench lessons</code> on your computer. On Binder, replace the end of this page's "
@@ -64,24 +68,53 @@ class Verdict:
         return f'<div class="mathjax_ignore" style="{style}">{"<br>".join(lines)}</div>'
 
 
-def mark(exercise: Exercise, answer: Any) -> Verdict:
-    """The verdict, with the reasons of the first trial that fails."""
-    name = exercise.solution.__name__
+def practise(exercise: Exercise, answer: Any) -> Verdict:
+    """The verdict on the inputs that everyone has, with the reasons of the first that fails."""
+    name, watch = exercise.name, Borrowing(exercise.helpers)
     if not callable(answer):
         advice = f"Pass the function itself, as in check({name!r}, {name}), and do not call it."
         return Verdict(name, False, (f"The answer is {_kind(answer)}, not a function.", advice))
     for trial in range(TRIALS):
         given = exercise.inputs(np.random.default_rng(trial), trial)
-        if reasons := list(_faults(exercise, answer, given)):
+        if reasons := list(_faults(exercise, answer, given, watch)):
             if reasons != [_EMPTY]:
                 reasons.append(_described(exercise, given, trial))
             return Verdict(name, False, tuple(reasons))
-    return Verdict(name, True, (f"It agrees with the reference on {TRIALS} different inputs.",))
+    agrees = f"It agrees with the reference on {TRIALS} different inputs."
+    return Verdict(name, True, (agrees, *watch.reasons()))
 
 
-def _faults(exercise: Exercise, answer: Function, given: Sequence[Any]) -> Iterator[str]:
+def examine(exercise: Exercise, answer: Any, seed: int) -> Verdict:
+    """The verdict that counts. Its reasons tell nothing of the inputs that ``seed`` gives."""
+    if not (verdict := practise(exercise, answer)):
+        return verdict
+    name, watch = exercise.name, Borrowing(exercise.helpers)
+    for draw in range(_HIDDEN):
+        given = exercise.inputs(np.random.default_rng([seed, draw]), draw % TRIALS)
+        if reasons := list(_faults(exercise, answer, given, watch)):
+            slips = [reason for reason in reasons if reason in exercise.slips]
+            return Verdict(name, False, (_ONLY_IN_PRACTICE, *slips))
+    if borrowed := watch.reasons():
+        return Verdict(name, False, borrowed)
+    return Verdict(name, True, (f"It agrees with the reference on {_HIDDEN} other inputs too.",))
+
+
+def _bound(exercise: Exercise, answer: Function, given: Sequence[Any]) -> Function:
+    if exercise.own:
+        named = dict(zip(exercise.arguments, given, strict=True))
+        with suppress(TypeError, ValueError):
+            inspect.signature(answer).bind(**named)
+            return partial(answer, **named)
+    return partial(answer, *given)
+
+
+def _faults(
+    exercise: Exercise, answer: Function, given: Sequence[Any], watch: Borrowing
+) -> Iterator[str]:
+    call = _bound(exercise, answer, copies := deepcopy(given))
     try:
-        result = answer(*deepcopy(given))
+        with watch.over(copies):
+            result = call()
     except NotImplementedError:
         result = None
     except Exception as error:
@@ -115,7 +148,7 @@ def _raised(exercise: Exercise, error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     text = f"It raised {type(error).__name__}: {str(error).rstrip('.')}."
     if not frames:
-        return f"{text} It must take the arguments {', '.join(arguments(exercise))}."
+        return f"{text} It must take the arguments {', '.join(exercise.arguments)}."
     line = [frame.line for frame in frames if frame.filename == frames[0].filename][-1]
     return f"{text} The line is: {line}" if line else text
 
@@ -182,14 +215,10 @@ def _resemblance(theirs: ndarray, ours: ndarray) -> Iterator[str]:
             yield f"It is {factor:.4g} times the right result. Check what you divide by."
 
 
-def arguments(exercise: Exercise) -> list[str]:
-    return list(inspect.signature(exercise.solution).parameters)
-
-
 def _described(exercise: Exercise, given: Sequence[Any], trial: int) -> str:
     """The trial's inputs, in brief."""
     facts = []
-    for name, value in zip(arguments(exercise), given, strict=True):
+    for name, value in zip(exercise.arguments, given, strict=True):
         if isinstance(value, ndarray):
             facts.append(f"{name} of shape {value.shape}")
         elif isinstance(value, list) and len(value) > 8:

@@ -10,7 +10,7 @@ from numpy import ndarray
 from numpy.random import Generator
 
 from workbench import reference
-from workbench.exercises.exercise import exercise
+from workbench.exercises.exercise import Function, exercise
 from workbench.reference import Parameters, Statistics
 
 
@@ -81,12 +81,19 @@ def predict(model: Parameters, f: ndarray, F: ndarray) -> tuple[ndarray, ndarray
         "The noise Q is missing from Σ.": _changed(reference.kalman_step, "Q", np.zeros_like),
         "The noise R is missing from S.": _changed(reference.kalman_step, "R", np.zeros_like),
     },
+    helpers=[predict, reference.kalman_predict],
 )
 def kalman_step(model: Parameters, f: ndarray, F: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
     A, C = model.A, model.C
     Sigma = A @ F @ A.T + model.Q
     K = Sigma @ C.T @ np.linalg.inv(C @ Sigma @ C.T + model.R)
     return A @ f + K @ (y - C @ A @ f), Sigma - K @ C @ Sigma
+
+
+_FILTER: list[Function] = [
+    *(predict, reference.kalman_predict),
+    *(kalman_step, reference.kalman_step, reference.kalman_update),
+]
 
 
 @exercise(
@@ -101,6 +108,7 @@ def kalman_step(model: Parameters, f: ndarray, F: ndarray, y: ndarray) -> tuple[
             lambda *given: reference.smoother_step(*given)[:2], "Q", np.zeros_like
         )
     },
+    helpers=[predict, reference.kalman_predict],
 )
 def smoother_step(
     model: Parameters, f: ndarray, F: ndarray, s_next: ndarray, L_next: ndarray
@@ -121,6 +129,7 @@ def smoother_step(
             lambda model: model.A @ reference.steady_state(model).K
         )
     },
+    helpers=_FILTER,
 )
 def steady_gain(model: Parameters) -> ndarray:
     A, C, Sigma = model.A, model.C, model.Q
@@ -244,6 +253,7 @@ _PRIOR = "mean0 and cov0 already describe the first row's state. Do not predict 
             lambda model, y: (reference.kalman_filter(model, y)[0], None, None)
         ),
     },
+    helpers=[*_FILTER, smoother_step, reference.smoother_step],
 )
 def smoother(model: Parameters, y: ndarray) -> tuple[ndarray, ndarray, ndarray]:
     A, C, T, n = model.A, model.C, len(y), len(model.A)
@@ -280,6 +290,7 @@ def _forecast(model: Parameters, f: ndarray, F: ndarray, steps: int) -> tuple[nd
         "The measurement's own noise R is missing.": _changed(_forecast, "R", np.zeros_like),
         "That is one row too early.": lambda model, f, F, steps: _forecast(model, f, F, steps - 1),
     },
+    helpers=[predict, reference.kalman_predict],
 )
 def forecast(model: Parameters, f: ndarray, F: ndarray, steps: int) -> tuple[ndarray, ndarray]:
     for _ in range(steps):
@@ -300,6 +311,7 @@ def forecast(model: Parameters, f: ndarray, F: ndarray, steps: int) -> tuple[nda
             lambda model, y: reference.log_likelihood(model, y) + y.size * np.log(2 * np.pi) / 2
         ),
     },
+    helpers=_FILTER,
 )
 def log_likelihood(model: Parameters, y: ndarray) -> float:
     A, C = model.A, model.C

@@ -74,6 +74,7 @@ def word_probability(tau: ndarray, w0: ndarray, word: list[int]) -> float:
     inputs=_model_and_word,
     expected=lambda *given: _chances(*given) / reference.word_probability(*given),
     slips={"The state was not rescaled, so the chances do not sum to 1.": _chances},
+    helpers=[word_probability, reference.word_probability],
 )
 def next_symbol(tau: ndarray, w0: ndarray, word: list[int]) -> ndarray:
     w = w0
@@ -104,7 +105,8 @@ def stationary_state(tau: ndarray) -> ndarray:
 @exercise(
     task="Slide a window of $2d + 1$ symbols along the list, and return the whole counts $V$. The "
     "first $d$ symbols of a window are its past, and the next $d$ its future. Symbols are 0 to "
-    "`size - 1`. Number the words in dictionary order: 00, 01, 10, 11.",
+    "`size - 1`, so the clock's 1 and 2 must first become 0 and 1. Number the words in dictionary "
+    "order: 00, 01, 10, 11.",
     hint="A word's number is the word read in base `size`, which "
     "`np.ravel_multi_index(word, [size] * d)` gives. There are `len(symbols) - 2 * d` windows.",
     inputs=_symbols,
@@ -117,6 +119,7 @@ def stationary_state(tau: ndarray) -> ndarray:
             lambda symbols, size, d: reference.counting_matrices(symbols[:-1], size, d)[0]
         ),
     },
+    helpers=[reference.events, reference.words],
 )
 def count_v(symbols: list[int], size: int, d: int) -> ndarray:
     V = np.zeros((size**d, size**d))
@@ -141,6 +144,7 @@ def count_v(symbols: list[int], size: int, d: int) -> ndarray:
             )
         )
     },
+    helpers=[reference.events, reference.words],
 )
 def count_w(symbols: list[int], size: int, d: int) -> ndarray:
     W = np.zeros((size, size**d, size**d))
@@ -228,6 +232,7 @@ def objective(J: Objective, d: ndarray) -> float:
             lambda J, d: reference.os_x_step(J, d) - J.r * (J.r @ d) / (J.r @ J.r)
         ),
     },
+    helpers=[objective, reference.objective_value, reference.objective_gradient],
 )
 def step_across(J: Objective, d: ndarray) -> ndarray:
     y = 1 + J.r @ d
@@ -255,6 +260,7 @@ def _on_the_same_side(J: Objective, d: ndarray) -> ndarray:
             lambda J, d, *_: _on_the_same_side(J, d)
         )
     },
+    helpers=[objective, reference.objective_value, reference.os_quartic],
 )
 def step_along(J: Objective, d: ndarray, quartic: ndarray, value: Any) -> ndarray:
     roots = np.roots(quartic)
@@ -392,6 +398,7 @@ def _surprises(tau: ndarray, w0: ndarray, word: list[int]) -> ndarray:
         ),
         "These are bits. Use the natural logarithm.": lambda *given: _surprises(*given) / np.log(2),
     },
+    helpers=[word_probability, reference.word_probability],
 )
 def surprises(tau: ndarray, w0: ndarray, word: list[int]) -> ndarray:
     w, chances = w0, []

@@ -1,0 +1,98 @@
+"""Running a submission, so that a cell's trouble costs only that cell."""
+
+from functools import cache
+from typing import Any
+
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+from nbformat.v4 import new_output
+from nbgrader.preprocessors import Execute
+from nbgrader.utils import is_grade, is_solution
+from traitlets import Integer
+
+from workbench._hosting.first_start import compile_all
+from workbench._hosting.kernels import ThisPython, set_kernel_environment
+
+_TOO_SLOW = "This cell did not end within the time limit. Look for a loop that never stops."
+_FATAL = "This cell ended Python itself. It may have called exit, or used up the memory."
+
+
+class ExecuteSubmission(Execute):
+    """nbgrader gives a submission up if its kernel dies, or ignores an interrupt.
+
+    This runs it again in a new kernel, without the cell that was to blame.
+    """
+
+    hand_in_timeout = Integer(
+        120, help="The seconds for the imports, and for each cell from the hand-in on."
+    ).tag(config=True)
+
+    def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
+        """Run all the cells that can be run."""
+        _prepare()
+        self.shutdown_kernel, self.store_widget_state = "immediate", False
+        self.error_on_timeout = _error("TimeoutError", _TOO_SLOW)
+        self.timeout_func = self._seconds
+        self._left_out: dict[int, NotebookNode] = {}
+        while True:
+            self._running: int | None = None
+            try:
+                return super().preprocess(nb, resources)
+            except (CellTimeoutError, DeadKernelError) as error:
+                if self._running is None:
+                    raise
+                fatal = _error("SystemExit", _FATAL)
+                slow = isinstance(error, CellTimeoutError)
+                self._left_out[self._running] = self.error_on_timeout if slow else fatal
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+        """Run one cell, unless it has cost a kernel already."""
+        if index in self._left_out:
+            cell.outputs = [self._left_out[index]]
+            return cell, resources
+        self._running = index
+        super().preprocess_cell(cell, resources, index)
+        if calls_mark(cell):
+            # nbgrader would take a warning for a failure, and a displayed value for the marks.
+            # What the answer printed could show the secret inputs.
+            errors = [out for out in cell.outputs if out.output_type == "error"][-1:]
+            right = new_output("stream", text="✓ Right, on the inputs for marking too.")
+            cell.outputs = [_error(out.ename, out.evalue) for out in errors] or [right]
+        return cell, resources
+
+    def on_cell_executed(self, **message: Any) -> None:
+        """After ``exit()`` a kernel lives for a moment, and the next cell would get the blame."""
+        payload = message["execute_reply"]["content"].get("payload", [])
+        if any(part.get("source") == "ask_exit" for part in payload):
+            raise DeadKernelError(_FATAL)
+        super().on_cell_executed(**message)
+
+    def create_kernel_manager(self) -> Any:
+        """One for this environment's Python, which has the workbench."""
+        manager = super().create_kernel_manager()
+        manager.kernel_spec_manager = ThisPython()
+        return manager
+
+    def _seconds(self, cell: NotebookNode) -> int:
+        so_far = self.nb.cells[: self.nb.cells.index(cell) + 1]
+        hand_in = any(is_grade(each) and is_solution(each) for each in so_far)
+        imports = [each.cell_type for each in so_far].count("code") == 1
+        patient = (hand_in or imports) and not calls_mark(cell)
+        return self.hand_in_timeout if patient else self.timeout
+
+
+def calls_mark(cell: NotebookNode) -> bool:
+    """Whether this is a test by `exercises.mark`, whose output is fit for the student to see."""
+    return is_grade(cell) and not is_solution(cell) and "exercises.mark(" in cell.source
+
+
+@cache
+def _prepare() -> None:
+    """Compiling must not count against the first student's time."""
+    set_kernel_environment()
+    compile_all()
+
+
+def _error(name: str, text: str) -> NotebookNode:
+    shown = text if name == "AssertionError" and text else f"{name}: {text}"
+    return new_output("error", ename=name, evalue=text, traceback=[shown])
