@@ -111,6 +111,7 @@ function buildPanel(panel, controls, send, where) {
   let ink = "";
   let zoomed = false;
   let revision = 0;
+  const ranges = {};
   let aimed = false;
   let width = 0;
   let height = panel.height;
@@ -172,6 +173,11 @@ function buildPanel(panel, controls, send, where) {
     if (fitted.height !== height) holder.style.height = `${(height = fitted.height)}px`;
     // plotly keeps a view while uirevision stays the same, even one that it chose by itself.
     fitted.uirevision = zoomed ? revision : ++revision;
+    // It also drops the zoom on an axis that is given a new range, as one is when its curve grows.
+    for (const axis of ["xaxis", "yaxis"].filter((each) => fitted[each])) {
+      if (zoomed) fitted[axis].range = ranges[axis]?.slice();
+      else ranges[axis] = fitted[axis].range?.slice();
+    }
     const fresh = !plot.on;
     await Plotly.react(plot, data, fitted, PLOT_CONFIG);
     handles.show(points);
