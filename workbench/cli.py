@@ -43,7 +43,14 @@ def _app(options: argparse.Namespace) -> None:
     access = Access.choose(options.host, options.token, options.idle_minutes)
     from workbench._hosting.server import serve
 
-    serve(access, options.port, options.browser, options.base_url, options.spare_kernels)
+    serve(
+        access,
+        options.port,
+        options.browser,
+        options.base_url,
+        options.spare_kernels,
+        options.max_kernels,
+    )
 
 
 def _lessons(options: argparse.Namespace) -> None:
@@ -51,7 +58,7 @@ def _lessons(options: argparse.Namespace) -> None:
         raise ValueError("--host is for the app. The lessons' JupyterLab serves this machine only.")
     from workbench._hosting.lessons import hand_out
 
-    hand_out(options.folder, options.port, options.browser)
+    hand_out(options.folder, options.port, options.browser, options.max_kernels)
 
 
 def _homework(options: argparse.Namespace) -> None:
@@ -79,6 +86,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _limit(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"give a whole number, 1 or more, not {text!r}")
+    return int(text)
+
+
 def _base_url(text: str) -> str:
     parts = [part for part in text.split("/") if part]
     if not all(re.fullmatch(r"\w[\w.-]*", part, re.ASCII) for part in parts):
@@ -102,6 +115,14 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         default=argparse.SUPPRESS,
         help="print the URL without opening it",
     )
+    parser.add_argument(
+        "--max-kernels",
+        type=_limit,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="the most tabs or notebooks that may run at once "
+        "(default: $WORKBENCH_MAX_KERNELS, or as many as fit in memory)",
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -112,6 +133,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=_app, port=None, browser=True)
     parser.add_argument("--version", action="version", version=f"workbench {VERSION}")
     _add_shared_options(parser)
+    parser.set_defaults(max_kernels=os.environ.get("WORKBENCH_MAX_KERNELS") or None)
     parser.add_argument(
         "--host",
         default=LOOPBACK,

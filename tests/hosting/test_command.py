@@ -37,6 +37,14 @@ def test_a_busy_port_is_refused_in_one_line(lessons, tmp_path):
     assert f"Port {port} is in use" in done.stderr
 
 
+@pytest.mark.parametrize("below", ["", "lessons"])
+def test_a_file_in_place_of_the_lessons_folder_is_named_and_kept(tmp_path, below):
+    (file := tmp_path / "notes.txt").write_text("mine")
+    done = attempt("lessons", str(file / below), "--no-browser", "--port", "0")
+    assert (done.returncode, done.stderr.count("\n"), file.read_text()) == (1, 1, "mine")
+    assert f"{file} is a file. Name a folder" in done.stderr
+
+
 def test_without_a_port_the_next_free_one_is_taken():
     with bind("127.0.0.1", None)[0] as first, bind("127.0.0.1", None)[0] as second:
         assert second.getsockname()[1] > first.getsockname()[1]

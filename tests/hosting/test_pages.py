@@ -104,6 +104,56 @@ def test_a_lesson_has_the_right_theme_and_hears_page_down(server, page, prefers,
     assert lesson.errors == []
 
 
+@pytest.mark.parametrize("shown", ["Running", "Executing"])
+def test_a_lesson_that_is_left_while_it_loads_leaves_no_kernel(server, page, shown):
+    spares = server.wait_for_spares()
+    page.goto(server.url.replace("app.ipynb", "paper-asos.ipynb"), wait_until="commit")
+    for leave_it in lambda: page.reload(wait_until="commit"), page.close:
+        expect(page.locator("#loading_text")).to_contain_text(shown)
+        leave_it()
+    wait_for(lambda: set(server.kernels()) == set(spares), 20)
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_reload_and_back_return_to_the_readers_place_and_a_link_to_the_top(server, page):
+    def top():
+        return page.locator(".jp-MarkdownCell h2").last.bounding_box()["y"]
+
+    url = server.url.replace("app.ipynb", LESSON)
+    lesson = LabPage(page, url)
+    page.locator(".jp-MarkdownCell h2").last.evaluate("node => node.scrollIntoView()")
+    page.wait_for_timeout(500)
+    place = top()
+    for come_back in page.reload, lambda: (page.goto(server.url), page.go_back()):
+        come_back()
+        lesson.settle()
+        wait_for(lambda: abs(top() - place) < 5, 10)
+    page.mouse.move(20, 400)
+    page.mouse.wheel(0, -300)
+    wait_for(lambda: abs(top() - place - 300) < 5, 10)
+    LabPage(page, url)
+    expect(page.locator("h1")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    "path", ["lesson-3", "voila/render/3.ipynb", "voila/render/app", "voila/tree"]
+)
+def test_a_wrong_address_says_so_and_leads_to_the_workbench(server, page, path):
+    assert page.goto(f"{server.origin}/{path}?token={TOKEN}").status == 404
+    expect(page.get_by_role("alert")).to_have_text("There is no page at this address.")
+    expect(page.get_by_role("link", name="Open the workbench")).to_have_attribute("href", "/")
+
+
+@pytest.mark.parametrize(("prefers", "theme"), [("light", "dark"), ("dark", "light")])
+@pytest.mark.parametrize("path", ["voila/render/app.ipynb", "login", "logout", "nowhere"])
+def test_the_token_page_and_its_kind_take_the_links_theme(server, page, path, prefers, theme):
+    page.emulate_media(color_scheme=prefers)
+    for query, expected in ("", prefers), (f"?lab=series&theme={theme}", theme):
+        page.goto(f"{server.origin}/{path}{query}")
+        ink = page.locator("h1").evaluate("node => getComputedStyle(node).color")
+        assert ("255, 255, 255" in ink) == (expected == "dark")
+
+
 def test_a_theme_in_the_link_is_never_copied_into_the_page(server, page):
     assert "<b>" not in page.request.get(f'{server.url}&theme="><b>').text()
 
@@ -117,7 +167,11 @@ def test_the_lessons_jupyterlab_asks_no_news_and_its_voila_pages_work_offline(pa
         expect(page.locator(".jp-DirListing-itemText").first).to_be_visible(timeout=PATIENCE)
         page.wait_for_timeout(4000)
         expect(page.get_by_text("Jupyter news")).to_have_count(0)
+        page.goto(f"{server.origin}/lab/tree/app.ipynb")
+        expect(page.locator(".jp-RenderedMarkdown")).to_contain_text("run the cell below")
+        page.on("dialog", lambda dialog: dialog.accept())
         LabPage(page, f"{server.origin}/voila/render/{LESSON}")
         expect(page.locator("mjx-container").first).to_be_visible()
         assert "$" not in page.locator(".jp-MarkdownCell").first.inner_text()
         assert READY in server.log.read_text()
+        assert "DeprecationWarning" not in server.log.read_text()

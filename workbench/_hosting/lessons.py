@@ -1,5 +1,6 @@
 """Hand out the notebooks, and open JupyterLab on them."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,11 @@ _NEWS = "@jupyterlab/apputils-extension:announcements"
 
 def copy_notebooks(folder: Path) -> str:
     """Copy those that ``folder`` lacks, and say what was done."""
+    for path in folder, *folder.parents:
+        if path.is_file():
+            raise ValueError(
+                f"{path} is a file. Name a folder for the lessons, or a new one to make."
+            )
     folder.mkdir(parents=True, exist_ok=True)
     copied = kept = 0
     for source in sorted(NOTEBOOKS.glob("*.ipynb")):
@@ -26,7 +32,7 @@ def copy_notebooks(folder: Path) -> str:
     return f"Notebooks in {folder}: {copied} copied, {kept} already there and left as they are."
 
 
-def hand_out(folder: Path, port: int | None, open_browser: bool) -> None:
+def hand_out(folder: Path, port: int | None, open_browser: bool, limit: int | None) -> None:
     """Copy the notebooks, then run JupyterLab in their folder until Ctrl-C."""
     from jupyterlab.labapp import LabApp
 
@@ -36,7 +42,11 @@ def hand_out(folder: Path, port: int | None, open_browser: bool) -> None:
         listening.close()
     print(copy_notebooks(folder), flush=True)
     set_kernel_environment()
+    # Voila turns these on. They are about Jupyter's own extensions, and no user can act on them.
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module="traitlets")
     config = extension_config()
+    if limit is not None:
+        config.SpareKernels.limit = limit
     config.ServerApp.update(
         ip=LOOPBACK,
         port=port,

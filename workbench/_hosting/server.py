@@ -9,27 +9,44 @@ from importlib.metadata import version
 from typing import Any
 
 import zmq
+from jinja2 import DictLoader, Environment
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.web import RedirectHandler
 from traitlets.config import Config
 from voila.app import Voila
+from voila.static_file_handler import AllowListFileHandler
 from voila.tornado.contentshandler import VoilaContentsHandler
+from voila.tornado.handler import TornadoVoilaHandler
 from voila.tornado.treehandler import TornadoVoilaTreeHandler
 
 from workbench._hosting import APP, NOTEBOOKS
 from workbench._hosting.access import Access, bind
 from workbench._hosting.first_start import compiling_in_background
-from workbench._hosting.handlers import LogoutPage, PlotlyHandler, TokenPage
+from workbench._hosting.handlers import (
+    LogoutPage,
+    MissingPage,
+    NotebookPage,
+    PlotlyHandler,
+    TokenPage,
+)
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
+from workbench._hosting.logins import Logins, cookie_secret
 from workbench._hosting.pages import page_config
-from workbench._hosting.spares import SpareKernels
+from workbench._hosting.visits import VisitorKernels
 
 _DISCONNECTED_SECONDS = 300
 _PLOTLY = f"voila/plotly-{version('plotly')}.js"
 
 
-def serve(access: Access, port: int | None, open_browser: bool, base_url: str, spares: int) -> None:
+def serve(
+    access: Access,
+    port: int | None,
+    open_browser: bool,
+    base_url: str,
+    spares: int,
+    limit: int | None,
+) -> None:
     """Serve the app until Ctrl-C, then shut down every kernel."""
     sockets = bind(access.host, port)
     set_kernel_environment()
@@ -38,6 +55,8 @@ def serve(access: Access, port: int | None, open_browser: bool, base_url: str, s
     config = server_config(access)
     config.Voila.base_url = base_url
     config.SpareKernels.spares = spares
+    if limit is not None:
+        config.SpareKernels.limit = limit
     with compiling_in_background():
         server = _Server(access, sockets, config=config, open_browser=open_browser)
         server.initialize([])
@@ -48,13 +67,24 @@ def server_config(access: Access) -> Config:
     config = page_config()
     config.Voila.root_dir = str(NOTEBOOKS)
     config.Voila.token = access.token
+    config.Voila.identity_provider_class = Logins
+    if access.token:
+        config.Voila.cookie_secret = cookie_secret(access.token)
     config.Voila.log_level = logging.ERROR
     # A voila.py that happens to lie in the current folder must not reconfigure the server.
     config.Voila.config_file_paths = []
-    # Without a token, only local host names are answered, so no web page can pose as one.
-    config.Voila.tornado_settings = {"allow_remote_access": bool(access.token), "plotly": _PLOTLY}
+    config.Voila.tornado_settings = {
+        # Without a token, only local host names are answered, so no web page can pose as one.
+        "allow_remote_access": bool(access.token),
+        "plotly": _PLOTLY,
+        "default_handler_class": MissingPage,
+        # Jupyter's own error page needs files that Voila does not serve, and fails.
+        "jinja2_env": Environment(loader=DictLoader({"error.html": "Error {{ status_code }}"})),
+        # Tornado would log each try of a page that waits for room, with any token in its address.
+        "log_function": lambda _: None,
+    }
     config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
-    config.VoilaConfiguration.multi_kernel_manager_class = SpareKernels
+    config.VoilaConfiguration.multi_kernel_manager_class = VisitorKernels
     config.SpareKernels.keep_spares = True
     if zmq.has("curve"):  # Some builds of libzmq cannot encrypt, and asking them is an error.
         config.MappingKernelManager.transport_encryption = "auto"
@@ -78,7 +108,7 @@ class _Server(Voila):
 
     def init_handlers(self) -> list[Any]:
         """Voila's routes, without its file browser and Jupyter's login. The root is the app."""
-        unwanted = [TornadoVoilaTreeHandler, VoilaContentsHandler]
+        unwanted = [TornadoVoilaTreeHandler, VoilaContentsHandler, AllowListFileHandler]
         unwanted += [route[1] for route in self.identity_provider.get_handlers()]
         base = self.base_url
         return [
@@ -86,7 +116,11 @@ class _Server(Voila):
             (f"{base}login", TokenPage),
             (f"{base}logout", LogoutPage),
             (f"{base}{_PLOTLY}", PlotlyHandler),
-            *(route for route in super().init_handlers() if route[1] not in unwanted),
+            *(
+                (path, NotebookPage if handler is TornadoVoilaHandler else handler, *options)
+                for path, handler, *options in super().init_handlers()
+                if handler not in unwanted
+            ),
         ]
 
     def listen(self) -> None:
@@ -100,7 +134,11 @@ class _Server(Voila):
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, self._handle_signal_stop)
         url = self._access.url(self._sockets[0].getsockname()[1], self._app_path)
-        print(f"The workbench is at {url}\n{self._access.notice()} Ctrl-C stops it.", flush=True)
+        room = f"Tabs open at once: {self.kernel_manager.limit} at most (--max-kernels)."
+        print(
+            f"The workbench is at {url}\n{self._access.notice()}\n{room} Ctrl-C stops it.",
+            flush=True,
+        )
         if self.open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         try:

@@ -13,11 +13,13 @@ from queue import Empty
 from typing import Any
 from uuid import uuid4
 
+import zmq
 from jupyter_core.utils import ensure_async
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
-from traitlets import Bool, Int
+from traitlets import Bool, Int, default
 
 from workbench._hosting import APP, NOTEBOOKS
+from workbench._hosting.capacity import kernels_that_fit, memory_limit, raise_file_limit
 from workbench._hosting.first_start import is_compiled
 
 # A new spare waits this long, so as not to slow the page that took the last one.
@@ -37,29 +39,47 @@ class _Spare:
 
 
 class SpareKernels(AsyncMappingKernelManager):
-    """Gives each page of the app a spare kernel, if there is one. None is ever handed out twice."""
+    """Gives each page of the app a spare kernel, if there is one. None is ever handed out twice.
 
+    Spares use only the room that visitors leave under the limit.
+    """
+
+    limit = Int(min=1, config=True, help="The most kernels at once, with the spares.")
     spares = Int(0, config=True, help="How many kernels to keep waiting.")
-    keep_spares = Bool(False, config=True, help="Whether they are exempt from culling.")
+    keep_spares = Bool(False, config=True, help="Whether they are kept up while nobody comes.")
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
         self._waiting: list[_Spare] = []
         self._refilling: asyncio.Task[None] | None = None
+        self._launching = asyncio.Lock()
+        self._open_files = raise_file_limit()
+        # ZeroMQ has a limit of its own, of about a thousand sockets.
+        self.context.set(zmq.MAX_SOCKETS, self.context.get(zmq.SOCKET_LIMIT))
+
+    @default("limit")
+    def _default_limit(self) -> int:
+        return kernels_that_fit(memory_limit(), self._open_files)
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
         # Voila describes the request in the kernel's environment.
         env = options.get("env") or {}
         if not env.get("SCRIPT_NAME", "").endswith(f"/{APP}"):
-            return await super().start_kernel(**options)
+            return await self._launch(**options)
         try:
             while self._waiting:
                 spare = self._waiting.pop(0)
                 if await self._hand_over(spare, env, self.cwd_for_path(options["path"])):
                     return spare.kernel_id
-            return await super().start_kernel(**options)
+            return await self._launch(**options)
         finally:
             self.refill(_REFILL_SECONDS)
+
+    async def _launch(self, **options: Any) -> str:
+        async with self._launching:
+            if len(self) >= self.limit and self._waiting:
+                await self.shutdown_kernel(self._waiting.pop().kernel_id, now=True)
+            return await super().start_kernel(**options)
 
     def refill(self, delay: float = 0.0) -> None:
         if self._refilling is None or self._refilling.done():
@@ -69,13 +89,14 @@ class SpareKernels(AsyncMappingKernelManager):
         """One at a time, to leave the other cores to the visitors."""
         while len(self._waiting) < self.spares:
             await asyncio.sleep(delay)
-            if not self.spares:  # The server has begun to stop.
-                return
-            # Not in the server's root. On Binder that holds a clone, which would be imported
-            # in place of the installed package, and compiled again.
-            spare = _Spare(await super().start_kernel(cwd=str(NOTEBOOKS)))
-            spare.heating = asyncio.create_task(self._heat(spare))
-            self._waiting.append(spare)
+            async with self._launching:
+                if not self.spares or len(self) >= self.limit:  # It is stopping, or full.
+                    return
+                # Not in the server's root. On Binder that holds a clone, which would be imported
+                # in place of the installed package, and compiled again.
+                spare = _Spare(await super().start_kernel(cwd=str(NOTEBOOKS)))
+                spare.heating = asyncio.create_task(self._heat(spare))
+                self._waiting.append(spare)
             await spare.heating
             delay = _REFILL_SECONDS if spare.taken else 0.0
 
@@ -132,6 +153,8 @@ class SpareKernels(AsyncMappingKernelManager):
         # A kernel that is shutting down may still answer, so no page must be offered it.
         self._waiting = [each for each in self._waiting if each.kernel_id != kernel_id]
         await super().shutdown_kernel(kernel_id, now, restart)
+        if self.keep_spares:
+            self.refill(_REFILL_SECONDS)
 
     async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
         self.spares = 0

@@ -67,11 +67,5 @@ function connectKernel(onComm) {
     };
   })();
 
-  addEventListener("pagehide", () => {
-    const body = new URLSearchParams({ _xsrf: document.cookie.match(/\b_xsrf=([^;]*)/)?.[1] ?? "" });
-    navigator.sendBeacon(`${baseUrl}voila/api/shutdown/${id}`, body);
-  });
-  // The Back button can bring back a page whose kernel was ended as it was left.
-  addEventListener("pageshow", (event) => event.persisted && location.reload());
   return kernel;
 }

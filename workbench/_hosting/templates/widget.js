@@ -4,15 +4,11 @@
 const commListeners = new Set();
 const appKernel = connectKernel((...message) => commListeners.forEach((each) => each(...message)));
 
-function sayNotOpened() {
-  const reload = Object.assign(document.createElement("button"), { textContent: "Reload", onclick: () => location.reload() });
-  document.querySelector(".opening")?.replaceChildren("The workbench did not open: its kernel failed, or the connection has ended. ", reload);
-}
-
 // The page calls this when the notebook has run.
 window.showWidget = async (id) => {
-  if (!id) return sayNotOpened();
+  if (!id) return window.sayNotOpened();
   const handlers = new Set();
+  const givingUp = setTimeout(window.sayNotOpened, 60_000);
   const state = await new Promise((resolve) => {
     commListeners.add(({ comm_id, data }, buffers) => {
       if (comm_id !== id) return;
@@ -20,8 +16,8 @@ window.showWidget = async (id) => {
       else if (data.method === "custom") handlers.forEach((each) => each(data.content, buffers));
     });
     appKernel.sendComm({ comm_id: id, data: { method: "request_state" } });
-    setTimeout(sayNotOpened, 60_000);
   });
+  clearTimeout(givingUp);
   document.head.append(Object.assign(document.createElement("style"), { textContent: state._css }));
   const script = await import(URL.createObjectURL(new Blob([state._esm], { type: "text/javascript" })));
   const model = {

@@ -169,7 +169,7 @@ class Page:
     def _tell(self) -> None:
         """Notify the observers. While a job runs they are notified again with every frame."""
         self._following = self.player.busy
-        self.observers.notify()
+        self.observers.notify_from_page()
 
     def _download(self, what: str, table: str, view: str) -> None:
         session = self._session
@@ -256,7 +256,7 @@ class Page:
                 frame["panels"] = self._frames.changes(session.contents())
                 frame |= (shown := frames.run_shown(session)) | {
                     "finished": run.finished,
-                    "notices": self._notices + self.observers.failures + shown["notices"],
+                    "notices": self._notices + self.observers.notices + shown["notices"],
                 }
                 self._recorder.follow(self._frames.sent, shown, self.player.busy)
                 if "code" in self._drawers.values():

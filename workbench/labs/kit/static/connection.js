@@ -95,8 +95,14 @@ function buildLostNotice(blueprint, model) {
     frame = lastFrame;
     node.hidden = !lost;
     const files = [frame?.file, frame?.modelFile].filter(Boolean).join(" and ");
+    // On a page of its own the lab may be out of sight. Of several labs' notices, one floats.
+    node.popover = null;
+    if (lost && inVoila() && node.isConnected && !document.querySelector(".wb-lost[popover]")) {
+      node.popover = "manual";
+      node.showPopover();
+    }
     setText(text, inVoila()
-      ? "The connection has ended: the page was idle for long, or the server was stopped. Reload starts again with the same settings."
+      ? "The connection has ended: the page was idle for long, you logged out, or the server was stopped. Reload starts again with the same settings."
         + (files ? ` Then upload ${files} again.` : "")
       : "The connection to this lab's kernel has ended. Run its cell again.");
   };

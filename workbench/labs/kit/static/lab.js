@@ -156,7 +156,6 @@ function render({ model, el: host }, fittings) {
     if (!lost) return send({ type: "hello" });
     player.showBusy(false);
     root.classList.remove("wb-waiting");
-    if (blueprint.app) lostNotice.node.scrollIntoView({ block: "nearest" });
   }
 
   async function showFrame(frame) {

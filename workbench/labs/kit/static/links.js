@@ -14,16 +14,23 @@ function withTheme(path) {
 }
 
 function inVoila() {
-  return pageConfig().frontend === "voila";
+  return "voila" in document.body.dataset;
+}
+
+// Whether this page's own server has the app. An editor's page has no server, and
+// `voila my-notebook.ipynb` serves that notebook alone.
+function servesApp(where) {
+  return where.besideApp && (inVoila() ? location.pathname.includes("/voila/render/") : "baseUrl" in pageConfig());
 }
 
 // The URL of a notebook, served by Voila. `where` comes from links.whereabouts.
 function notebookUrl(where, path) {
   const name = withTheme(path);
-  if (!where.besideApp) return LOCAL_APP + name;
+  if (!servesApp(where)) return LOCAL_APP + name;
   if (inVoila()) return new URL(name, location.origin + location.pathname).href;
-  const folder = location.pathname.match(/\/tree\/(.*\/)?[^/]*$/)?.[1] ?? "";
-  return `${location.origin}${pageConfig().baseUrl ?? "/"}voila/render/${folder}${name}`;
+  const { baseUrl } = pageConfig();
+  const folder = location.pathname.slice(baseUrl.length).match(/(?:^notebooks|\btree)\/(.*\/)?[^/]*$/)?.[1] ?? "";
+  return `${location.origin}${baseUrl}voila/render/${folder}${name}`;
 }
 
 // A Binder server's own URL dies with it, so there the link launches a new server.
