@@ -1,6 +1,8 @@
 """A lab from Python: observers, refusals, results and help."""
 
 import pickle
+import sys
+import threading
 
 import pytest
 
@@ -52,6 +54,22 @@ def test_an_observer_that_raises_is_shown_and_stops_nothing(caplog):
     frame = Visitor(lab.widget).send("step")
     assert heard == [lab] * 3 and lab.result.seen == 8
     assert "ZeroDivisionError" in frame["notices"][0] and len(caplog.records) == 1
+
+
+def test_what_an_observer_prints_shows_on_the_page_when_the_step_was_made_there(capsys):
+    def report(lab):
+        print(lab.result.seen)
+        (cell := threading.Thread(target=print, args=["a cell's own output"])).start()
+        cell.join()
+
+    lab, stdout = labs.OnlineECLab(), sys.stdout
+    lab.observe(report)
+    page = Visitor(lab.widget)
+    assert page.send("step")["notices"][0] == "Printed: 6"
+    assert page.send("step")["notices"][0] == "Printed: 7"
+    lab.step()
+    assert "Printed" not in str(page.send("hello")["notices"])
+    assert "8\n" in capsys.readouterr().out and sys.stdout is stdout
 
 
 def test_an_observer_may_change_the_lab():
