@@ -60,7 +60,7 @@ class VisitorKernels(SpareKernels):
         self._ending: dict[str, asyncio.Task[None]] = {}
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
-        if options.get("kernel_id") in self:
+        if options.get("kernel_id", "") in self:
             return options["kernel_id"]
         visit = current_visit.get()
         visitor = visit.visitor if visit else None

@@ -146,6 +146,7 @@ class Lab:
         """Call a function after each change or step, whether from the page or from Python.
 
         During Play it is called once a frame, on the lab's own thread, and the lab waits for it.
+        After a step made on the page, the page shows what it printed.
         If it raises, the error is logged and shown on the page, and the lab goes on.
 
         Parameters

@@ -99,7 +99,7 @@ function buildLostNotice(blueprint, model) {
     node.popover = null;
     if (lost && inVoila() && node.isConnected && !document.querySelector(".wb-lost[popover]")) {
       node.popover = "manual";
-      node.showPopover();
+      node.showPopover?.();
     }
     setText(text, inVoila()
       ? "The connection has ended: the page was idle for long, you logged out, or the server was stopped. Reload starts again with the same settings."
