@@ -5,3 +5,14 @@ window.addEventListener("keydown", ({ key, target }) => {
   cells.tabIndex = -1;
   cells.focus({ preventScroll: true });
 });
+
+// A formula, listing or table that is too wide scrolls. In Safari, the keys reach it only as a Tab stop.
+{
+  const wide = 'mjx-container[display="true"], pre, .jp-OutputArea-output, .jp-RenderedMarkdown';
+  const cells = new ResizeObserver((entries) => {
+    for (const node of entries.flatMap(({ target }) => [...target.querySelectorAll(wide)])) {
+      if (node.scrollWidth > node.clientWidth) node.tabIndex = 0;
+    }
+  });
+  for (const cell of document.querySelectorAll(".jp-Cell, .lesson-code")) cells.observe(cell);
+}
