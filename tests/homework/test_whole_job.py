@@ -91,9 +91,10 @@ def right(course, week):
 
 def week_one(course):
     """Each student's notebook, and the tasks that they should fail."""
-    noisy = (
-        "import sys\n    print('seen', V.sum(), P[0, 0]); print('!', file=sys.stderr)\n    return"
-    )
+    noisy = """import sys
+    kept.append(V.sum() + P[0, 0])
+    print("seen", kept[-1]); print("!", file=sys.stderr); print(kept, file=open("log.txt", "a"))
+    return"""
     wrong = answered(
         course,
         "week1",
@@ -108,8 +109,9 @@ def week_one(course):
     )
     cell(wrong, "count_v").metadata.tags = ["skip-execution"]
     cell(wrong, "stationary_state").source = "pass"
-    setting = "get_ipython().ast_node_interactivity = 'all'\n%env"
+    setting = "get_ipython().ast_node_interactivity = 'all'\nkept = []"
     wrong.cells.insert(2, new_code_cell(setting))
+    wrong.cells.append(new_code_cell("for value in kept: print('seen', value)"))
     copied = answered(
         course,
         "week1",
@@ -213,6 +215,7 @@ def course(tmp_path_factory):
         book.db.commit()
     for week in WEEKS:
         run(course, "nbgrader", "generate_feedback", week)
+    run(course, "nbgrader", "db", "student", "add", "right", "--last-name", "Right, Jr.")
     run(course, "nbgrader", "export")
     return course
 
@@ -236,6 +239,8 @@ def test_the_csv_has_everyones_marks(course):
         **{(name, "week1"): 7 - len(lost) for name, (_, lost) in week_one(course).items()},
     }
     assert scores["acut-15", "week1"] == 0
+    waiting = [(r["last_name"], r["parts_to_mark"]) for r in rows if r["student_id"] == "right"]
+    assert waiting == [("Right, Jr.", count) for count in "1222"]
 
 
 def test_a_bad_answer_loses_its_own_marks_only(course):
@@ -278,11 +283,12 @@ def test_nothing_that_students_get_holds_a_secret(course):
     seed = (course / "marking-seed.txt").read_text().strip()
     for path in [*course.glob("release/*/*"), *course.glob("feedback/*/*/*")]:
         assert seed not in path.read_text(encoding="utf-8")
+    assert not list(course.rglob("log.txt"))
     released = [json.dumps(nbformat.read(path, 4)) for path in course.glob("release/*/*")]
     pages = [feedback(course, path.parent.name, path.name) for path in course.glob("feedback/*/*")]
     assert (len(released), len(pages)) == (4, 9)
     for text in released + pages:
-        assert not re.search(r"HIDDEN|exercises\.mark|seen \d|classified|31337|X / len", text)
+        assert not re.search(r"HIDDEN|exercises\.mark|seen -?\d|classified|31337|X / len", text)
     for name in exercises.names():
         last_line = solved(name).splitlines()[-1]
         for text in [*released, feedback(course, "acut-15")]:

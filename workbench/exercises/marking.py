@@ -117,7 +117,7 @@ def _faults(
             result = call()
     except NotImplementedError:
         result = None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         yield _raised(exercise, error)
         return
     if result is None or result is Ellipsis:
@@ -143,7 +143,7 @@ def _faults(
             yield from _resemblance(theirs, ours)
 
 
-def _raised(exercise: Exercise, error: Exception) -> str:
+def _raised(exercise: Exercise, error: BaseException) -> str:
     """The error, and the student's line that it came from."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     text = f"It raised {type(error).__name__}: {str(error).rstrip('.')}."

@@ -33,6 +33,7 @@ def configure(c: Config, folder: str | Path) -> None:
         f"{_PLUGINS}.executing.ExecuteSubmission",
         *_nbgraders("LimitOutput", "SaveAutoGrades", "AssignLatePenalties", "CheckCellMetadata"),
     ]
+    c.ExportApp.plugin_class = f"{_PLUGINS}.marks_table.MarksTable"
     c.GenerateFeedback.preprocessors = [
         *_nbgraders("GetGrades"),
         f"{_PLUGINS}.feedback.HideTests",

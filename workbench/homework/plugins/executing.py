@@ -1,6 +1,10 @@
 """Running a submission, so that a cell's trouble costs only that cell."""
 
+from copy import deepcopy
 from functools import cache
+from pathlib import Path
+from shutil import copytree, ignore_patterns
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
@@ -12,15 +16,16 @@ from traitlets import Integer
 
 from workbench._hosting.first_start import compile_all
 from workbench._hosting.kernels import ThisPython, set_kernel_environment
+from workbench.exercises.course_seed import SEED_FILE, find_seed
 
 _TOO_SLOW = "This cell did not end within the time limit. Look for a loop that never stops."
 _FATAL = "This cell ended Python itself. It may have called exit, or used up the memory."
 
 
 class ExecuteSubmission(Execute):
-    """nbgrader gives a submission up if its kernel dies, or ignores an interrupt.
+    """Runs a submission twice: for its tests, and without them for the output that is shown.
 
-    This runs it again in a new kernel, without the cell that was to blame.
+    So nothing that an answer keeps of the secret inputs, in a variable or a file, reaches feedback.
     """
 
     hand_in_timeout = Integer(
@@ -33,22 +38,39 @@ class ExecuteSubmission(Execute):
         self.shutdown_kernel, self.store_widget_state = "immediate", False
         self.error_on_timeout = _error("TimeoutError", _TOO_SLOW)
         self.timeout_func = self._seconds
-        self._left_out: dict[int, NotebookNode] = {}
+        self._settled: dict[int, list[NotebookNode]] = {}
+        if tests := [index for index, cell in enumerate(nb.cells) if calls_mark(cell)]:
+            find_seed()  # Without it, everyone would fail.
+            tested = deepcopy(nb)
+            del tested.cells[tests[-1] + 1 :]
+            self._run(tested, resources)
+            self._settled |= {index: tested.cells[index].outputs for index in tests}
+        self._run(nb, resources)
+        return nb, resources
+
+    def _run(self, nb: NotebookNode, resources: Any) -> None:
+        """If a cell kills the kernel, or ignores an interrupt, start again without that cell."""
         while True:
             self._running: int | None = None
-            try:
-                return super().preprocess(nb, resources)
-            except (CellTimeoutError, DeadKernelError) as error:
-                if self._running is None:
-                    raise
-                fatal = _error("SystemExit", _FATAL)
-                slow = isinstance(error, CellTimeoutError)
-                self._left_out[self._running] = self.error_on_timeout if slow else fatal
+            # In the course folder, where nbgrader works and the seed is.
+            with TemporaryDirectory(
+                prefix=".marking-", dir=".", ignore_cleanup_errors=True
+            ) as scratch:
+                folder = Path(scratch, "submission").resolve()
+                copytree(resources["metadata"]["path"], folder, ignore=ignore_patterns(SEED_FILE))
+                try:
+                    super().preprocess(nb, {"metadata": {"path": str(folder)}})
+                    return
+                except (CellTimeoutError, DeadKernelError) as error:
+                    if self._running is None:
+                        raise
+                    slow, fatal = isinstance(error, CellTimeoutError), _error("SystemExit", _FATAL)
+                    self._settled[self._running] = [self.error_on_timeout if slow else fatal]
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        """Run one cell, unless it has cost a kernel already."""
-        if index in self._left_out:
-            cell.outputs = [self._left_out[index]]
+        """Run one cell, unless its outputs are settled."""
+        if index in self._settled:
+            cell.outputs = self._settled[index]
             return cell, resources
         self._running = index
         super().preprocess_cell(cell, resources, index)
