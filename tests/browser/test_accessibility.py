@@ -50,6 +50,10 @@ def test_a_lesson_passes(page, voila):
     page.goto(voila + next(iter(LESSONS)), timeout=PATIENCE)
     LabPage(page).settle()
     expect(page.locator(".wb-figure")).to_have_count(3)
+    # axe-core does not judge a figure's text. Both greys have a contrast of over 4.5 on their page.
+    dark = page.evaluate("document.body.dataset.jpThemeLight") == "false"
+    ink = "rgb(180, 185, 194)" if dark else "rgb(106, 112, 122)"
+    expect(page.locator(".wb-figure .xtick text").first).to_have_css("fill", ink)
     unfold(page)
     assert violations(page) == []
     page.set_viewport_size({"width": 320, "height": 700})

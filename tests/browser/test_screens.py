@@ -13,7 +13,7 @@ from workbench.labs.catalogue import LESSONS
 pytestmark = pytest.mark.slow
 
 UPRIGHT, SIDEWAYS = {"width": 390, "height": 700}, {"width": 700, "height": 390}
-# What Safari has had only since 17.4. Our scripts and anywidget's once needed them.
+# Safari has these only since 17.4.
 OLD_SAFARI = "delete Promise.withResolvers; delete AbortSignal.any; delete Object.groupBy;"
 TABLE = """import pandas as pd
 from IPython.display import HTML, display
@@ -54,7 +54,8 @@ def check_swipe_and_rotation(page, plot):
         page.wait_for_function(f"innerWidth === {size['width']}")
         page.wait_for_function(fits, arg=plot.element_handle())
         widths.append(plot.evaluate("plot => plot._fullLayout.width"))
-        assert plot.evaluate("plot => plot._fullLayout.height") == pytest.approx(height, abs=2)
+        for box in plot, plot.locator(".main-svg").first:
+            assert box.bounding_box()["height"] == pytest.approx(height, abs=2)
     assert widths[0] > widths[1]
 
 

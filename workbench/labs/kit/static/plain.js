@@ -4,7 +4,9 @@
 function tendFigure(plot) {
   const tools = () => [...plot.querySelectorAll(".modebar-btn")];
   const stopAt = (chosen) => tools().forEach((tool) => (tool.tabIndex = tool === chosen ? 0 : -1));
-  function label() {
+  function afterDrawing() {
+    // When the window changes, plotly drops the layout's height, and takes that of this element.
+    plot.style.height = `${plot._fullLayout.height}px`;
     const { layout, data } = plot;
     const [picture, ...overlays] = plot.querySelectorAll(".main-svg");
     const text = describeFigure(layout, data, plainText(layout.title?.text), layout.meta?.about);
@@ -25,6 +27,6 @@ function tendFigure(plot) {
     next.focus();
   });
   letTouchScroll(plot);
-  plot.on("plotly_afterplot", label);
-  label();
+  plot.on("plotly_afterplot", afterDrawing);
+  afterDrawing();
 }
