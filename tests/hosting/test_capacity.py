@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -14,6 +15,7 @@ from tests.chromium import leave, offline_page
 from tests.lab_page import LabPage, visit
 from tests.servers import JUPYTER_URL, WORKBENCH, running, wait_for
 from workbench._hosting.capacity import kernels_that_fit, memory_limit
+from workbench._hosting.visits import HOLD_SECONDS
 from workbench.cli import main
 
 GB = 10**9
@@ -105,9 +107,14 @@ def test_the_limit_holds_for_a_rush_on_pages_and_for_jupyterlabs_own_kernels(tmp
     with running(command, JUPYTER_URL) as server, ThreadPoolExecutor(5) as pool:
         token = "?" + server.url.partition("?")[2]
         assert answer(f"{server.origin}/api/kernels{token}", b"{}")[0] == 201
+        with urlopen(f"{server.origin}/voila/render/paper-asos.ipynb{token}") as left:
+            next(line for line in left if b"voila_process(1," in line)
+        wait_for(lambda: len(server.kernels()) == 1)
+        time.sleep(HOLD_SECONDS + 1)
         rush = pool.map(answer, [f"{server.origin}/voila/render/app.ipynb{token}"] * 5)
         assert sorted(status for status, _ in rush) == [200, 503, 503, 503, 503]
         session = json.dumps({"path": LESSON, "type": "notebook"}).encode()
         for route, data in ("kernels", b"{}"), ("sessions", session):
             assert "The server is full" in answer(f"{server.origin}/api/{route}{token}", data)[1]
-        wait_for(lambda: len(server.kernels()) == 2)
+        assert len(server.kernels()) == 2
+        assert "DeadKernelError" not in server.log.read_text()

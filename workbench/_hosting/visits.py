@@ -1,6 +1,7 @@
 """A visitor's request for a page, and the kernel that it gets, if there is room for one."""
 
 import asyncio
+import logging
 import time
 from contextlib import suppress
 from contextvars import ContextVar
@@ -44,6 +45,12 @@ def before_cell(cell: NotebookNode, **_: Any) -> None:
             cell.source = ""
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Voila would log a traceback for the kernel that was ended under it."""
+    visit = current_visit.get()
+    return not (visit and visit.abandoned.done() and record.levelno == logging.ERROR)
+
+
 class VisitorKernels(SpareKernels):
     """Refuses kernels past the limit, and ends those whose page was left while it loaded.
 
@@ -53,6 +60,7 @@ class VisitorKernels(SpareKernels):
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
+        self.log.addFilter(_is_news)
         # A kernel that was not started for a page, as in JupyterLab, has no visitor.
         self._visitors: dict[str, str | None] = {}
         self._starting = 0
