@@ -14,7 +14,7 @@ class HideTests(ClearHiddenTests):
     """Removes the tests' code, and whatever they gave but the verdict of `exercises.mark`."""
 
     # nbconvert gives this setting to every preprocessor, and warns of one that cannot take it.
-    display_data_priority = List().tag(config=True)
+    display_data_priority: List = List().tag(config=True)
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
         """Of a lecturer's other tests only the kind of error is left: a traceback quotes them."""
