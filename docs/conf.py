@@ -9,7 +9,6 @@ extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
     "sphinx.ext.napoleon",
-    "sphinx.ext.viewcode",
     "sphinx_copybutton",
     "sphinx-mathjax-offline",
     "docs.site.extension",
@@ -17,10 +16,13 @@ extensions = [
 
 # The notebooks arrive already run, with recordings in place of their labs.
 nb_execution_mode = "off"
+nb_render_markdown_format = "myst"
 nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
 myst_enable_extensions = ["attrs_inline", "dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
+# A docstring's "auto" is Python, and must keep its quotes.
+smartquotes = False
 
 default_role = "py:obj"
 add_module_names = False
@@ -30,7 +32,7 @@ autodoc_typehints = "none"
 autosummary_generate = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
-napoleon_use_rtype = False
+napoleon_use_param = napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -40,7 +42,7 @@ html_js_files = ["site.js"]
 html_favicon = "site/static/icon.svg"
 html_copy_source = html_show_copyright = html_show_sphinx = False
 # Both styles have the contrast that WCAG asks for.
-pygments_style, pygments_dark_style = "a11y-high-contrast-light", "a11y-high-contrast-dark"
+pygments_style, pygments_dark_style = "a11y-high-contrast-light", "github-dark-high-contrast"
 copybutton_exclude = ".linenos, .gp, .go"
 html_theme_options = {
     "top_of_page_buttons": [],

@@ -60,9 +60,18 @@ def add_player(app: Sphinx, page: str, template: str, context: dict[str, Any], _
         app.add_js_file("recordings.js", loading_method="defer")
 
 
+def level_captions(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """The side bar's captions are headings, and a screen reader must be told their level."""
+    tree = context["furo_navigation_tree"]
+    context["furo_navigation_tree"] = tree.replace(
+        'role="heading"', 'role="heading" aria-level="2"'
+    )
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", add_recordings)
     app.connect("doctree-read", link_public_names)
     app.connect("doctree-read", aim_references)
     app.connect("html-page-context", add_player)
+    app.connect("html-page-context", level_captions, priority=900)  # After the theme.
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -55,10 +55,8 @@ class Pages:
         for name in catalogue.LESSONS | catalogue.PAPERS:
             self._notebook(name)
         rows = {title: [labs[key] for key in keys] for title, keys in home.ROWS.items()}
-        page = _render(
-            "index.md", rows=rows, labs=labs, catalogue=catalogue, manual=contents, modules=MODULES
-        )
-        self._save("index.md", page)
+        parts = {"catalogue": catalogue, "manual": contents, "modules": MODULES}
+        self._save("index.md", _render("index.md", rows=rows, labs=labs, **parts))
         self._save("_static/recordings.js", embedding.script())
 
     def _manual(self, contents: dict[str, list[str]]) -> None:
@@ -105,9 +103,7 @@ class Pages:
             if cell.cell_type == "markdown":
                 cell.source = with_site_links(cell.source)
             elif cell.cell_type == "code":
-                # As in the app, code is on show only where the lesson asks for that.
-                if "show-code" not in (tags := cell.metadata.setdefault("tags", [])):
-                    tags.append("hide-input")
+                cell.metadata["tags"] = [*cell.metadata.get("tags", []), *_hiding(cell)]
                 for output in cell.outputs:
                     if "text/html" in output.get("data", {}):
                         output.data["text/html"] = self._output(output)
@@ -140,6 +136,17 @@ class Pages:
     def _place(self, name: str | Path) -> Path:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         return self.folder / name
+
+
+def _hiding(cell: nbformat.NotebookNode) -> list[str]:
+    """MyST-NB's tags. As in the app, code is on show only where the lesson asks for that."""
+    if "show-code" in cell.metadata.get("tags", []):
+        # All that a check can say of an unanswered exercise is that it is not right yet.
+        return ["remove-output"] if "# your code" in cell.source else []
+    is_prose = cell.outputs and all(
+        "text/markdown" in each.get("data", {}) for each in cell.outputs
+    )
+    return ["remove-input" if is_prose else "hide-input"]
 
 
 def _render(template: str, **values: Any) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from docs.site.public import MODULES, members, public
+from workbench import exercises
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,13 @@ class Module:
     classes: list[Class]
     # Classes that its functions and methods return, and that it does not export.
     results: list[Class]
+
+    def code(self, function: str) -> str:
+        """The functions of ``workbench.reference`` are there to be read, so their code is shown."""
+        if self.name != "workbench.reference":
+            return ""
+        fenced = exercises.code(getattr(import_module(self.name), function))
+        return fenced.strip().removeprefix("```python").removesuffix("```").strip()
 
 
 def modules() -> Iterator[Module]:
