@@ -43,6 +43,12 @@ def allowed(name, **machine):
     return SpecifierSet(",".join(str(need.specifier) for need in needs))
 
 
+def test_the_docs_name_the_last_python_that_an_intel_macs_numba_was_built_for():
+    assert "numba<0.63; sys_platform == 'darwin'" in (ROOT / "pyproject.toml").read_text("utf-8")
+    for page in "README.md", "docs/hosting.md":
+        assert "3.13 at most" in (ROOT / page).read_text("utf-8")
+
+
 def test_only_an_intel_mac_is_held_to_the_last_numba_that_was_built_for_it():
     assert "0.62.1" in allowed("numba", **MAC)
     assert "0.63.0" not in allowed("numba", **MAC)
