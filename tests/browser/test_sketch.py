@@ -40,7 +40,7 @@ def figure(n, scale, kind):
 
 def test_a_sketch_has_plotlys_ticks_and_points_and_leaves_the_unknown_to_it(page):
     page.add_script_tag(content=plotly_js().decode())
-    page.add_script_tag(content=static("fitting.js", "scales.js", "sketch.js"))
+    page.add_script_tag(content=static("access.js", "fitting.js", "scales.js", "sketch.js"))
     for scale, kind in (1, {}), (0.003, {}), (5000, {}), (1, "log"), (1, {"scaleanchor": "x"}):
         both = page.evaluate(_COMPARE, [figure(5, scale, kind), figure(23, scale, kind)])
         assert both["texts"] == both["ticks"] and len(both["dots"]) == 46
@@ -51,7 +51,7 @@ def test_a_sketch_has_plotlys_ticks_and_points_and_leaves_the_unknown_to_it(page
 
 def test_plotly_and_a_sketch_both_draw_rounding_error_flat(page):
     page.add_script_tag(content=plotly_js().decode())
-    page.add_script_tag(content=static("fitting.js", "scales.js", "sketch.js"))
+    page.add_script_tag(content=static("access.js", "fitting.js", "scales.js", "sketch.js"))
     y = 0.114 - 1e-16 * np.arange(23)
     for kind, up in ({}, theme.axis()), ("log", theme.log_axis("", y)):
         flat = theme.figure([theme.dots(range(23), y, "slope", theme.BLUE)], theme.axis(), up)

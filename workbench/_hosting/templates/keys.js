@@ -8,7 +8,7 @@ window.addEventListener("keydown", ({ key, target }) => {
 
 // A formula, listing or table that is too wide scrolls. In Safari, the keys reach it only as a Tab stop.
 {
-  const wide = 'mjx-container[display="true"], pre, .jp-OutputArea-output, .jp-RenderedMarkdown';
+  const wide = 'mjx-container[display="true"], pre, .jp-OutputArea-output:not(.jp-RenderedPlotly), .jp-RenderedMarkdown';
   const cells = new ResizeObserver((entries) => {
     for (const node of entries.flatMap(({ target }) => [...target.querySelectorAll(wide)])) {
       if (node.scrollWidth > node.clientWidth) node.tabIndex = 0;
