@@ -194,6 +194,16 @@ def test_an_outlier_is_named_and_can_be_treated_as_missing(row):
     np.testing.assert_array_equal(ran(session)["model"].A, session.run.model.A)
 
 
+def test_the_default_model_sets_a_spike_aside_and_says_so():
+    y = lds.LDS(0.5, 1, 0.1, 0.1).sample(150)[:, 0]
+    y[100] = 1e6
+    session = opened("series", (*csv(pd.DataFrame({"y": y})), True), n_x="auto", tab="forecast")
+    list(session.run.play())
+    assert "Outliers" not in str(session.warnings())
+    assert np.abs(plotted(session, "future", "95% band")[1]).max() < 2
+    assert "set aside as outages or spikes: the value at row 100" in session.run.status()
+
+
 def test_the_simulation_its_fit_and_the_step_response_are_scipys():
     session = opened("series", csv(PLANT), inputs=("in", "out"), n_x=1, tab="inputs")
     model, actual = session.run.model, PLANT["level"].to_numpy()[-62:]

@@ -12,10 +12,33 @@ class Additions(NamedTuple):
     derive: bool = False
     widen: bool = False
     stride: int = 1
+    screen: bool = False
 
     def pairs(self) -> tuple[tuple[str, Any], ...]:
         """The names and values of those that differ from adding nothing."""
         return tuple((k, v) for k, v in self._asdict().items() if v != self._field_defaults[k])
+
+
+class Screen(NamedTuple):
+    """How the outages, spikes and step of one channel are told from its ordinary rows.
+
+    Attributes
+    ----------
+    column : int
+    season : str
+        The season that is taken out first, as JSON, or "".
+    jump, step : float
+        The largest ordinary change from row to row, and of the level. With 0, no step is sought.
+    size, share : float
+        The step in the data that were fitted, and the share of their rows in upsets that recur.
+    """
+
+    column: int
+    season: str
+    jump: float
+    step: float = 0.0
+    size: float = 0.0
+    share: float = 0.0
 
 
 class Anatomy(NamedTuple):
@@ -34,6 +57,8 @@ class Anatomy(NamedTuple):
         For each state of a structural core: "level", "slope", "season" or "transient".
     forms, thetas, correlated
         Each channel's form and variances in a structural core, and whether their noises correlate.
+    screens : tuple of Screen
+        One for each channel in which the fit set something aside.
     """
 
     additions: Additions
@@ -44,12 +69,14 @@ class Anatomy(NamedTuple):
     forms: tuple[tuple[str, int | None, tuple[int, ...]], ...] = ()
     thetas: tuple[tuple[float, ...], ...] = ()
     correlated: bool = False
+    screens: tuple[Screen, ...] = ()
 
     @classmethod
     def of(cls, values: Any) -> "Anatomy":
         """The same again, after a trip through JSON."""
         additions, *rest = _tuples(values)
-        return cls(Additions(*additions), *rest)
+        anatomy = cls(Additions(*additions), *rest)
+        return anatomy._replace(screens=tuple(map(Screen._make, anatomy.screens)))
 
 
 def _tuples(values: Any) -> Any:

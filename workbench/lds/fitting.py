@@ -19,7 +19,7 @@ from workbench.lds.estep.own import EStep
 from workbench.lds.inference.kalman import SEGMENT_BYTES
 from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet, as_series
-from workbench.lds.selection.strategy import choose
+from workbench.lds.selection.strategy import decide
 from workbench.lds.selection.training import Trainer
 from workbench.lds.start.order import ORDERS
 from workbench.lds.start.preparation import prepare
@@ -69,7 +69,8 @@ def fit(
         "adaptation" makes the seasons follow the clock, and is the share of them that each cycle
         renews; "delay" lists each input's dead time in rows; "slow_modes" is "free", "stable" or
         "unstable"; "derive" leaves out columns that are sums of others; "widen" allows for errors
-        that grow; and with "stride", a structural core aims so many rows ahead.
+        that grow; "screen" sets aside outages, rare spikes and a lone step; and with "stride", a
+        structural core aims so many rows ahead.
     n_x : int, list of int, or "auto"
         The dimension of the state. "auto" chooses it by BIC, from 1 to 40; a list, among its own.
     method : {"auto", "em", "steady-state", "asos"} or function
@@ -179,7 +180,7 @@ def _run(y: SeriesSet, options: Options, progress: Progress) -> Generator[Iterat
     ):
         began, redraw = time.perf_counter(), partial(bar.update, 0)
         with at_checkpoints(redraw):
-            trainer = Trainer(y, choose(y, options), began)
+            trainer = Trainer(y, decide(y, options), began)
         while not trainer.loop.stop_reason:
             with at_checkpoints(redraw):
                 record = trainer.iterate()

@@ -21,6 +21,7 @@ from workbench.lds.inference import (
     sampling,
 )
 from workbench.lds.inference.estimates import Problem
+from workbench.lds.inference.screened import Screened, holding
 from workbench.lds.inference.stretch import StretchView
 from workbench.lds.inference.tracker import Tracker
 from workbench.lds.observations import SeriesSet, as_series
@@ -71,6 +72,10 @@ class LDS(StateSpace):
 
     A model with inputs needs ``inputs`` too, in any of those forms and with no missing value.
     If ``y`` is a DataFrame that holds them, ``inputs`` can be the list of their names.
+
+    If the fit set aside an outage, spikes or a step, then `forecast`, `after`, `fitted`, `fill`,
+    `components` and `whiteness` look for such upsets in ``y``, and allow for them. The
+    likelihood, the filter, the smoother, the innovations and the tracker take ``y`` as it is.
 
     Examples
     --------
@@ -154,7 +159,7 @@ class LDS(StateSpace):
         >>> lds.LDS(A=0.5, C=1, Q=1, R=1).after([4.0]).mean0.round(2).tolist()
         [1.0]
         """
-        return self._each(as_series(y, inputs), self._after)
+        return self._each(as_series(y, inputs), self._after, screen=True)
 
     def aic(self, y: Any, *, inputs: Any = None) -> float:
         """Akaike's criterion, 2k − 2 log-likelihood. Lower is better.
@@ -262,7 +267,7 @@ class LDS(StateSpace):
             mean, cov, index = stretch.forecast(steps)
             return Forecast(labelled(mean, index, series.columns), cov)
 
-        return self._each(series, one)
+        return self._each(series, one, screen=True)
 
     def fitted(self, y: Any, *, inputs: Any = None) -> Any:
         """The series without its noise: C E[x_t | y] + D u_t + offset.
@@ -276,7 +281,7 @@ class LDS(StateSpace):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), StretchView.fitted)
+        return self._tables(as_series(y, inputs), StretchView.fitted, screen=True)
 
     def fill(self, y: Any, *, inputs: Any = None) -> Any:
         """A copy of ``y`` in which each missing cell holds its expectation, given all the rest.
@@ -290,7 +295,7 @@ class LDS(StateSpace):
         -------
         (T, N_y) array or DataFrame
         """
-        return self._tables(as_series(y, inputs), StretchView.filled)
+        return self._tables(as_series(y, inputs), StretchView.filled, screen=True)
 
     def components(self, y: Any, *, inputs: Any = None) -> Any:
         """Split a series into parts, each estimated from all rows. It needs a trend or a season.
@@ -321,7 +326,7 @@ class LDS(StateSpace):
             values, index = np.hstack(list(parts.values())), series.indexes[stretch.number]
             return pd.DataFrame(values[stretch.rows], index, names if self.n_y > 1 else list(parts))
 
-        return self._each(series, one)
+        return self._each(series, one, screen=True)
 
     def innovations(self, y: Any, *, standardised: bool = False, inputs: Any = None) -> Any:
         """The errors of the one-step predictions.
@@ -360,12 +365,13 @@ class LDS(StateSpace):
         """
         series = as_series(y, inputs).regular()
         longest = max(map(len, series.arrays))
+        problems = self._problems(series, screen=True)
         spent = self.learned.dynamic if self.learned and self.learned.is_from(series) else 0
         if lags is None:
             enough = min(math.ceil(2 * spent / self.n_y**2), longest // 2)
             lags = max(min(longest // 5, 20), enough, 1)
         lags = whole_number("lags", lags, 1, max(longest - 1, 1))
-        values, band, p_value = estimates.whiteness(self._problems(series), lags, spent)
+        values, band, p_value = estimates.whiteness(problems, lags, spent)
         index = None if series.columns is None else pd.RangeIndex(1, lags + 1, name="lag")
         return Whiteness(labelled(values, index, series.columns), float(band), p_value)
 
@@ -378,9 +384,13 @@ class LDS(StateSpace):
     def _charged(self) -> int:
         return self.learned.parameters if self.learned else self._free_parameters
 
-    def _outliers(self, series: SeriesSet) -> pd.DataFrame:
+    def _outliers(self, series: SeriesSet, left: bool = False) -> pd.DataFrame:
+        """See `Fit.outliers`. With ``left``, only those that the screens let through."""
         errors, grid = partial(estimates.innovations, standardised=False), series.regular()
-        found = outliers.find(grid, lambda: list(map(errors, self._problems(grid))))
+        read = grid
+        if left and self.anatomy and self.anatomy.screens:
+            read = holding(grid, [v.screened for v in self._stretches(grid, True) if v.screened])
+        found = outliers.find(read, lambda: list(map(errors, self._problems(read))), grid)
         for i, given in enumerate(grid.given or ()):
             if given is not None:
                 here = found["series"] == i
@@ -391,30 +401,51 @@ class LDS(StateSpace):
         p, season = estimates.continuing(stretch.problem, stretch.problem).p, stretch.season_after()
         order = channel_order(self.n_y, self.columns, stretch.series)
         season = season and season.of(np.argsort(self._season_order(order, stretch.series.inputs)))
-        return replace(self, mean0=p.mean0, cov0=sampling.semidefinite(p.cov0), season=season)
+        offset = self.offset
+        if stretch.screened:
+            offset = offset + stretch.screened.shift[-1, np.argsort(order)]
+        cov0 = sampling.semidefinite(p.cov0)
+        return replace(self, mean0=p.mean0, cov0=cov0, offset=offset, season=season)
 
-    def _stretches(self, series: SeriesSet) -> list[StretchView]:
+    def _stretches(self, series: SeriesSet, screen: bool = False) -> list[StretchView]:
         p, order = self._for_inputs(series.inputs), channel_order(self.n_y, self.columns, series)
         p = p._replace(C=p.C[order], R=p.R[np.ix_(order, order)], D=p.D[order])
         parts, grid = (
             (p, self.offset[order], self._season_for(order, series.inputs)),
             series.regular(),
         )
-        return [StretchView.of(grid, i, *parts) for i in range(len(grid.arrays))]
+        own = self.anatomy.screens if screen and self.anatomy else ()
+        screens = {order.index(each.column): each for each in own}
 
-    def _problems(self, series: SeriesSet) -> list[Problem]:
-        return [stretch.problem for stretch in self._stretches(series)]
+        def one(number: int) -> StretchView:
+            if not screens:
+                return StretchView.of(grid, number, *parts)
+            latest = Screened.of(grid, number, screens)
+            view = StretchView.of(grid, number, *parts, latest)
+            if not (other := latest.at_other_level()):
+                return view
+            views = view, StretchView.of(grid, number, *parts, other)
+            return max(views, key=lambda each: kalman.log_likelihood(*each.problem))
 
-    def _each(self, series: SeriesSet, one: Callable[[StretchView], Any]) -> Any:
-        results = list(map(one, self._stretches(series)))
+        return list(map(one, range(len(grid.arrays))))
+
+    def _problems(self, series: SeriesSet, screen: bool = False) -> list[Problem]:
+        return [stretch.problem for stretch in self._stretches(series, screen)]
+
+    def _each(
+        self, series: SeriesSet, one: Callable[[StretchView], Any], screen: bool = False
+    ) -> Any:
+        results = list(map(one, self._stretches(series, screen)))
         return results if series.several else results[0]
 
-    def _tables(self, series: SeriesSet, compute: Callable[[StretchView], Floats]) -> Any:
+    def _tables(
+        self, series: SeriesSet, compute: Callable[[StretchView], Floats], screen: bool = False
+    ) -> Any:
         def one(stretch: StretchView) -> Any:
             index = series.indexes[stretch.number]
             return labelled(compute(stretch)[stretch.rows], index, series.columns)
 
-        return self._each(series, one)
+        return self._each(series, one, screen)
 
     def _states(self, series: SeriesSet, smoothed: bool) -> Any:
         return self._each(series, lambda one: one.states(smoothed, series.indexes[one.number]))

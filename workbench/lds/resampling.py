@@ -264,7 +264,8 @@ def refits(
         whole_number("jobs, unless it is -1,", jobs, 1)
     series, seed = as_series(y, inputs), whole_number("seed", seed, 0)
     series = in_the_order_of(result.model, series.regular())
-    sources = [_starting_like(result.model, each) for each in result.model._problems(series)]
+    problems = result.model._problems(series, screen=True)
+    sources = [_starting_like(result.model, each) for each in problems]
     draws = range(whole_number("n", n, 2))
     return Parallel(jobs, return_as="generator")(
         delayed(_refit)(result, series, sources, (seed, draw)) for draw in draws
@@ -293,4 +294,7 @@ def _refit(result: Fit, series: SeriesSet, sources: list[LDS], seed: tuple[int, 
     kept["tol"] = max(settings["tol"], _LEAST_GAIN / series.rows)
     structure = settings.get("structure", "free")
     options = with_defaults(inputs=series.inputs, init=model, structure=structure, **kept)
-    return refit(series.holding(samples), options)
+    new = refit(series.holding(samples), options)
+    if new.anatomy and model.anatomy and model.anatomy.screens:
+        new = replace(new, anatomy=new.anatomy._replace(screens=model.anatomy.screens))
+    return new

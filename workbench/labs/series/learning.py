@@ -51,7 +51,8 @@ class Learning:
         """The start. It names the outliers, and if asked, begins again without them."""
         stage = self._start()
         for _ in range(_SEARCHES_FOR_OUTLIERS):
-            found, columns = stage.fit.model._outliers(self.series), list(self.series.columns or ())
+            found = stage.fit.model._outliers(self.series, left=True)
+            columns = list(self.series.columns or ())
             cells = [(int(i), int(row), columns.index(key)) for i, row, _, key, _ in found.values]
             self.outliers += [self._describe(*cell) for cell in cells]
             if not cells or not without_outliers:

@@ -177,7 +177,7 @@ def _additions(given: Any) -> Additions | None:
     whole_number("The sum of the delays", sum(delay), 0, DEAD_TIME)
     one_of("slow_modes", a.slow_modes, ("free", "stable", "unstable"))
     switches, stride = (bool(a.derive), bool(a.widen)), whole_number("stride", a.stride, 1)
-    return Additions(rate and float(rate), delay, a.slow_modes, *switches, stride)
+    return Additions(rate and float(rate), delay, a.slow_modes, *switches, stride, bool(a.screen))
 
 
 def _with_structure(options: Options, structure: Any, has_inputs: bool) -> Options:
@@ -221,6 +221,8 @@ def _going_on(options: Options, init: LDS, anatomy: Anatomy, has_inputs: bool) -
         options = replace(options, additions=anatomy.additions)
         if not (options.max_iter and options.learns_all(has_inputs)):
             options = options.adding(slow_modes="free", widen=False)
+        if options.method in ("asos", "steady-state"):  # They cannot pass a gap.
+            options = options.adding(screen=False)
     if options.period == "auto":
         options = replace(options, period=init.season.periods if init.season else None)
     return options

@@ -14,14 +14,14 @@ from workbench.lds.parameters import Parameters
 def split(stretch: StretchView, anatomy: Anatomy) -> dict[str, Floats]:
     """The parts, each estimated from all rows. All but the slope add up to the series."""
     (p, z, offset), m = stretch.problem, stretch.series.n_y
-    y, u = np.hsplit(z[:] + stretch.seasonal, [m])
+    y, u = stretch.series.arrays[stretch.number], z[:][:, m:] + stretch.seasonal[:, m:]
     driven, left = _driven(p, u), _driven(p, z[:][:, m:])
     x = state_means(stretch.problem, True) - left
     trend, season = (x @ part.T for part in _projections(stretch, anatomy))
     # The inputs' own season is part of their effect.
     of_inputs = (driven - left) @ p.C.T + stretch.seasonal[:, m:] @ p.D.T
     parts = {
-        "level": trend @ p.C.T + offset,
+        "level": trend @ p.C.T + offset + stretch.shift,
         "slope": trend @ (p.C @ p.A - p.C).T,
         "season": season @ p.C.T + stretch.seasonal[:, :m] - of_inputs,
         "inputs": driven @ p.C.T + u @ p.D.T,

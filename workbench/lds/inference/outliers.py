@@ -16,11 +16,14 @@ _FROM_NEIGHBOURS, _FROM_PREDICTION = 10.0, 6.0
 _RARE = 0.01
 
 
-def find(series: SeriesSet, innovations: Callable[[], list[Floats]]) -> pd.DataFrame:
+def find(
+    series: SeriesSet, innovations: Callable[[], list[Floats]], given: SeriesSet
+) -> pd.DataFrame:
     """A row for each outlier: ``series``, ``row``, ``label``, ``column`` and ``value``.
 
     An outlier is a rare spike that the model did not predict. A column's spikes count only if
-    together they make up 40% of the variance of its steps from row to row.
+    together they make up 40% of the variance of its steps from row to row. ``value`` is that
+    in ``given``, which is the series before any step was taken out.
     """
     spikes = [(j, *cell) for j in range(series.n_y) for cell in _spikes_that_matter(series, j)]
     errors = innovations() if spikes else []
@@ -33,7 +36,7 @@ def find(series: SeriesSet, innovations: Callable[[], list[Floats]]) -> pd.DataF
             if not row or abs(errors[number][row, j] - centre) > _FROM_PREDICTION * spread:
                 index, name = series.indexes[number], series.columns[j] if series.columns else j
                 label = row if index is None else index[row]
-                found.append((number, row, label, name, float(series.arrays[number][row, j])))
+                found.append((number, row, label, name, float(given.arrays[number][row, j])))
     return pd.DataFrame(found, columns=["series", "row", "label", "column", "value"])
 
 

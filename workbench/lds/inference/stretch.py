@@ -13,6 +13,7 @@ from workbench.lds._linalg.rows import side_by_side
 from workbench.lds.inference import estimates
 from workbench.lds.inference.adapting import Adapting
 from workbench.lds.inference.estimates import Problem
+from workbench.lds.inference.screened import Screened
 from workbench.lds.inference.season import Season, convolved
 from workbench.lds.local_clock import following
 from workbench.lds.observations import SeriesSet, is_labelled
@@ -30,6 +31,8 @@ class StretchView:
         What the state must explain: the rows and the inputs, less their ``seasonal`` part.
     positions, adapting
         Each row's place on the season's clock, and the season after the last row.
+    screened
+        What a model's screens took out of the rows before all that, if they were used.
     """
 
     series: SeriesSet
@@ -38,26 +41,38 @@ class StretchView:
     seasonal: Floats
     positions: Ints | None = None
     adapting: Adapting | None = None
+    screened: Screened | None = None
 
     @staticmethod
     def of(
-        series: SeriesSet, number: int, p: Parameters, offset: Floats, season: Season | None
+        series: SeriesSet,
+        number: int,
+        p: Parameters,
+        offset: Floats,
+        season: Season | None,
+        screened: Screened | None = None,
     ) -> "StretchView":
         """It takes the model's parts in the order of the series' columns and inputs."""
-        y = series.arrays[number]
+        y = screened.values if screened else series.arrays[number]
         z = side_by_side(y, series.inputs.arrays[number]) if series.inputs else y
         if season is None:
-            return StretchView(series, number, Problem(p, z, offset), np.broadcast_to(0.0, z.shape))
+            none = np.broadcast_to(0.0, z.shape)
+            return StretchView(series, number, Problem(p, z, offset), none, screened=screened)
         z, adapting = np.asarray(z[:], dtype=float), Adapting(season)
         positions = season.positions(z, series.indexes[number])
         seasonal = adapting.read(z, positions)
         problem = Problem(p, z - seasonal, offset)
-        return StretchView(series, number, problem, seasonal, positions, adapting)
+        return StretchView(series, number, problem, seasonal, positions, adapting, screened)
 
     @property
     def rows(self) -> Any:
         """Those that the caller gave."""
         return self.series.given_rows(self.number)
+
+    @property
+    def shift(self) -> Floats | float:
+        """How far each cell's level lies above the model's own, because of a step."""
+        return self.screened.shift if self.screened else 0.0
 
     def states(self, smoothed: bool, index: pd.Index | None) -> States:
         """The filter's or the smoother's, on the caller's rows."""
@@ -74,14 +89,15 @@ class StretchView:
         """The series without its noise."""
         signal = estimates.fitted(self.problem)
         signal += self.seasonal[:, : self.series.n_y]
+        signal += self.shift
         return signal
 
     def filled(self) -> Floats:
         """The series, with its expectation in each missing cell."""
         values, y = estimates.filled(self.problem), self.series.arrays[self.number]
-        if self.adapting is None:
+        if self.adapting is None and self.screened is None:
             return values
-        return np.where(np.isnan(y), values + self.seasonal[:, : self.series.n_y], y)
+        return np.where(np.isnan(y), values + self.seasonal[:, : self.series.n_y] + self.shift, y)
 
     def forecast(self, steps: int) -> tuple[Floats, Floats, pd.Index | None]:
         """The means, the covariances and the times of the next rows."""
@@ -103,6 +119,8 @@ class StretchView:
             mean += adapting.read(np.c_[mean, np.nan * coming], positions, True)[:, :m]
             if (echo := adapting.echo(len(mean)))[1:].any():
                 cov = _echoed(start, echo)
+        if self.screened:
+            mean, cov = mean + self.screened.shift[-1], self.screened.widened(cov)
         given, rows = series.given[self.number] if series.given else None, np.arange(steps)
         if given is not None and given[-1] >= known:
             rows = given[-steps:] - known

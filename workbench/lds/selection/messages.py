@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import Options
 from workbench.lds.model import LDS
-from workbench.lds.observations import SeriesSet
+from workbench.lds.observations import SeriesSet, is_labelled
 from workbench.lds.selection.rolling import RollingTest
+from workbench.lds.selection.screening import Screening
 
 
 def periods_of(model: LDS) -> tuple[float, ...]:
@@ -99,6 +100,40 @@ def of_additions(
             f"The errors{f' of {columns(growing)}' * (series.n_y > 1)} grow along the series, so "
             "the variances are those of its end. If they grow with the level, the data's "
             "logarithm will fit better."
+        )
+
+
+def of_upsets(screening: Screening | None) -> Iterator[str]:
+    """What was set aside, and where."""
+    if screening is None:
+        return
+    series, runs, steps, unfinished = screening.given, [], [], []
+
+    def place(number: int, j: int, row: int) -> str:
+        index = series.indexes[number]
+        at = str(index[row]).removesuffix(" 00:00:00") if is_labelled(index) else f"row {row:,}"
+        at += f" in {series.column_name(j)}" * (series.n_y > 1)
+        return at + f" of series {number}" * series.several
+
+    for number, each in enumerate(screening.each):
+        for j, found in each.found.items():
+            for start, stop, *_ in found.runs:
+                what = f"{stop - start:,} rows from" if stop - start > 1 else "the value at"
+                runs.append(f"{what} {place(number, j, start)}")
+            unfinished += runs[-1:] * found.is_open
+            if step := found.step:
+                steps.append(f"by {step.size:+.3g} at {place(number, j, step.row)}")
+    if runs:
+        yield f"The fit and its forecasts set aside as outages or spikes: {_listed(runs)}."
+    if unfinished:
+        yield (
+            f"It is too soon to tell whether the change in {_listed(unfinished)} will last. The "
+            "forecast supposes not, and its band is wide enough for both."
+        )
+    if steps:
+        yield (
+            f"The level steps {_listed(steps)}. Forecasts go on from the new level, and their "
+            "bands suppose no further step."
         )
 
 

@@ -62,14 +62,15 @@ class Reduction:
         The core of ``options.init``, if the fit goes on from a model that has additions.
     """
 
-    def __init__(self, series: SeriesSet, options: Options) -> None:
+    def __init__(self, series: SeriesSet, options: Options, given: SeriesSet | None = None) -> None:
+        """``given`` is the data, if ``series`` is those without their upsets."""
         self._options, self._additions = options, options.additions or Additions()
         earlier, self._delays = options.earlier, self._additions.delay
         if self._delays and len(self._delays) != series.n_u:
             raise ValueError(f"delay must list a dead time for each of the {series.n_u} inputs.")
         if earlier:
             series = in_the_order_of(earlier, series)
-        self._source, self.channels = series, tuple(range(series.n_y))
+        self._source, self.channels = given or series, tuple(range(series.n_y))
         if self._additions.derive:
             known = earlier and earlier.anatomy
             self.channels = known.channels if known else derived.independent(series)

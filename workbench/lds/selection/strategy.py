@@ -12,7 +12,7 @@ from workbench._common.threads import one_blas_thread
 from workbench.lds.anatomy import Additions
 from workbench.lds.em.options import ROWS_FOR_FULL_R, Options
 from workbench.lds.observations import SeriesSet
-from workbench.lds.selection import derived, messages, periods, plants, waves
+from workbench.lds.selection import derived, messages, periods, plants, screening, waves
 from workbench.lds.selection.attempts import Candidate, Trials
 from workbench.lds.selection.reduction import Reduction, is_learnable, recent
 from workbench.lds.selection.rolling import RollingTest
@@ -36,8 +36,18 @@ _FEW_COLUMNS = 4
 _NEGLIGIBLE = 0.05
 
 
-def choose(series: SeriesSet, options: Options) -> Decision:
-    """Settle all that ``options`` leave open."""
+def decide(series: SeriesSet, options: Options) -> Decision:
+    """Settle all that ``options`` leave open, on the series without any upsets."""
+    is_screened = options.additions.screen if options.additions else options.structure == "auto"
+    with one_blas_thread:
+        found = screening.screen(series) if is_screened else None
+    if found is None:
+        return _choose(series, options)
+    decision = _choose(found.series, options)
+    return decision._replace(options=decision.options.adding(screen=True), screening=found)
+
+
+def _choose(series: SeriesSet, options: Options) -> Decision:
     longest = max(map(len, series.arrays))
     if options.periods and options.periods[-1] >= longest and not options.earlier:
         raise ValueError(

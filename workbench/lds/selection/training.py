@@ -19,10 +19,12 @@ from workbench.lds.model import LDS
 from workbench.lds.observations import SeriesSet
 from workbench.lds.selection import messages, plants
 from workbench.lds.selection.reduction import Reduction, recent
+from workbench.lds.selection.screening import Screening
 from workbench.lds.start.preparation import prepare
 from workbench.lds.structural.candidates import StructuralEstimate
 from workbench.lds.structural.iterations import StructuralIterations
 from workbench.lds.units import standardise
+from workbench.lds.validation import channel_order
 
 
 class Decision(NamedTuple):
@@ -32,6 +34,7 @@ class Decision(NamedTuple):
     table: pd.DataFrame | None = None
     verdict: str = ""
     found: StructuralEstimate | None = None
+    screening: Screening | None = None
 
 
 class Trainer:
@@ -45,10 +48,11 @@ class Trainer:
         self._series, self._decision, self.options, self.found = series, decision, options, found
         self._additions = options.additions or Additions()
         self._path: list[Iteration] = []
-        self._outliers: pd.DataFrame | None = None
+        self._outliers: tuple[pd.DataFrame, str] | None = None
         self.loop: Loop | StructuralIterations
         with one_blas_thread:
-            self.reduction = Reduction(series, options)
+            screening = decision.screening
+            self.reduction = Reduction(screening.series if screening else series, options, series)
             left, start = self.reduction.series, self.reduction.start
             if options.structure == "structural":
                 standardise(left, options.learn)  # It refuses data that no model can fit.
@@ -108,7 +112,14 @@ class Trainer:
         return self._restored(fit)
 
     def _model(self, record: Iteration) -> LDS:
-        return self.reduction.restore(record.model, self._additions)[0]
+        return self._with_screens(self.reduction.restore(record.model, self._additions)[0])
+
+    def _with_screens(self, model: LDS) -> LDS:
+        if not ((screening := self._decision.screening) and model.anatomy):
+            return model
+        order = channel_order(model.n_y, model.columns, self._series)
+        screens = tuple(each._replace(column=order[j]) for j, each in screening.screens.items())
+        return replace(model, anatomy=model.anatomy._replace(screens=screens))
 
     def _best(self, record: Iteration) -> Fit:
         return self._restored(record.best())
@@ -117,20 +128,25 @@ class Trainer:
         series, options, core = self._series, self.options, fit.model
         with one_blas_thread:
             model, grows, drifts = self.reduction.restore(core, self._additions)
+            model = self._with_screens(model)
             is_core = self.reduction.series is series and all(
                 (getattr(model, name) == getattr(core, name)).all()
                 for name in ("A", "R", "offset", "mean0")
             )
             value = fit.log_likelihood if is_core else model.log_likelihood(series)
             if self._outliers is None:
-                self._outliers = model._outliers(series)
+                every = model._outliers(series)
+                left = model._outliers(series, left=True) if self._decision.screening else every
+                self._outliers = every, remark(left, series)
         chosen: dict[str, Any] = {"period": messages.period_setting(model)}
         if options.structure == "free" and not isinstance(options.init, LDS):
             chosen["n_x"] = core.n_x
         words = (
             fit.message,
             *messages.of_additions(model, core, series, grows, drifts),
+            *messages.of_upsets(self._decision.screening),
             self._decision.verdict,
+            self._outliers[1],
         )
         table = self._decision.table
         if table is None:
@@ -143,9 +159,9 @@ class Trainer:
             model=model,
             log_likelihood=value,
             settings=as_settings(options, bool(model.n_u), **chosen),
-            message=" ".join(filter(None, [*words, remark(self._outliers, series)])),
+            message=" ".join(filter(None, words)),
             candidates=table,
-            outliers=self._outliers,
+            outliers=self._outliers[0],
         )
 
 
