@@ -22,7 +22,8 @@ class Fit(Summarised):
         The best model that was checked against the exact log-likelihood. Its ``mean0`` and
         ``cov0`` suit any stretch of the process, not only these data's first rows.
     log_likelihood : float
-        Its exact log-likelihood, in nats, summed, in the data's units.
+        Its exact log-likelihood, in nats, summed, in the data's units. It includes any outage,
+        spike or step that the fit set aside, and ``history`` does not.
     settings : dict
         The arguments that repeat the fit, as ``fit(y, **settings)``. They are plain data, which
         JSON keeps, unless you gave a model as ``init`` or a function as ``method``. ``structure``,
@@ -42,8 +43,9 @@ class Fit(Summarised):
     singular_values : array or None
         The canonical correlations between past and future. They drop after the true order.
     outliers : DataFrame
-        The rare, far-off cells that distort the fit: ``series``, ``row`` (from 0), ``label`` (in
-        the index), ``column`` and ``value``. It is usually empty.
+        The rare, far-off cells that distort a fit: ``series``, ``row`` (from 0), ``label`` (in
+        the index), ``column`` and ``value``. It is usually empty. ``message`` says whether they
+        were set aside.
     candidates : DataFrame
         A row for each model that was tried, and then for each baseline: ``model`` (in words),
         ``n_x``, ``error``, ``score``, ``seconds`` and ``chosen``. ``error`` is the root-mean-square
