@@ -107,6 +107,12 @@ def test_saving_pickling_and_the_settings_keep_the_forecast(stepped, tmp_path):
         assert_allclose(other.cov[:, 0, 0], own.cov[:, 1, 1], rtol=0.05)
 
 
+def test_a_constant_or_tiny_stretch_has_a_forecast(stepped):
+    y, result = stepped
+    for stretch in y.fillna(0) * 0, y[:1], y[88:94], y[196:206], y * np.nan:
+        assert np.isfinite(result.model.forecast(stretch, 2).mean).all(axis=None)
+
+
 def test_the_bootstraps_band_is_not_widened_by_the_upsets(stepped):
     y, result = stepped
     assert half_width(lds.bootstrap(result, y, n=4).forecast(y, 24)).max() < 2.5

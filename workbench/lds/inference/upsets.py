@@ -78,7 +78,7 @@ class Readings:
         lengths = np.diff(starts, append=len(self.values))
         short = lengths[lengths < SETTLED]
         ties = (short.sum() - len(short) + 1) / (short.sum() + 2)
-        if ties > 0.5:
+        if ties > 0.5 or len(starts) < 2:
             return []
         long = lengths >= max(SETTLED, 1 + math.log(1e-4 / len(self.values)) / math.log(ties))
         pairs = zip(starts[long], lengths[long], strict=True)
@@ -102,7 +102,7 @@ class Readings:
                 stop = back
             elif not is_back.any() and n - start < SETTLED and all_came_back:
                 stop = n
-            elif not is_back.any() and start < SETTLED and jumps[start + 1] < limit / 2:
+            elif not is_back.any() and start < min(SETTLED, n - 1) and jumps[start + 1] < limit / 2:
                 start, stop = 0, start
             else:
                 all_came_back = False
@@ -126,7 +126,11 @@ class Readings:
         window = np.arange(at - SETTLED, at + SETTLED)
         off = np.abs(moved[window] - np.median(moved[window])) > max(abs(near) / 8, limit)
         between = [self._run(i, i + 1) for i in window[off].tolist()]
-        return self.without(between)._sized(int(self.rows[at]), float(near)), between
+        rough = Step(int(self.rows[at]), float(near), (limit / FAR) ** 2)
+        fine = self.without(between)._sized(rough.row, rough.size)
+        # A short stretch has too few rows for the regression.
+        is_sound = fine.variance < limit**2 and abs(fine.size - near) < abs(near) / 2
+        return fine if is_sound else rough, between
 
     def is_driven(self, rows: list[int]) -> NDArray:
         """Whether each of these rows comes soon after a rare, large move of an input."""
