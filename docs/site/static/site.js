@@ -47,7 +47,7 @@ function reachWideBlocks() {
   const watch = new ResizeObserver((entries) => {
     for (const { target } of entries) if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
   });
-  for (const block of document.querySelectorAll("article :is(pre, .table-wrapper, .math-wrapper, div.math, .text_html)")) watch.observe(block);
+  for (const block of document.querySelectorAll("article :is(pre, .table-wrapper, .math-wrapper, div.math, p:has(> .math), .text_html)")) watch.observe(block);
 }
 
 shareTheme();
