@@ -62,6 +62,8 @@ class Pages:
     def _manual(self, contents: dict[str, list[str]]) -> None:
         for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
             text = with_site_links(page.read_text(encoding="utf-8"))
+            # An animation cannot be paused, as WCAG asks, and the first page plays a lab anyway.
+            text = re.sub(r"(?m)^!\[.*\]\(.*\.gif\)\n", "", text)
             if under := contents.get(page.stem):
                 text += "\n".join(["", "```{toctree}", ":hidden:", *under, "```"])
             self._save(page.relative_to(ROOT), text)

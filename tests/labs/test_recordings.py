@@ -90,7 +90,7 @@ def test_saving_under_a_name_that_is_no_page_replaces_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("count", [MOST_STILLS, MOST_STILLS + 1, 20 * MOST_STILLS])
-def test_a_reel_keeps_a_short_run_whole_and_a_long_one_evenly(count):
+def test_a_reel_keeps_a_short_run_whole_and_leaves_no_long_gap_in_a_long_one(count):
     reel = Reel()
     for i in range(count):
         if reel.wants_next() or i == count - 1:
@@ -98,7 +98,7 @@ def test_a_reel_keeps_a_short_run_whole_and_a_long_one_evenly(count):
     kept = [int(still.panels["a"]) for still in reel.stills]
     assert kept[:10] == list(range(10)) and kept[-1] == count - 1
     assert len(kept) == count if count <= MOST_STILLS else 200 <= len(kept) <= MOST_STILLS
-    assert np.diff(kept).max() <= 3 * count / len(kept)
+    assert np.diff(kept).max() <= 4 * count / len(kept)
 
 
 def test_a_reel_of_large_frames_stays_small_in_memory():
@@ -106,6 +106,16 @@ def test_a_reel_of_large_frames_stays_small_in_memory():
     for i in range(300):
         reel.add(Still({"a": f"{i:<1000000}"}, {}))
     assert 8 <= len(reel.stills) <= 16
+
+
+def test_thinning_keeps_more_of_the_start_of_each_move():
+    reel = Reel()
+    for i in range(400):
+        reel.wants_next()
+        reel.add(Still({"a": str(i)}, {}, marked=i == 200))
+    kept = [int(still.panels["a"]) for still in thinned(reel.stills, 70)]
+    early, late = np.histogram(kept, [200, 250, 350, 400])[0][::2]
+    assert len(set(kept)) == 70 and early > 2 * late > 0
 
 
 def test_thinning_spares_the_marked_frames():

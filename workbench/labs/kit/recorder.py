@@ -53,11 +53,12 @@ def record(
 
 
 def record_preset(blueprint: Blueprint, name: str | None, limit: int = DATA_BYTES) -> Recording:
-    """Play a preset, or with None the lab's defaults."""
+    """Step a preset a few times, and play it. With None, do so with the lab's defaults."""
     session = Session(blueprint, {}, Inputs())
     if name:
         session.choose_preset(name)
-    return record(session, limit=limit)
+    # A Step of the race is an iteration of EM, which can take long.
+    return record(session, ["Play"] if session.run.endless else [5, "Play"], limit=limit)
 
 
 class Recorder:

@@ -1,5 +1,6 @@
 """The frames that are kept of a run. A long run is thinned as it goes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +25,9 @@ class Still:
     hold: float = field(default=0.0, compare=False)
     # Thinning takes the others first.
     marked: bool = field(default=False, compare=False)
+    # Thinning spaces the others evenly by this. It grows as the root of the frames since the last
+    # mark, because a learner changes most at first.
+    progress: float = field(default=0.0, compare=False)
 
     def texts(self) -> Iterator[tuple[tuple[str, int], str]]:
         """Each piece of text, after its place in the frame."""
@@ -33,21 +37,27 @@ class Still:
 
 
 def thinned(stills: Sequence[Still], count: int) -> list[Still]:
-    """``count`` of them, 2 or more: both ends, then the marked, then others at even intervals."""
+    """``count`` of them, 2 or more: both ends, then the marked, then others."""
     if len(stills) <= count:
         return list(stills)
+
+    def spread(places: list[int], wanted: int) -> list[int]:
+        if not places or wanted >= len(places):
+            return places
+        progress = [stills[i].progress for i in places]
+        targets = np.linspace(progress[0], progress[-1], wanted + 2)[1:-1]
+        # Where stills are too sparse for their targets, the next ones stand in.
+        order = np.arange(wanted)
+        ahead = np.maximum.accumulate(np.searchsorted(progress, targets) - order)
+        return [places[i] for i in order + np.clip(ahead, 0, len(places) - wanted)]
+
     inner = range(1, len(stills) - 1)
     marked = [i for i in inner if stills[i].marked]
     others = [i for i in inner if not stills[i].marked]
     # Half of the room is the others', or a short recording would be all opening.
-    marked = _spread(marked, max((count - 2) // 2, count - 2 - len(others)))
-    chosen = [0, *marked, *_spread(others, count - 2 - len(marked)), len(stills) - 1]
+    marked = spread(marked, max((count - 2) // 2, count - 2 - len(others)))
+    chosen = [0, *marked, *spread(others, count - 2 - len(marked)), len(stills) - 1]
     return [stills[i] for i in sorted(chosen)]
-
-
-def _spread(items: list[int], count: int) -> list[int]:
-    count = min(count, len(items))
-    return [items[int(i)] for i in (np.arange(count) + 0.5) * len(items) / max(count, 1)]
 
 
 class Reel:
@@ -57,11 +67,14 @@ class Reel:
         self.stills: list[Still] = []
         self._passed = 0
         self._stride = 1
+        self._since_mark = 0
+        self._progress = 0.0
         self._letters = 0
 
     def wants_next(self) -> bool:
         """Count a frame in the midst of a run, and say whether to add it."""
         self._passed += 1
+        self._since_mark += 1
         return self._passed % self._stride == 0
 
     def add(self, still: Still) -> None:
@@ -69,6 +82,9 @@ class Reel:
         if self.stills and still == (last := self.stills[-1]):
             last.marked, last.hold = last.marked or still.marked, max(last.hold, still.hold)
             return
+        still.progress = self._progress + math.sqrt(self._since_mark)
+        if still.marked:
+            self._progress, self._since_mark = still.progress + 1, 0
         still.marked |= len(self.stills) < _OPENING and self._stride == 1
         self._share(still)
         self.stills.append(still)
