@@ -70,7 +70,6 @@ def _homework(options: argparse.Namespace) -> None:
 def _export(options: argparse.Namespace) -> None:
     from workbench._publishing.exporting import export
 
-    print(f"Running {options.notebook}, and recording its labs.", flush=True)
     print(f"Wrote {export(options.notebook, options.output, options.code)}.")
 
 

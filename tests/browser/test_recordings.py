@@ -74,6 +74,23 @@ def test_chosen_panels_fit_a_slides_iframe_and_follow_its_theme(page, demo, sche
     expect(inner.locator("body")).to_have_css("background-color", f"rgb({paper})")
 
 
+def test_in_a_small_frame_a_recording_shrinks_until_its_figures_are_in_view(page, demo):
+    frame = '<iframe src="demo.html?panels=kappa,accuracy" width="480" height="270"></iframe>'
+    (slide := demo.with_name("small.html")).write_text(frame)
+    page.goto(slide.as_uri())
+    plots = page.frame_locator("iframe").locator(".wb-card:visible .js-plotly-plot")
+    expect(plots).to_have_count(2)
+    page.frames[1].wait_for_function("document.documentElement.scrollHeight <= 270")
+    for plot in plots.all():
+        expect(plot).to_be_in_viewport(ratio=1)
+        assert plot.bounding_box()["height"] > 100
+
+
+def test_a_panel_that_the_recording_lacks_is_named(page, demo):
+    lab = opened(page, demo, "?panels=kapa")
+    assert "no panel “kapa”. It has tape, counts" in lab.text("notices")
+
+
 def test_users_text_stays_text(page, tmp_path):
     lab = OnlineECLab(data=[MARKUP, "b", "b"] * 20, m=2, d=1)
     lab.record(steps=3).save(path := tmp_path / "words.html")

@@ -9,6 +9,7 @@ from tests.labs.recordings import contents, statuses, stills
 from tests.labs.sessions import SMALL, opened, plotted, step
 from tests.labs.visitor import Visitor
 from workbench.labs import OnlineECLab, RaceLab, SearchLab, SeriesLab, catalogue
+from workbench.labs.kit.blueprint import Panel
 from workbench.labs.kit.recorder import record, record_preset
 from workbench.labs.kit.reel import MOST_STILLS, Reel, Still, thinned
 
@@ -144,6 +145,16 @@ def test_chosen_panels_are_all_that_the_file_holds_and_their_tab_is_opened():
     html = SeriesLab(T=300, n_x=2, max_iter=3).record(panels="forecast").html()
     assert all(list(each["panels"]) == ["forecast"] for each in stills(html))
     assert stills(html)[-1]["panels"]["forecast"] is not None
+
+
+def test_a_chosen_panel_that_the_run_never_shows_is_named():
+    with pytest.raises(ValueError, match="never shows the panel 'gain'"):
+        SeriesLab(T=300, n_x=2).record(steps=0, panels=["data", "gain"])
+
+
+def test_a_caption_is_the_hint_without_its_instructions():
+    assert Panel("", "", "Paler is lower. Click to start. It leaps.").caption == "Paler is lower."
+    assert Panel("", "", "Solid: the Type A. Dashed: B.").caption == "Solid: the Type A. Dashed: B."
 
 
 def test_download_gives_the_run_as_it_was_shown_since_its_last_restart():

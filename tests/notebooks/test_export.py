@@ -1,6 +1,7 @@
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.labs.recordings import contents, statuses
@@ -17,10 +18,13 @@ def written(folder, *cells):
 @pytest.mark.slow
 def test_a_notebook_becomes_one_page_with_its_formulas_figures_and_labs(tmp_path, page):
     (tmp_path / "rain.csv").write_text("rain <b>\n1\n3\n2\n")
+    Image.new("RGB", (2, 2)).save(tmp_path / "dot.png")
     path = written(
         tmp_path,
-        new_markdown_cell(r"# Rain" "\n\n" r"$\newcommand{\k}{\kappa}$ So $\k_1 < 2$, or $\oops$."),
+        new_markdown_cell(r"$\newcommand{\R}{\mathbb R}$ If $x < 2$: $$\boxed{\R} \tag{7}$$"),
+        new_markdown_cell("![A dot](dot.png)"),
         new_code_cell("import pandas as pd\nfrom workbench import labs, plots"),
+        new_code_cell("pd.DataFrame({'price': ['$5 to $6']})"),
         new_code_cell("plots.table(pd.read_csv('rain.csv')).show()"),
         new_code_cell(
             "import ipywidgets as w\nlab = labs.OnlineECLab()\n"
@@ -36,8 +40,11 @@ def test_a_notebook_becomes_one_page_with_its_formulas_figures_and_labs(tmp_path
     assert [each[:10] for each in statuses(html)] == ["Symbol 105", "Symbol 106", "Symbol 107"]
 
     page.goto(exported.as_uri())
-    expect(page.locator("math msub")).to_have_text("κ1")
-    for text in "seen 105", "<i>mine", "The control “n” works only", "read_csv", r"\oops":
+    for part in "menclose mi[mathvariant=double-struck]", "mlabeledtr":
+        expect(page.locator(f"math {part}")).to_have_count(1)
+    assert page.locator("merror").count() == 0
+    assert page.locator("img").get_attribute("src").startswith("data:image/png")
+    for text in "seen 105", "<i>mine", "The control “n” works only", "read_csv", "$5 to $6":
         expect(page.locator("main")).to_contain_text(text)
     plot = page.locator(".wb-embed .js-plotly-plot").first
     assert plot.evaluate("plot => Array.from(plot._fullData[0].y)") == [1, 3, 2]
@@ -70,6 +77,12 @@ def test_what_is_no_notebook_is_refused(tmp_path, capsys, content):
     (path := tmp_path / "a.ipynb").write_bytes(content)
     assert main(["export", str(path)]) == 1
     assert "is not a Jupyter notebook" in capsys.readouterr().err
+
+
+def test_a_missing_notebook_is_named(tmp_path, capsys):
+    assert main(["export", str(tmp_path / "gone.ipynb")]) == 1
+    out, error = capsys.readouterr()
+    assert out == "" and "There is no file" in error
 
 
 @pytest.mark.parametrize(

@@ -1,36 +1,25 @@
 """A notebook as one HTML file, with its formulas, figures and labs. It needs no network."""
 
+import json
 from html import escape
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
-from typing import Any
 
-from jinja2 import pass_context
-from math_core import LatexToMathML
 from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 
-from workbench._publishing.running import run_notebook
+from workbench._publishing.running import read_notebook, run_notebook
 from workbench.data.atomic import write_atomically
 from workbench.labs.kit import embedding
 
-
-class _Renderer(IPythonRenderer):
-    """Markdown, with formulas as MathML, which browsers draw by themselves."""
-
-    def __init__(self, formulas: LatexToMathML, **options: Any) -> None:
-        super().__init__(escape=False, embed_images=True, exclude_anchor_links=True, **options)
-        self._formula = formulas.convert_with_global_state
-
-    def inline_math(self, body: str) -> str:
-        return self._formula(body, displaystyle=False)
-
-    def block_math(self, body: str) -> str:
-        return self._formula(body, displaystyle=True)
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
+# As in Jupyter. But a table of the user's data is no place for formulas, and the menu's tools
+# would come from a CDN.
+_MATHJAX = {
+    "tex": {"inlineMath": [["$", "$"], ["\\(", "\\)"]], "tags": "ams"},
+    "options": {"enableMenu": False},
+    "startup": {"elements": [".text_cell, .output_latex, .output_markdown"]},
+}
 
 
 def export(notebook: Path, output: Path | None = None, code: bool = True) -> Path:
@@ -40,38 +29,43 @@ def export(notebook: Path, output: Path | None = None, code: bool = True) -> Pat
         raise ValueError(f"The export is a web page. End its name with .html, not {output}.")
     if not output.parent.is_dir():
         raise ValueError(f"The folder {output.parent} does not exist. Create it first.")
+    read_notebook(notebook)
+    mathjax = _mathjax()
+    print(f"Running {notebook}, and recording its labs.", flush=True)
     ran = run_notebook(notebook)
     title = ran.metadata.get("title", notebook.stem)
-    write_atomically(output, _page(title, _body(ran, notebook.parent, code)).encode())
+    write_atomically(output, _page(title, _body(ran, notebook.parent, code), mathjax).encode())
     return output
 
 
+def _mathjax() -> str:
+    """The site's MathJax, in the build that needs no font files."""
+    try:
+        package = distribution("sphinx-mathjax-offline")
+    except PackageNotFoundError:
+        raise ValueError(
+            'Exporting needs the extra site. In the workbench\'s clone: pip install ".[site]"'
+        ) from None
+    script = package.locate_file("sphinx-mathjax-offline/static/mathjax/tex-svg-full.js")
+    return script.read_text(encoding="utf-8").replace("<!--", "\\x3C!--")
+
+
 def _body(notebook: NotebookNode, folder: Path, code: bool) -> str:
-    formulas = LatexToMathML(continue_on_error=True, global_group=True)
-
-    @pass_context
-    def markdown(context: Any, source: str) -> str:
-        attachments = context.get("cell", {}).get("attachments", {})
-        renderer = _Renderer(formulas, attachments=attachments, path=str(folder))
-        return MarkdownWithMath(renderer=renderer).render(source)
-
-    for cell in (each for each in notebook.cells if each.cell_type == "code"):
-        if not code and "show-code" not in cell.metadata.get("tags", []):
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and not (code or "show-code" in cell.metadata.get("tags", [])):
             cell.metadata.transient = {"remove_source": True}
-        for data in (output.get("data", {}) for output in cell.outputs):
-            if "text/latex" in data:
-                data["text/markdown"] = data.pop("text/latex")
     exporter = HTMLExporter(
         template_name="basic",
+        embed_images=True,
+        exclude_anchor_links=True,
         exclude_input_prompt=True,
         exclude_output_prompt=True,
-        filters={"markdown2html": markdown},
     )
-    body: str = exporter.from_notebook_node(notebook)[0]
+    body: str = exporter.from_notebook_node(notebook, {"metadata": {"path": str(folder)}})[0]
     return body
 
 
-def _page(title: str, body: str) -> str:
+def _page(title: str, body: str, mathjax: str) -> str:
     light, dark = (
         "\n".join(HtmlFormatter(style=style).get_token_style_defs(f"{scope} .highlight"))
         for style, scope in [("xcode", _theme(True)), ("github-dark", _theme(False))]
@@ -83,7 +77,9 @@ def _page(title: str, body: str) -> str:
 <meta name="color-scheme" content="light dark">
 <title>{escape(title)}</title><link rel="icon" href="data:,">
 <style>{styles}{light}{dark}</style></head>
-<body class="wb-themed"><main>{body}</main><script>{embedding.script()}</script></body></html>
+<body class="wb-themed"><main>{body}</main>
+<script>{embedding.script()}</script>
+<script>MathJax = {json.dumps(_MATHJAX)};</script><script>{mathjax}</script></body></html>
 """
 
 

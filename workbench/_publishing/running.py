@@ -25,7 +25,7 @@ def run_notebook(path: Path, limit: int = DATA_BYTES, folder: Path | None = None
     give a script for that, as ``{"workbench": {"record": [5, "Play"]}}``. ``limit`` is the most
     bytes for each recording's data.
     """
-    notebook = _read(path)
+    notebook = read_notebook(path)
     set_kernel_environment()
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=ThisPython())
     if zmq.has("curve"):  # Some builds of libzmq cannot encrypt, and asking them is an error.
@@ -44,7 +44,9 @@ def run_notebook(path: Path, limit: int = DATA_BYTES, folder: Path | None = None
     return notebook
 
 
-def _read(path: Path) -> NotebookNode:
+def read_notebook(path: Path) -> NotebookNode:
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}.")
     try:
         notebook: NotebookNode = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:

@@ -1,5 +1,6 @@
 """From a lab's compact figure to one that stands alone on a notebook's page."""
 
+import textwrap
 from collections.abc import Hashable, Sequence
 from numbers import Integral
 
@@ -30,11 +31,17 @@ def standalone(drawn: theme.Figure, about: str, height: int = 340) -> go.Figure:
 def printed(drawn: theme.Figure, title: str, about: str, height: int) -> go.Figure:
     """A lab's panel in black on white, as the labs' ``print.js`` saves it."""
     drawn = drawn | {"layout": {k: v for k, v in drawn["layout"].items() if k in go.Layout()}}
+    lines = [theme.literal(line) for line in textwrap.wrap(about, 90)]
     return standalone(drawn, about, max(height, 300) + 130).update_layout(
-        title={"text": theme.literal(title), "font_size": min(16, 1200 / len(title))},
+        title={
+            "text": theme.literal(title),
+            "font_size": min(16, 1200 / len(title)),
+            "subtitle": {"text": "<br>".join(lines), "font_size": 11},
+            **{"y": 1, "yanchor": "top", "pad_t": 14},
+        },
         font={"family": "Helvetica, Arial, 'Liberation Sans', sans-serif", "color": "#000"},
         paper_bgcolor="#fff",
-        margin_t=48,
+        margin_t=48 + 15 * len(lines),
         legend={"y": 0, "yref": "container", "maxheight": 0.7},
     )
 

@@ -1,5 +1,6 @@
 """What a lab declares: its page, and a run under fixed settings."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +19,8 @@ Job = Iterable[float | None]
 # A panel holds a figure, or HTML in which users' text is already escaped. None hides it.
 Content = Figure | str | None
 
+_INSTRUCTION = re.compile(r"(?:^|(?<=\. ))(?:Click|Drag|Type|Download) ")
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -32,6 +35,11 @@ class Panel:
     action: str = ""
     # A click opens the link at its place in ``layout.links``, which holds rows of queries.
     opens: bool = False
+
+    @property
+    def caption(self) -> str:
+        """The hint without its instructions, which come last: for a picture or a recording."""
+        return _INSTRUCTION.split(self.hint)[0].strip()
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def panel_figure(session: Session, name: str) -> "go.Figure":
     for panel in session.panels(every_tab=True):
         if isinstance(drawn := contents[panel.key], dict):
             if name in (panel.key, panel.title):
-                return printed(drawn, panel.title, panel.hint, panel.height)
+                return printed(drawn, panel.title, panel.caption, panel.height)
             known.append(f"{panel.key!r} ({panel.title})")
     raise ValueError(f"The lab shows no figure {name!r} now. Choose among {', '.join(known)}.")
 

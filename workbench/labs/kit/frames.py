@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.labs.kit import grid, links
-from workbench.labs.kit.blueprint import Blueprint, Content
+from workbench.labs.kit.blueprint import Blueprint, Content, Panel
 from workbench.labs.kit.session import Session
 
 # A panel as text: a figure's layout and then each of its traces, as JSON; or HTML; or None.
@@ -43,10 +43,14 @@ def describe(blueprint: Blueprint) -> dict[str, Any]:
         "title": blueprint.title,
         "sentence": blueprint.sentence,
         "controls": [control.describe() for control in blueprint.controls],
-        "panels": [asdict(panel) for panel in blueprint.panels],
+        "panels": [_described(panel) for panel in blueprint.panels],
         "presets": {preset.name: preset.watch for preset in blueprint.presets},
         "folded": blueprint.folded,
     }
+
+
+def _described(panel: Panel) -> dict[str, Any]:
+    return asdict(panel) | {"caption": panel.caption}
 
 
 def settings_shown(session: Session) -> dict[str, Any]:
@@ -71,7 +75,7 @@ def run_shown(session: Session) -> dict[str, Any]:
     return {
         "status": session.status(),
         "notices": session.warnings(),
-        "captions": {each.key: asdict(each) for each in session.panels()},
+        "captions": {each.key: _described(each) for each in session.panels()},
         "unused": sorted(session.run.unused),
     }
 

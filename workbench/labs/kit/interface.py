@@ -198,7 +198,8 @@ class Lab:
             What to do in place of that, in order. An item is a number of Steps, a button or a
             preset by its name on the page, a panel's key for its button, or a dict of settings.
         panels : list of str, optional
-            The panels to keep, by key or title. The recording holds nothing of the others.
+            The panels to keep, by key or title. The others are left out of the file. The status
+            line stays, and it can quote the data.
         seconds : float, optional
             Pause each Play after this long. By default it runs to its end, and the race for 6 s.
 

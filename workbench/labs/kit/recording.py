@@ -97,6 +97,9 @@ def assemble(
     """The takes, thinned until they fit in ``limit`` bytes or only their ends are left."""
     page: dict[str, Any] = describe(blueprint) | {"chosen": panels}
     if panels:
+        drawn = {key for take in takes for still in take for key in panels if still.panels[key]}
+        for key in set(panels) - drawn:
+            raise ValueError(f"This run never shows the panel {key!r}.")
         page["panels"] = [each for each in page["panels"] if each["key"] in panels]
     while True:
         packed = embedding.pack({"blueprint": page, **_numbered(takes)})

@@ -70,7 +70,7 @@ BLUEPRINT = Blueprint(
     folded=series_feed.FOLDED,
     panels=(
         Panel("data", "The data and the smoothed fit",
-              "Drag to zoom. A long stretch is thinned for drawing, with its peaks kept.", 12, 210),
+              "A long stretch is thinned for drawing, with its peaks kept. Drag to zoom.", 12, 210),
         Panel("spectrum", "Spectrum", "The peaks should agree.", 4, 200),
         Panel("singular", "Singular values", "A drop suggests the number of states.", 4, 200),
         Panel(

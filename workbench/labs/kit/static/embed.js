@@ -35,14 +35,27 @@ function followTheme() {
   prefersDark.addEventListener("change", follow);
 }
 
+// In a slide's frame that is smaller than this, a recording is shrunk as a picture would be.
+const SLIDE_PX = { width: 800, height: 500 };
+
 // In a notebook, the frame takes the recording's height. Elsewhere it is the other way round.
 function takeWindow() {
   const { body } = document;
   body.classList.add("wb-alone");
-  const inNotebook = location.href === "about:srcdoc";
-  const frame = inNotebook && window.frameElement;
-  if (frame) new ResizeObserver(() => (frame.style.height = `${body.offsetHeight + 1}px`)).observe(body);
-  return { fills: !inNotebook, offersSlide: window.top === window };
+  if (location.href === "about:srcdoc") {
+    const frame = window.frameElement;
+    if (frame) new ResizeObserver(() => (frame.style.height = `${body.offsetHeight + 1}px`)).observe(body);
+    return {};
+  }
+  if (window.top === window) return { room: () => innerHeight, offersSlide: true };
+  // A frame that is taller than wide is on a phone, where the figures come one below another.
+  const scale = () => (innerHeight > innerWidth ? 1 : Math.min(1, innerWidth / SLIDE_PX.width, innerHeight / SLIDE_PX.height));
+  const shrink = () => {
+    body.style.cssText = scale() < 1 ? `position:absolute;box-sizing:border-box;width:${100 / scale()}%;transform:scale(${scale()});transform-origin:0 0` : "";
+  };
+  shrink();
+  window.addEventListener("resize", shrink);
+  return { room: () => Math.floor(innerHeight / scale()) };
 }
 
 async function showFigure(host, { data, layout, config }) {

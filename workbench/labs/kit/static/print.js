@@ -9,14 +9,17 @@ function literal(text) {
 }
 
 // `seen` is the layout on the page, if the reader has zoomed or turned that.
-function printedLayout(layout, title, seen) {
+function printedLayout(layout, { title, caption }, seen) {
+  // The caption can hold the key to the lines, as in "Solid: test. Dashed: training".
+  const lines = caption.match(/\S.{0,89}(?=\s|$)|\S+/g) ?? [];
+  const subtitle = { text: lines.map(literal).join("<br>"), font: { size: 11 } };
   const printed = {
     ...layout,
     // A long title is set smaller, so that it fits.
-    title: { text: literal(title), font: { size: Math.min(16, (1.7 * PRINT.width) / title.length) }, y: 1, yanchor: "top", pad: { t: 14 } },
+    title: { text: literal(title), subtitle, font: { size: Math.min(16, (1.7 * PRINT.width) / title.length) }, y: 1, yanchor: "top", pad: { t: 14 } },
     font: { family: "Helvetica, Arial, 'Liberation Sans', sans-serif", size: 13, color: "#000" },
     paper_bgcolor: "#fff",
-    margin: { l: 24, r: 24, t: 48, b: 24 },
+    margin: { l: 24, r: 24, t: 48 + 15 * lines.length, b: 24 },
     legend: { ...layout.legend, y: 0, yref: "container", maxheight: 0.7 },
   };
   for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
@@ -28,7 +31,7 @@ function printedLayout(layout, title, seen) {
 }
 
 async function savePicture(format, { layout, data, panel, seen }) {
-  const figure = { data, layout: printedLayout(layout, panel.title, seen), config: PLOT_CONFIG };
+  const figure = { data, layout: printedLayout(layout, panel, seen), config: PLOT_CONFIG };
   const height = Math.max(PRINT.leastHeight, panel.height) + PRINT.frame;
   const scale = format === "png" ? PRINT.pngScale : 1;
   const url = await library.Plotly.toImage(figure, { format, width: PRINT.width, height, scale });

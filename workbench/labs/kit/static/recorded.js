@@ -30,18 +30,18 @@ function buildRecordedPlayer(send, onFrame) {
 }
 
 // For a recording in a window of its own: choose its panels, and copy the code for a slide.
-function buildSlideDrawer(blueprint, chosen, choose) {
+function buildSlideDrawer(title, panels, chosen, choose) {
   const code = el("input.wb-link", { type: "text", readonly: true, "aria-label": "HTML for a slide" });
   const showCode = (keys) => {
     const file = location.pathname.split("/").pop() + (keys.length ? `?panels=${keys}` : "");
-    code.value = `<iframe src="${file}" title="${blueprint.title}" width="960" height="540"></iframe>`;
+    code.value = `<iframe src="${file}" title="${title}" width="960" height="540"></iframe>`;
   };
   const onchange = () => {
     const keys = [...drawer.querySelectorAll(":checked")].map((box) => box.value);
     showCode(keys);
     choose(keys);
   };
-  const boxes = blueprint.panels.map(({ key, title }) => checkBox(title, { value: key, checked: chosen.includes(key), onchange }));
+  const boxes = panels.map((each) => checkBox(each.title, { value: each.key, checked: chosen.includes(each.key), onchange }));
   const drawer = el("div.wb-drawer", { hidden: true },
     el("div.wb-drawer-body", {}, el("div.wb-checks.wb-columns", {}, ...boxes), code,
       el("p.wb-hint", {}, "Tick the panels to show, and paste this into the slide. The file still holds them all.")),
@@ -51,9 +51,10 @@ function buildSlideDrawer(blueprint, chosen, choose) {
 }
 
 // `options` has the `panels` to show, the parts to `hide`, and whether to `play` by itself. A
-// recording that `fills` its window gives its chosen figures the height that is left.
+// recording that is told its window's `room` gives its chosen figures the height that is left.
 function showRecording(host, data, options) {
   const { blueprint: recorded, texts, takes } = data;
+  const stills = takes.flat();
   const panels = recorded.panels.map((panel) => ({ ...panel, click: null, opens: false, action: "" }));
   const tabs = recorded.controls.find(({ kind }) => kind === "Tabs");
   const presets = takes[0].map((still) => JSON.parse(texts[still.state.preset]));
@@ -61,14 +62,18 @@ function showRecording(host, data, options) {
     ...recorded, panels, id: uniqueId(), lesson: "", hidden: [],
     presets: Object.fromEntries(Object.entries(recorded.presets).filter(([name]) => presets.includes(name))),
   };
+  const held = panels.filter(({ key }) => stills.some((still) => still.panels[key] !== null));
+  const isHeld = (key) => held.some((panel) => panel.key === key);
+  const absent = options.panels.filter((key) => !isHeld(key));
   let chosen = [];
   let height = null;
 
   function adapt(frame) {
-    frame.captions = Object.fromEntries(panels.map(({ key }) => [key, frame.captions[key]]));
+    frame.captions = Object.fromEntries(panels.map(({ key }) => [key, { ...frame.captions[key], hint: frame.captions[key].caption }]));
+    if (absent.length) frame.notices.push(`This recording has no panel “${absent.join("” or “")}”. It has ${held.map(({ key }) => key).join(", ")}.`);
     if (!chosen.length) return frame;
     const has = (still) => chosen.some((key) => still.panels[key] !== null);
-    const useful = takes.flat().filter(has).map((still) => JSON.parse(texts[still.state.tab]));
+    const useful = stills.filter(has).map((still) => JSON.parse(texts[still.state.tab]));
     if (tabs) {
       const offered = (frame.options[tabs.key] ?? Object.entries(tabs.options)).filter(([tab]) => useful.includes(tab));
       frame.options[tabs.key] = offered.length > 1 ? offered : [];
@@ -91,11 +96,11 @@ function showRecording(host, data, options) {
     for (const node of root.querySelectorAll(NEEDS_KERNEL)) node.disabled ||= true;
   }
   const noDrawer = { buttons: [], drawer: el("div"), update() {} };
-  const asked = options.panels.filter((key) => panels.some((panel) => panel.key === key));
+  const asked = options.panels.filter(isHeld);
   const first = asked.length ? asked : (recorded.chosen ?? []);
   const close = render({ model: deck, el: host }, {
     buildPlayer: (_, send) => buildRecordedPlayer(send, onFrame),
-    buildSharing: () => (options.offersSlide ? buildSlideDrawer(blueprint, first, choose) : noDrawer),
+    buildSharing: () => (options.offersSlide ? buildSlideDrawer(blueprint.title, held, first, choose) : noDrawer),
   });
   const root = host.lastChild;
   root.classList.add("wb-recorded");
@@ -107,7 +112,7 @@ function showRecording(host, data, options) {
   function choose(keys) {
     [chosen, height] = [keys, null];
     root.classList.toggle("wb-chosen", keys.length > 0);
-    const still = keys.length && takes.flat().find((each) => each.panels[keys[0]] !== null);
+    const still = keys.length && stills.find((each) => each.panels[keys[0]] !== null);
     if (still) deck.openTab(JSON.parse(texts[still.state.tab]));
     if (root.dataset.frames) deck.send({ type: "redraw" });
   }
@@ -117,14 +122,14 @@ function showRecording(host, data, options) {
     const figures = [...root.querySelectorAll(".wb-card:not([hidden]) > .wb-plot:not([hidden])")];
     if (!chosen.length || !figures.length) return;
     const rows = new Set(figures.map((figure) => figure.parentNode.offsetTop)).size;
-    const spare = Math.floor((innerHeight - document.body.offsetHeight) / rows);
+    const spare = Math.floor((options.room() - document.body.offsetHeight) / rows);
     const next = Math.max(LEAST_FIGURE_PX, Math.min(...figures.map((figure) => figure.offsetHeight)) + spare);
     // It shrinks at once, but does not grow back each time that a line of text gets shorter.
     if (next === height || (height && spare >= 0 && spare < 24)) return;
     height = next;
     deck.send({ type: "redraw" });
   }
-  if (options.fills) {
+  if (options.room) {
     const fillSoon = () => requestAnimationFrame(fill);
     new ResizeObserver(fillSoon).observe(root);
     window.addEventListener("resize", fillSoon);
