@@ -42,7 +42,7 @@ def test_binder_gets_the_settings_whole():
 def test_a_lesson_opens_in_jupyterlab_on_binder_or_at_home():
     name = "7-your-own-data.ipynb"
     assert Live("uni/course").notebook(name).url.endswith(f"=lab%2Ftree%2Fnotebooks%2F{name}")
-    assert Live().notebook(name).command == "workbench lessons"
+    assert Live().notebook(name).command == ".venv/bin/workbench lessons"
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,15 @@ def test_a_panel_that_the_recording_lacks_is_named(page, demo):
     assert "no panel “kapa”. It has tape, counts" in lab.text("notices")
 
 
+def test_each_move_of_a_script_has_a_button(page, tmp_path):
+    OnlineECLab().record(script=[3, {"m": 2}, "+10"]).save(path := tmp_path / "moves.html")
+    lab = opened(page, path)
+    expect(page.locator(".wb-moves button")).to_have_text(["1. Step", "2. Dimension: 2", "3. +10"])
+    lab.button("2. Dimension: 2").click()
+    expect(page.locator('.wb-moves [aria-current="true"]')).to_have_text("2. Dimension: 2")
+    assert (lab.value("m"), lab.text("count")) == ("2", "5 of 6")
+
+
 def test_users_text_stays_text(page, tmp_path):
     lab = OnlineECLab(data=[MARKUP, "b", "b"] * 20, m=2, d=1)
     lab.record(steps=3).save(path := tmp_path / "words.html")

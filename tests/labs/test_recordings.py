@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -136,9 +137,16 @@ def test_a_run_is_thinned_only_when_it_would_pass_its_limit():
 
 @pytest.mark.slow
 def test_the_longest_runs_make_files_under_5_megabytes():
-    for key, preset in ("tracking", "Forget and recover"), ("online-ec", None):
-        recording = record_preset(catalogue.blueprint(key), preset)
+    tracked = record_preset(catalogue.blueprint("tracking"), "Forget and recover")
+    for recording in tracked, OnlineECLab().record():
         assert len(recording.html().encode()) < 5_000_000 and recording.frames >= 60
+
+
+@pytest.mark.slow
+def test_a_presets_recording_dwells_on_what_it_teaches():
+    recording = record_preset(catalogue.blueprint("online-ec"), "Forget and recover", 700_000)
+    read = [int(re.sub(r"\D", "", each.split(":")[0])) for each in statuses(recording.html())]
+    assert sum(1000 <= symbol <= 1300 for symbol in read) >= 8 and read[-1] == 2000
 
 
 def test_chosen_panels_are_all_that_the_file_holds_and_their_tab_is_opened():

@@ -78,7 +78,7 @@ def test_choosing_a_preset_changes_the_recording_and_the_live_link(chromium, sit
         page.get_by_role("link", name="Too short a memory").click()
         expect(page.locator(".wb-main > .wb-watch")).to_contain_text("about ten symbols")
         assert "&forgetting=0.9&" in unquote(page.locator(".site-way").get_attribute("href"))
-        page.get_by_role("button", name="Step").click()
+        page.get_by_role("button", name="Step", exact=True).click()
         expect(page.locator(".wb-count")).to_have_text(re.compile("^2 of"))
         page.reload()
         expect(page.locator(".site-presets [aria-current]")).to_have_text("Too short a memory")

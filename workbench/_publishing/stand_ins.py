@@ -8,8 +8,9 @@ import ipywidgets
 from IPython.display import display
 from plotly.basedatatypes import BaseFigure
 
+from workbench.labs.kit.blueprint import Move
 from workbench.labs.kit.page import LabWidget
-from workbench.labs.kit.recorder import Move, record
+from workbench.labs.kit.recorder import record
 from workbench.labs.kit.recording import Recording
 
 FIGURE = "application/vnd.plotly.v1+json"

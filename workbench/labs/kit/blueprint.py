@@ -19,7 +19,10 @@ Job = Iterable[float | None]
 # A panel holds a figure, or HTML in which users' text is already escaped. None hides it.
 Content = Figure | str | None
 
-_INSTRUCTION = re.compile(r"(?:^|(?<=\. ))(?:Click|Drag|Type|Download) ")
+# A number of Steps; a button, a preset or a panel's key; or settings to change.
+Move = int | str | Mapping[str, Any]
+
+_INSTRUCTION = re.compile(r"(?:^|(?<=\. ))(?:Click|Drag|Type|Download|Bootstrap) ")
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,12 @@ class Panel:
 
 @dataclass(frozen=True)
 class Preset:
+    """``script`` is what its recording does, where a few Steps and Play would miss the point."""
+
     name: str
     watch: str
     settings: Settings
+    script: tuple[Move, ...] = ()
 
 
 class Run:

@@ -9,11 +9,11 @@ from ipywidgets import DOMWidget
 
 from workbench._common.checks import whole_number
 from workbench.labs.kit.assets import rerun_note
-from workbench.labs.kit.blueprint import Blueprint
+from workbench.labs.kit.blueprint import Blueprint, Move
 from workbench.labs.kit.exports import panel_figure
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.page import Page
-from workbench.labs.kit.recorder import Move, record
+from workbench.labs.kit.recorder import record
 from workbench.labs.kit.recording import Recording
 from workbench.labs.kit.session import Session
 

@@ -12,15 +12,12 @@ from typing import Any
 from workbench._common import background
 from workbench._common.checks import whole_number
 from workbench.labs.kit import frames
-from workbench.labs.kit.blueprint import Blueprint, Job
+from workbench.labs.kit.blueprint import Blueprint, Job, Move
 from workbench.labs.kit.controls import Choices, Tabs
 from workbench.labs.kit.inputs import Inputs
 from workbench.labs.kit.recording import DATA_BYTES, Recording, assemble
 from workbench.labs.kit.reel import Reel, Still
 from workbench.labs.kit.session import Session
-
-# A number of Steps; a button, a preset or a panel's key; or settings to change.
-Move = int | str | Mapping[str, Any]
 
 _ENDLESS_SECONDS = 6.0
 # Work that sets no pace of its own gets a frame this often.
@@ -52,13 +49,14 @@ def record(
         background.outdated.reset(token)
 
 
-def record_preset(blueprint: Blueprint, name: str | None, limit: int = DATA_BYTES) -> Recording:
-    """Step a preset a few times, and play it. With None, do so with the lab's defaults."""
+def record_preset(blueprint: Blueprint, name: str, limit: int = DATA_BYTES) -> Recording:
+    """Follow the preset's script, or else step it a few times and play it."""
     session = Session(blueprint, {}, Inputs())
-    if name:
-        session.choose_preset(name)
+    session.choose_preset(name)
+    (script,) = (preset.script for preset in blueprint.presets if preset.name == name)
     # A Step of the race is an iteration of EM, which can take long.
-    return record(session, ["Play"] if session.run.endless else [5, "Play"], limit=limit)
+    usual = ["Play"] if session.run.endless else [5, "Play"]
+    return record(session, script or usual, limit=limit)
 
 
 class Recorder:
@@ -181,8 +179,9 @@ class Recorder:
                 pass
             yield _REST_SECONDS if count <= _FEW_STEPS else 0.0
 
-    def _act(self, action: str) -> Job:
-        return self._session.run.act(action)
+    def _act(self, action: str) -> None:
+        for _ in self._session.run.act(action):
+            pass
 
     def _play(self) -> Job:
         run = self._session.run

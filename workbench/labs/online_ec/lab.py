@@ -10,6 +10,9 @@ from workbench.labs.online_ec.run import OnlineECRun
 from workbench.oom.core.process import Process
 from workbench.plots.panels import surprise_panels
 
+# Steps for a recording: a few, then up to symbol 1,000, then the aftermath.
+_ACROSS_THE_CHANGE = 5, 990, 1_000
+
 BLUEPRINT = Blueprint(
     key="online-ec",
     title="Online EC",
@@ -58,18 +61,21 @@ BLUEPRINT = Blueprint(
             "The source changes at symbol 1,000 and accuracy collapses. Play to 2,000, pin the "
             "run, then try the next preset.",
             {"source": "switching"},
+            _ACROSS_THE_CHANGE,
         ),
         Preset(
             "Forget and recover",
             "With β = 0.99 the old counts fade, and accuracy is back a few hundred symbols after "
             "the change, with a dip now and then.",
             {"source": "switching", "forgetting": 0.99},
+            _ACROSS_THE_CHANGE,
         ),
         Preset(
             "Too short a memory",
             "With β = 0.9 it recalls about ten symbols: accuracy never settles, and after the "
             "change at symbol 1,000 CbC runs again and again.",
             {"source": "switching", "forgetting": 0.9},
+            _ACROSS_THE_CHANGE,
         ),
         Preset(
             "The probability clock",
@@ -82,6 +88,7 @@ BLUEPRINT = Blueprint(
             "On English, accuracy is near 0.28 by symbol 3,000. Pin the run, turn “Refresh P and "
             "Q” off, and play again: from the same counts it stays well below.",
             {"source": "english", "m": 12, "refresh": True, "speed": 200},
+            (3_000, "Pin run", {"refresh": False}, 3_000),
         ),
     ),
 )  # fmt: skip

@@ -94,12 +94,14 @@ BLUEPRINT = Blueprint(
             "Every sum is still 1, yet a word has a negative probability. Lower the angle until "
             "no such word is left.",
             {"source": "clock", "angle": 2},
+            ("End", {"angle": 1.5}, "End", {"angle": 1.2}, "End", {"angle": 1}, "End"),
         ),
         Preset(
             "RRXOR: finding the beat",
             "Press Step. The observer cannot tell where a triple begins, until the symbols rule "
             "out the other two places. Then it visits only the corners.",
             {"source": "rrxor"},
+            (12, "Play"),
         ),
         Preset(
             "From the board",
@@ -118,6 +120,7 @@ BLUEPRINT = Blueprint(
             "Press Play: the divergence stalls, at any order. Pin the run and choose Spectral, "
             "which needs only two dimensions.",
             {"tab": "learn", "source": "even", "method": "markov", "order": 3},
+            ("Play", "Pin run", {"method": "spectral"}, "Play"),
         ),
     ),
 )  # fmt: skip

@@ -51,7 +51,7 @@ BLUEPRINT = Blueprint(
                options=_PLANES),
     ),
     panels=(
-        Panel("poles", "Poles: drag a blue one", "The eigenvalues of A.", 4, 216),
+        Panel("poles", "Poles", "The eigenvalues of A. Drag a blue one.", 4, 216),
         Panel("path", "A sample", "A pole's angle sets the rhythm, and its distance from the "
               "centre how long the rhythm lasts.", 8, 216),
         Panel("states", "The states' path", "Each row, A turns and shrinks the state.", 4, 160),
@@ -74,18 +74,21 @@ BLUEPRINT = Blueprint(
             "A pair near the circle rings for long. Drag it inward, and the peak in the spectrum "
             "melts.",
             {"poles": "0.86±0.48i", "q": 0.03, "r": 0.1, "T": 3_000},
+            tuple({"poles": each} for each in ("0.79±0.44i", "0.65±0.36i", "0.44±0.24i")),
         ),
         Preset(
             "Two rhythms and a drift",
             "Each pair makes a peak, and the real pole a slow drift. Drag one pair next to the "
             "other, and the sample beats.",
             {"poles": "0.88±0.42i, 0.1±0.96i, 0.95", "T": 3_000, "r": 0.1},
+            tuple({"poles": f"0.88±0.42i, {z}, 0.95"} for z in ("0.55±0.8i", "0.82±0.54i")),
         ),
         Preset(
             "A long memory",
             "Under heavy noise the filter must average many rows, so its poles (orange) lie near "
             "the system's. Lower the sensor's noise, and see the k_lim that ASOS needs fall.",
             {"poles": "0.995", "q": 0.01, "r": 10, "T": 3_000},
+            ({"r": 1}, {"r": 0.1}, {"r": 0.01}),
         ),
         Preset(
             "From the board",
@@ -110,6 +113,7 @@ BLUEPRINT = Blueprint(
             "Two lags are too few for this filter. Pin the run and raise T to 10,000: the error "
             "shrinks all the same. Then tick Wrong model, and try again.",
             {"tab": "asos", "k_lim": 2, "T": 100},
+            ("End", "Pin run", {"T": 10_000}, "End", {"wrong": True}, "End"),
         ),
     ),
 )  # fmt: skip

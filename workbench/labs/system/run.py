@@ -183,7 +183,7 @@ class SystemRun(Run):
             captions["consistency"] = {"hint": "With a pole on the circle, more data may not help."}
         if self._steady:
             memory = f"ρ(H) = {self._steady.radius:.3f}, so ASOS needs {self._needed:,} lags."
-            captions["poles"] = {"hint": memory}
+            captions["poles"] = {"hint": f"{memory} Drag a blue one."}
         return captions
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -62,18 +62,21 @@ BLUEPRINT = Blueprint(
             "Press Step. At first the filter knows little, and jumps toward each observation. "
             "By row ten, the ellipses and the gain have stopped changing.",
             {"source": "target"},
+            (12, 50),
         ),
         Preset(
             "Lose sight of the target",
             "From row 23 to 30 nothing is observed. The filter coasts, its ellipse grows, and the "
             "next observation counts for more. The smoother then mends the gap.",
             {"source": "target", "dropouts": True, "smoother": True},
+            (18, 12, 40),
         ),
         Preset(
             "Distrust the sensor",
             "The filter takes the sensor for ten times noisier than it is. Its gain is small, so "
             "its path is smooth but late at each turn. Then try 0.1, which chases the noise.",
             {"source": "target", "trust": 10},
+            (60, {"trust": 0.1}, 60),
         ),
         Preset(
             "Learn the model",
@@ -86,12 +89,14 @@ BLUEPRINT = Blueprint(
             "The system changes after row 1,500. With β = 1 the old rhythms stay in the "
             "covariances, and the surprise stays high. Play, pin the run, and try the next preset.",
             {"source": "switching", "forgetting": 1.0, **_LEARNING},
+            (1_500, "Play"),
         ),
         Preset(
             "Forget and recover",
             "With β = 0.99 the alarm goes off at the change, the poles cross to the new ones, and "
             "the surprise comes back down.",
             {"source": "switching", "forgetting": 0.99, **_LEARNING},
+            (1_500, "Play"),
         ),
         Preset(
             "Find a ride's odd moments",

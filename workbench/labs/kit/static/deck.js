@@ -36,7 +36,7 @@ function buildDeck({ blueprint, texts, takes }, adapt, loops) {
         ...frame,
         panels: Object.fromEntries(changed.map(([key, parts]) => [key, text(parts)])),
         type: "frame", number: ++number, handled: { ...handled }, busy: playing, current: true, alert: "", preview: "",
-        place: places[take], length: takes[take].length,
+        take, place: places[take], length: takes[take].length,
       });
     }
   }
@@ -73,6 +73,7 @@ function buildDeck({ blueprint, texts, takes }, adapt, loops) {
       return;
     }
     if (message.view) handled[message.view] = message.number;
+    take = message.take ?? take;
     if (message.type === "play" && places[take] === last()) go(0);
     else if (message.type === "seek") go(message.place);
     else if (message.type === "move") go(places[take] + message.by);

@@ -17,16 +17,29 @@ function buildRecordedPlayer(send, onFrame) {
   slider.addEventListener("input", () => send({ type: "seek", place: slider.valueAsNumber }));
   const count = el("span.wb-hint.wb-count");
   const update = (frame) => {
-    const { place, length, did } = frame;
+    const { place, length } = frame;
     showBusy(frame.busy);
     Object.assign(slider, { max: length - 1, value: place, disabled: length === 1 });
-    setText(count, `${place + 1} of ${length}${did && ` · ${did}`}`);
+    setText(count, `${place + 1} of ${length}`);
     setEnabled(play, length > 1);
     setEnabled(step, place < length - 1);
     setEnabled(back, place > 0);
     onFrame(frame);
   };
   return { buttons: [play, step, back, slider, count], update, showBusy };
+}
+
+// Says that this is a recording, and has a button for each move of its script. `did` names the
+// move behind each frame of the run.
+function buildMoves(did, seek) {
+  const starts = [...did.keys()].filter((i) => did[i] && did[i] !== did[i - 1]);
+  const buttons = starts.map((place, i) => button(`${i + 1}. ${did[place]}`, () => seek(place)));
+  const text = starts.length ? "This is a recording of these moves:" : "This is a recording, so its settings stay as they are.";
+  const update = ({ take, place }) => {
+    const current = take ? -1 : starts.filter((start) => start <= place).length - 1;
+    buttons.forEach((each, i) => each.setAttribute("aria-current", i === current));
+  };
+  return { node: el("div.wb-row.wb-wrap.wb-moves", {}, el("span.wb-hint", {}, text), ...buttons), update };
 }
 
 // For a recording in a window of its own: choose its panels, and copy the code for a slide.
@@ -89,9 +102,11 @@ function showRecording(host, data, options) {
   }
 
   const deck = buildDeck({ blueprint, texts, takes }, adapt, options.play);
+  const moves = buildMoves(takes[0].map((still) => JSON.parse(texts[still.state.did])), (place) => deck.send({ type: "seek", take: 0, place }));
   const [watch, settings] = [el("p.wb-watch"), el("p.wb-hint.wb-settings")];
   function onFrame(frame) {
-    setText(watch, blueprint.presets[frame.preset] ?? "");
+    setText(watch, blueprint.presets[frame.preset || presets[0]] ?? "");
+    moves.update(frame);
     setText(settings, frame.inWords);
     for (const node of root.querySelectorAll(NEEDS_KERNEL)) node.disabled ||= true;
   }
@@ -106,7 +121,7 @@ function showRecording(host, data, options) {
   root.classList.add("wb-recorded");
   root.dataset.hide = options.hide;
   // Where there is no side bar, the settings are a line of text.
-  root.querySelector(".wb-main").prepend(watch);
+  root.querySelector(".wb-main").prepend(watch, moves.node);
   root.querySelector(".wb-main").append(settings);
 
   function choose(keys) {
