@@ -1,9 +1,12 @@
 """``workbench homework``. What needs nbgrader is in ``tests/homework``."""
 
 import nbformat
+import pytest
 
 from workbench import exercises
 from workbench.cli import main
+from workbench.homework.assignments import assignment
+from workbench.homework.namesakes import moodle_ids
 
 
 def contents(folder):
@@ -35,6 +38,18 @@ def test_the_weeks_set_every_exercise_once_and_each_has_a_hand_in(tmp_path):
     assert totals == [11, 10, 12, 9]
 
 
+def test_a_hand_in_runs_with_the_placeholder_until_its_data_are_asked_for():
+    for week, call in (
+        ("week2", "score('ec')"),
+        ("week3", "timed(0, 9)"),
+        ("week4", "my_data('series')"),
+    ):
+        (cell,) = (cell for cell in assignment(week).cells if cell.id == "hand-in-code")
+        exec(cell.source, scope := {"exercises": exercises})
+        with pytest.raises(ValueError, match="your own name"):
+            exec(call, scope)
+
+
 def test_a_file_or_a_spoilt_seed_is_refused_and_left_alone(tmp_path, capsys):
     (seed := tmp_path / "marking-seed.txt").write_text("secret")
     assert main(["homework", str(seed)]) == 1
@@ -42,3 +57,14 @@ def test_a_file_or_a_spoilt_seed_is_refused_and_left_alone(tmp_path, capsys):
     assert main(["homework", str(tmp_path)]) == 1
     assert "one whole number" in capsys.readouterr().err
     assert seed.read_text() == "secret"
+
+
+def test_moodles_namesakes_never_share_an_id_and_others_keep_theirs(tmp_path):
+    def ids(week, senders):
+        return list(moodle_ids(tmp_path / "register", week, senders).values())
+
+    assert ids("week1", {"20": "Ada", "21": "Wei Li"}) == ["Ada", "Wei Li"]
+    assert ids("week1", {"22": "Wei Li"}) == ["Wei Li-week1-22"]  # a download of late work
+    assert ids("week1", {"22": "Wei Li", "21": "Wei Li"}) == ["Wei Li-week1-22", "Wei Li"]
+    assert ids("week2", {"21": "Ada", "22": "Wei Li"}) == ["Ada", "Wei Li-week2-22"]
+    assert ids("week3", {"1": "Bo Yu", "2": "BO YU"}) == ["Bo Yu-week3-1", "BO YU-week3-2"]

@@ -135,6 +135,18 @@ def test_a_lecturer_chooses_the_helpers():
     assert "Filter it." in exercises.task("level")
 
 
+@pytest.mark.parametrize("helpers", [["reference.words"], "reference.words", reference.words])
+def test_helpers_that_are_no_list_of_functions_are_refused(helpers):
+    with pytest.raises(ValueError, match="helpers must be"):
+        define("f", lambda X, k: X, inputs=draw, task="", helpers=helpers)
+
+
+def test_a_lessons_solution_can_be_a_helper():
+    lagged = solution("lagged_product")
+    define("f", lambda X, k: X[k:].T @ X[:-k], inputs=draw, task="", helpers=[lagged])
+    mark("f", lambda X, k: lagged(X, X, k), seed=0)
+
+
 @pytest.mark.parametrize(
     ("name", "right", "inputs", "words"),
     [

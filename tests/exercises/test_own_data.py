@@ -52,3 +52,9 @@ def test_a_whole_class_finds_the_true_size_and_scores_alike():
 def test_an_unknown_kind_or_no_name_is_refused(kind, student):
     with pytest.raises(ValueError, match="must be"):
         own_data(kind, student=student)
+
+
+@pytest.mark.parametrize("student", ["your name", " Your Name", "your_name"])
+def test_the_lessons_placeholder_gives_no_data(student):
+    with pytest.raises(ValueError, match="by your own name"):
+        own_data("symbols", student=student)

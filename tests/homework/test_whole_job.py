@@ -34,6 +34,18 @@ table = timed(smoother, 750)
 assert np.isclose(table.log_likelihood["mine"], table.log_likelihood["EM"])""",
     "week4": "assert len(lds.fit(pd.read_csv('mine.csv'), n_x=2, progress=False).model.A) == 2",
 }
+WIDGETS = """print("before")
+ipywidgets.interact(lambda k: print("k is", k), k=3)
+with ipywidgets.Output():
+    print("inside")
+from plotly.graph_objects import FigureWidget
+from workbench.labs import RaceLab
+lab = RaceLab()
+lab.observe(lambda lab: print("stepped"))
+lab.step()
+display(lab, FigureWidget(data=[{"y": [1, 2]}]))
+fit = lds.fit(pd.read_csv("mine.csv"), n_x=2, progress=True)
+print("after")"""
 HIDDEN_ASSERT = """### BEGIN HIDDEN TESTS
 print("classified")
 assert gram(np.ones((2, 2))).sum() == 31337
@@ -59,6 +71,8 @@ def run(folder, module, *arguments):
         timeout=1200,
     )
     assert done.returncode == 0, done.stderr
+    with (folder / "commands.log").open("a", encoding="utf-8") as log:
+        log.write(done.stderr)
 
 
 def solved(name, old="", new=""):
@@ -85,6 +99,7 @@ def right(course, week):
     notebook = answered(course, week)
     code = cell(notebook, "hand-in-code")
     code.source = code.source.replace("raise NotImplementedError()", HAND_INS[week])
+    code.source = code.source.replace("your name", "right")
     cell(notebook, "hand-in-answer").source = "It came close."
     return notebook
 
@@ -123,6 +138,11 @@ def week_one(course):
         "    p = np.array([word_probability(tau, w0, [*word, a]) for a in range(len(tau))])\n"
         "    return p / p.sum()",
     )
+    # Imports in locked cells, which most editors let a student change.
+    cell(copied, "imports").source += "\nfrom numpy.linalg import inv"
+    cell(copied, "learning_equation-answer").source = solved("learning_equation", "np.linalg.")
+    cell(copied, "stationary_state").source += "\nfrom numpy.linalg import eig"
+    cell(copied, "stationary_state-answer").source = solved("stationary_state", "np.linalg.")
     endless = answered(
         course,
         "week1",
@@ -136,6 +156,7 @@ def week_one(course):
         next_symbol="def next_symbol(:",
         count_v="import os\ndef count_v(*given):\n    os._exit(1)",
     )
+    broken.cells.append(new_code_cell("display({'text/plain': 3}, raw=True)"))
     broken.cells.insert(2, new_code_cell("exit()"))
     broken.cells.remove(cell(broken, "imports"))
     broken.cells.remove(cell(broken, "kappa"))
@@ -180,6 +201,7 @@ def course(tmp_path_factory):
     sent = {name: nbformat.writes(notebook) for name, (notebook, _) in week_one(course).items()}
     last = right(course, "week4")
     cell(last, "gram-answer").source = "def gram(X):\n    return X.T @ X"
+    cell(last, "hand-in-widget").source = WIDGETS
     downloads = {
         "week1": {
             "right_week1.ipynb": nbformat.writes(right(course, "week1")),
@@ -189,6 +211,9 @@ def course(tmp_path_factory):
             "Week 1_endless_attempt_2027-01-08-09-00-00_week1.ipynb": sent["wrong"],
             "broken_week1-Copy1.ipynb": sent["broken"],
             "acut_LATE_15_1852_week1-2.ipynb": sent["wrong"][:900],
+            "Wei Li_21_assignsubmission_file/week1.pdf": "one",
+            "Wei Li_22_assignsubmission_file/week1.pdf": "another",
+            "Week 1_typed_attempt_2027-01-08-09-00-00.txt": "Sorry.",
             "__MACOSX/._right_week1.ipynb": "",
         },
         "week4": {
@@ -240,7 +265,32 @@ def test_the_csv_has_everyones_marks(course):
     }
     assert scores["acut-15", "week1"] == 0
     waiting = [(r["last_name"], r["parts_to_mark"]) for r in rows if r["student_id"] == "right"]
-    assert waiting == [("Right, Jr.", count) for count in "1222"]
+    assert waiting == [("Right, Jr.", count) for count in "1223"]
+
+
+def test_whoever_sent_no_notebook_is_named_and_has_a_row(course):
+    with (course / "grades.csv").open() as file:
+        rows = {r["student_id"]: r for r in csv.DictReader(file) if r["assignment"] == "week1"}
+    log = (course / "commands.log").read_text(encoding="utf-8")
+    without = {"Wei Li-week1-21", "Wei Li-week1-22", "typed"}
+    assert {name for name, row in rows.items() if row["note"]} == without
+    assert set(re.findall(r"\] (.*) sent no notebook", log)) == without
+    assert rows["acut-15"]["parts_to_mark"] == "0"
+    kept = sorted(course.glob("submitted/Wei Li*/week1/week1.pdf"))
+    assert [path.read_text() for path in kept] == ["one", "another"]
+
+
+def test_no_false_warning_buries_the_true_ones(course):
+    log = (course / "commands.log").read_text(encoding="utf-8")
+    assert not re.search("checksum|SAWarning|encryption", log)
+
+
+def test_widgets_run_and_what_they_print_is_shown(course):
+    marked = nbformat.read(course / "autograded/right/week4/week4.ipynb", 4)
+    outputs = cell(marked, "hand-in-widget").outputs
+    assert [out for out in outputs if out.output_type == "error"] == []
+    printed = "".join(out.get("text", "") for out in outputs)
+    assert re.search("before.*k is 3.*inside.*after", printed, re.DOTALL)
 
 
 def test_a_bad_answer_loses_its_own_marks_only(course):
@@ -272,6 +322,7 @@ def test_a_hand_in_runs_and_waits_for_the_lecturer_unless_it_is_blank(course):
         ("endless", "week1", "within the time limit"),
         ("broken", "week1", "SyntaxError"),
         ("broken", "week1", "ended Python itself"),
+        ("broken", "week1", "output could not be saved"),
         ("acut-15", "week1", "not a notebook that can be read"),
     ],
 )

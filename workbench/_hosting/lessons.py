@@ -56,6 +56,8 @@ def hand_out(folder: Path, port: int | None, open_browser: bool, limit: int | No
         allow_root=True,
         tornado_settings={"page_config_hook": _without_news},
     )
+    # nbgrader, if it is installed, reports an error unless its folder lies within the server's.
+    config.CourseDirectory.root = config.ServerApp.root_dir
     # Left alone, JupyterLab asks the network for news, updates and a list of extensions.
     config.LabApp.news_url = None
     config.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"

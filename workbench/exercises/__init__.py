@@ -129,8 +129,8 @@ def mark(name: str, answer: Callable[..., Any], *, seed: int | None = None) -> N
     name : str
         One of `names`.
     answer : callable
-        The student's function. It must pass `check`, and twelve more inputs. Of the package it may
-        call only the helpers that its assignment names.
+        The student's function. It must pass `check`, and agree to four digits on twelve more
+        inputs. Of the package it may call only the helpers that its assignment names.
     seed : int, optional
         Draws those inputs. By default it is read from ``marking-seed.txt``, in the course folder
         that holds the working directory.

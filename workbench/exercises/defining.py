@@ -1,7 +1,7 @@
 """A lecturer's own exercises."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import deepcopy
 from keyword import iskeyword
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.exercises.exercise import EXERCISES, Exercise
+from workbench.exercises.listings import Listing
 from workbench.exercises.marking import practise
 
 
@@ -61,6 +62,11 @@ def define(
         raise ValueError("solution and inputs must be functions. Pass them, and do not call them.")
     if not (isinstance(task, str) and isinstance(hint, str | None)):
         raise ValueError("task and hint must be text.")
+    if not (isinstance(helpers, Collection) and all(map(callable, helpers))):
+        raise ValueError(
+            "helpers must be a list of functions or classes, without quotes, "
+            f"such as [reference.words], not {helpers!r}."
+        )
     arguments = _arguments(solution, inputs(np.random.default_rng(0)))
 
     def drawn(rng: np.random.Generator, trial: int) -> list[Any]:
@@ -82,7 +88,7 @@ def define(
         inputs=drawn,
         expected=expected,
         returns=tuple(f"the result [{i}]" for i in range(count)) if count > 1 else ("the result",),
-        helpers=tuple(helpers),
+        helpers=tuple(inspect.unwrap(h) if isinstance(h, Listing) else h for h in helpers),
         own=True,
     )
     if not (verdict := practise(exercise, solution)):

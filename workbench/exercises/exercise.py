@@ -33,6 +33,11 @@ class Exercise:
     """
     measure: Function | None = None
     """Where many results are right: turns one, and the arguments, into what ``expected`` gives."""
+    hardness: Function = lambda *given: ()
+    """Numbers that grow as the arguments get harder for an iteration, or for rounding.
+
+    Marking takes only arguments for which none is above its highest in practice.
+    """
     helpers: Sequence[Function] = ()
     """The only functions and classes of the package that an answer may call in homework."""
     own: bool = False

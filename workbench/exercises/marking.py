@@ -10,6 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from html import escape
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from workbench.exercises.exercise import Exercise, Function
 
 TRIALS = 4
 _HIDDEN = 3 * TRIALS
-_TOLERANCE = 1e-6
+# Practice is the stricter, so an iteration that just passes it has room to spare on other inputs.
+_TOLERANCE, _MARKING_TOLERANCE = 1e-6, 1e-4
 _EMPTY = "It returns nothing yet. Write the function's body, and end it with return."
 _ONLY_IN_PRACTICE = "It is right on the inputs for practice, but not on those for marking."
 _ON_A_PAGE = (
@@ -74,8 +76,7 @@ def practise(exercise: Exercise, answer: Any) -> Verdict:
     if not callable(answer):
         advice = f"Pass the function itself, as in check({name!r}, {name}), and do not call it."
         return Verdict(name, False, (f"The answer is {_kind(answer)}, not a function.", advice))
-    for trial in range(TRIALS):
-        given = exercise.inputs(np.random.default_rng(trial), trial)
+    for trial, given in enumerate(_practice_inputs(exercise)):
         if reasons := list(_faults(exercise, answer, given, watch)):
             if reasons != [_EMPTY]:
                 reasons.append(_described(exercise, given, trial))
@@ -89,14 +90,29 @@ def examine(exercise: Exercise, answer: Any, seed: int) -> Verdict:
     if not (verdict := practise(exercise, answer)):
         return verdict
     name, watch = exercise.name, Borrowing(exercise.helpers)
-    for draw in range(_HIDDEN):
-        given = exercise.inputs(np.random.default_rng([seed, draw]), draw % TRIALS)
-        if reasons := list(_faults(exercise, answer, given, watch)):
+    usual = [_arrays(exercise, exercise.expected(*given)) for given in _practice_inputs(exercise)]
+    for given, results in zip(_marking_inputs(exercise, seed), cycle(usual)):
+        if reasons := list(_faults(exercise, answer, given, watch, results)):
             slips = [reason for reason in reasons if reason in exercise.slips]
             return Verdict(name, False, (_ONLY_IN_PRACTICE, *slips))
     if borrowed := watch.reasons():
         return Verdict(name, False, borrowed)
     return Verdict(name, True, (f"It agrees with the reference on {_HIDDEN} other inputs too.",))
+
+
+def _practice_inputs(exercise: Exercise) -> Iterator[Sequence[Any]]:
+    return (exercise.inputs(np.random.default_rng(trial), trial) for trial in range(TRIALS))
+
+
+def _marking_inputs(exercise: Exercise, seed: int) -> Iterator[Sequence[Any]]:
+    """Of the same kinds and sizes as those for practice, and no harder."""
+    limits = np.max([exercise.hardness(*given) for given in _practice_inputs(exercise)], axis=0)
+    for draw in range(_HIDDEN):
+        rng = np.random.default_rng([seed, draw, 1])  # With 0 last, it could be one of practice.
+        given = exercise.inputs(rng, draw % TRIALS)
+        while np.any(exercise.hardness(*given) > limits):
+            given = exercise.inputs(rng, draw % TRIALS)
+        yield given
 
 
 def _bound(exercise: Exercise, answer: Function, given: Sequence[Any]) -> Function:
@@ -109,8 +125,13 @@ def _bound(exercise: Exercise, answer: Function, given: Sequence[Any]) -> Functi
 
 
 def _faults(
-    exercise: Exercise, answer: Function, given: Sequence[Any], watch: Borrowing
+    exercise: Exercise,
+    answer: Function,
+    given: Sequence[Any],
+    watch: Borrowing,
+    usual: Sequence[ndarray] = (),
 ) -> Iterator[str]:
+    """What is wrong. For marking, ``usual`` has the results of the same trial in practice."""
     call = _bound(exercise, answer, copies := deepcopy(given))
     try:
         with watch.over(copies):
@@ -130,7 +151,8 @@ def _faults(
         return
     expected = _arrays(exercise, exercise.expected(*given))
     parts = zip(exercise.returns, found, expected, strict=True)
-    if not (wrong := [part for part in parts if not _same(*part[1:])]):
+    agree = map(_near, found, expected, usual) if usual else map(_same, found, expected)
+    if not (wrong := [part for part, right in zip(parts, agree, strict=True) if not right]):
         return
     slips = list(_slips(exercise, found, given))
     if not slips and all(any(_same(ours, each) for each in found) for ours in expected):
@@ -183,10 +205,15 @@ def _slips(exercise: Exercise, found: list[ndarray], given: Sequence[Any]) -> It
                 yield message
 
 
-def _same(theirs: Any, ours: Any) -> bool:
+def _same(theirs: Any, ours: Any, tolerance: float = _TOLERANCE, least: float = 1e-6) -> bool:
     if np.shape(theirs) != np.shape(ours):
         return False
-    return bool(np.all(np.abs(theirs - ours) <= _TOLERANCE * np.abs(ours).max(initial=1e-6)))
+    return bool(np.all(np.abs(theirs - ours) <= tolerance * np.abs(ours).max(initial=least)))
+
+
+def _near(theirs: ndarray, ours: ndarray, usual: ndarray) -> bool:
+    """A result that happens to be close to 0 needs no more decimal places than a usual one."""
+    return _same(theirs, ours, _MARKING_TOLERANCE, np.abs(usual).max(initial=1e-6))
 
 
 def _difference(theirs: ndarray, ours: ndarray) -> str:

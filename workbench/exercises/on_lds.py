@@ -16,13 +16,13 @@ from workbench.reference import Parameters, Statistics
 
 def _covariance(rng: Generator, n: int) -> ndarray:
     root = rng.standard_normal((n, n + 3))
-    return root @ root.T / (n + 3)
+    return root @ root.T / (n + 3) + np.eye(n) / 10  # never close to singular
 
 
 def _model(rng: Generator, trial: int) -> Parameters:
     n_x, n_y = [(3, 2), (2, 3), (4, 1), (1, 1)][trial]
     A, C = rng.standard_normal((n_x, n_x)), rng.standard_normal((n_y, n_x))
-    A *= 0.9 / np.abs(np.linalg.eigvals(A)).max()
+    A *= 0.9 / np.linalg.norm(A, 2)  # so that no step magnifies an error
     Q, R, cov0 = (_covariance(rng, n) for n in (n_x, n_y, n_x))
     return Parameters(A, C, Q, R, rng.standard_normal(n_x), cov0)
 
@@ -118,12 +118,18 @@ def smoother_step(
     return f + J @ (s_next - model.A @ f), F + J @ (L_next - Sigma) @ J.T
 
 
+def _slowness(model: Parameters) -> float:
+    """The gain settles as fast as the powers of H shrink."""
+    return np.abs(np.linalg.eigvals(reference.steady_state(model).H)).max()
+
+
 @exercise(
     task="Return the steady gain $K$, to six digits.",
     hint=r"Repeat the filter's formulas for $\Sigma$, $K$ and $F$ a few hundred times. They need "
     "no data.",
     inputs=lambda rng, trial: [_model(rng, trial)],
     expected=lambda model: reference.steady_state(model).K,
+    hardness=_slowness,
     slips={
         "That is AK, the gain of the next prediction. Leave the A out.": (
             lambda model: model.A @ reference.steady_state(model).K

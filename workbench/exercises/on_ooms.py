@@ -13,9 +13,21 @@ from workbench.reference import Objective
 
 
 def _model(rng: Generator, trial: int) -> tuple[ndarray, ndarray]:
-    m, size = [(3, 2), (2, 3), (4, 4), (1, 2)][trial]
-    tau, w0 = rng.random((size, m, m)) ** 2, rng.random(m)
-    return tau / tau.sum(axis=(0, 1)), w0 / w0.sum()
+    m, size = [(3, 2), (2, 3), (4, 4), (2, 2)][trial]
+    tau = _shares(rng, size * m, m).reshape(size, m, m)
+    return tau, _shares(rng, m, 1)[:, 0]
+
+
+def _shares(rng: Generator, rows: int, columns: int) -> ndarray:
+    """Positive columns that sum to exactly 1. A test of rank would notice a rounding error."""
+    weights = rng.random((rows, columns)) ** 2 + 0.02
+    shares = np.round(weights / weights.sum(axis=0) * 2**20) / 2**20
+    shares[0] += 1 - shares.sum(axis=0)
+    return shares
+
+
+def _second_eigenvalue(tau: ndarray) -> float:
+    return np.sort(np.abs(np.linalg.eigvals(tau.sum(axis=0))))[-2]
 
 
 def _model_and_word(rng: Generator, trial: int) -> tuple:
@@ -28,13 +40,24 @@ def _chances(tau: ndarray, w0: ndarray, word: list[int]) -> ndarray:
 
 def _symbols(rng: Generator, trial: int) -> tuple:
     size, d, length = [(2, 2, 61), (3, 1, 40), (3, 2, 200), (2, 3, 7)][trial]
-    return rng.integers(size, size=length).tolist(), size, d
+    return rng.permutation(np.arange(length) % size).tolist(), size, d  # Every symbol occurs.
 
 
 def _counts(rng: Generator, trial: int) -> tuple[ndarray, ndarray, ndarray, ndarray]:
     m, N, size = [(3, 8, 2), (2, 9, 3), (4, 4, 2), (1, 3, 3)][trial]
     V, W, (P, Q) = rng.random((N, N)), rng.random((size, N, N)), rng.uniform(-1, 1, (2, m, N))
     return V / V.sum(), W / W.sum(), P - P.mean(axis=0) + 1 / m, Q
+
+
+def _ill_conditioning(V: ndarray, P: ndarray, Q: ndarray) -> tuple[float, float]:
+    return np.linalg.cond(P @ V @ Q.T), reference.condition_indicator(V, P, Q)
+
+
+def _roughness(J: Objective, d: ndarray, *_: Any) -> tuple[float, ...]:
+    """A search is hard near the ridge, for a short r, and with two minima on one side."""
+    ys = 1 + J.r @ d, 1 + J.r @ reference.os_y_step(J, d)
+    roots = np.roots(reference.os_quartic(J, d))
+    return *(1 / np.abs(ys)), 1 / (J.r @ J.r), np.sum(roots.imag == 0)
 
 
 def _landscape(rng: Generator, trial: int) -> tuple[Objective, ndarray]:
@@ -90,6 +113,7 @@ def next_symbol(tau: ndarray, w0: ndarray, word: list[int]) -> ndarray:
     hint="It is an eigenvector. `np.linalg.eig` gives them as columns, each of length 1.",
     inputs=lambda rng, trial: _model(rng, trial)[:1],
     expected=reference.stationary_state,
+    hardness=_second_eigenvalue,
     slips={
         "That is the left eigenvector, which is constant. Do not transpose the sum.": (
             lambda tau: np.full(len(tau[0]), 1 / len(tau[0]))
@@ -160,6 +184,7 @@ def count_w(symbols: list[int], size: int, d: int) -> ndarray:
     hint="`@` acts on the last two axes, so `P @ W` multiplies every $W_a$ at once.",
     inputs=_counts,
     expected=reference.learning_equation,
+    hardness=lambda V, W, P, Q: _ill_conditioning(V, P, Q),
     slips={
         "The inverse is on the left. It belongs on the right.": (
             lambda V, W, P, Q: np.linalg.solve(P @ V @ Q.T, P @ W @ Q.T)
@@ -181,6 +206,7 @@ def learning_equation(V: ndarray, W: ndarray, P: ndarray, Q: ndarray) -> ndarray
     hint="`np.linalg.norm` of a matrix is the Frobenius norm.",
     inputs=lambda rng, trial: itemgetter(0, 2, 3)(_counts(rng, trial)),
     expected=reference.condition_indicator,
+    hardness=_ill_conditioning,
     slips={
         "That is the ordinary condition number of PVQᵀ.": lambda V, P, Q: np.linalg.cond(
             P @ V @ Q.T
@@ -200,6 +226,7 @@ def kappa(V: ndarray, P: ndarray, Q: ndarray) -> float:
     hint="Work out $y$ first. For vectors, `a @ b` is the dot product.",
     inputs=_landscape,
     expected=reference.objective_value,
+    hardness=_roughness,
     slips={
         "The first term lacks its factor ½.": (
             lambda J, d: reference.objective_value(J._replace(beta=2 * J.beta), d)
@@ -221,6 +248,7 @@ def objective(J: Objective, d: ndarray) -> float:
     r"so $z = H^{-1} b + \lambda H^{-1} r$. Choose $\lambda$ to keep $r^\top z$ as it was.",
     inputs=_landscape,
     expected=reference.os_x_step,
+    hardness=_roughness,
     slips={
         "The point has moved along r too. Add the multiple of H⁻¹r that keeps y as it was.": (
             lambda J, d: np.linalg.solve(
@@ -255,6 +283,7 @@ def _on_the_same_side(J: Objective, d: ndarray) -> ndarray:
     r"$t\, r / \|r\|^2$.",
     inputs=lambda rng, trial: _with_quartic(*_landscape(rng, trial)),
     expected=lambda J, d, *_: reference.os_y_step(J, d),
+    hardness=_roughness,
     slips={
         "The point stayed on its own side of the ridge. Try the negative roots too.": (
             lambda J, d, *_: _on_the_same_side(J, d)
@@ -318,6 +347,10 @@ def _updated(
     "of `c` has a target that is not zero.",
     inputs=_event,
     expected=_updated,
+    hardness=lambda tau, Z, q_j, p_k, p_i, c, beta: (
+        np.linalg.cond(Z),
+        1 / abs(beta + q_j @ Z @ p_k),
+    ),
     returns=("tau", "Z"),
     slips={
         "β is not used. It belongs in the gain, and divides the new Z.": (
@@ -345,6 +378,12 @@ def _sample_counts(rng: Generator, trial: int) -> tuple:
     return oom.count(rng.integers(size, size=400), d=d), m
 
 
+def _singular_value_ratio(counts: Any, m: int) -> float:
+    """Near 1, the last leading singular vector is hard to tell from the next."""
+    sigma = np.linalg.svd(counts.V).S
+    return sigma[m] / sigma[m - 1]
+
+
 def _kappa_of(result: Any, counts: Any, m: int) -> float:
     """κ₁ once P's rows are orthonormal. Only the leading singular vectors make it least."""
     V = counts.V
@@ -366,6 +405,7 @@ def _kappa_of(result: Any, counts: Any, m: int) -> float:
     inputs=_sample_counts,
     expected=lambda counts, m: _kappa_of((np.linalg.svd(counts.V).U.T[:m], None), counts, m),
     measure=_kappa_of,
+    hardness=_singular_value_ratio,
     returns=("κ₁, with the rows of P made orthonormal,",),
     slips={
         "Those are rows of U. The singular vectors are its columns.": (

@@ -26,7 +26,8 @@ def own_data(kind: str, *, student: str, seed: int = 0) -> list[str] | np.ndarra
     ----------
     kind : {"symbols", "series"}
     student : str
-        A name or an ID. Capitals, and spaces at its ends, make no difference.
+        A name or an ID. Capitals, and spaces at its ends, make no difference. The lessons'
+        placeholder, ``"your name"``, is refused.
     seed : int
         Another seed gives the whole class other data. Whoever knows it can call `true_model`.
 
@@ -74,6 +75,8 @@ def _stream(kind: str, student: str, seed: int) -> RandomState:
     if not (isinstance(student, str) and student.strip()):
         raise ValueError(f'student must be a name or an ID, such as "s01", not {student!r}.')
     name = unicodedata.normalize("NFKC", student).strip().casefold()
+    if "".join(filter(str.isalnum, name)) == "yourname":
+        raise ValueError(f"Replace {student!r} by your own name or ID, to get data of your own.")
     key = f"{kind}/{whole_number('seed', seed, 0)}/{name}"
     return RandomState(np.frombuffer(hashlib.sha256(key.encode()).digest(), "<u4"))
 

@@ -3,6 +3,7 @@
 The modules in ``plugins/`` need the extra ``homework``. Only nbgrader imports them.
 """
 
+import warnings
 from pathlib import Path
 
 from traitlets.config import Config
@@ -22,12 +23,17 @@ def configure(c: Config, folder: str | Path) -> None:
     folder : str or Path
         The course folder.
     """
+    # SQLAlchemy says this of each submission, which nbgrader adds to the session a moment later.
+    warnings.filterwarnings(
+        "ignore", "Object of type <Submitted.* not in session", module="nbgrader"
+    )
     c.CourseDirectory.root = str(Path(folder).resolve())
     c.ZipCollectApp.collector_plugin = f"{_PLUGINS}.collecting.LMSCollector"
     c.Autograde.exporter_class = f"{_PLUGINS}.submissions.SubmissionReader"
     c.Autograde.sanitize_preprocessors = [
         f"{_PLUGINS}.submissions.RebuildSubmission",
-        *_nbgraders("OverwriteKernelspec", "OverwriteCells", "CheckCellMetadata"),
+        f"{_PLUGINS}.submissions.RestoreHiddenTests",
+        *_nbgraders("OverwriteKernelspec", "CheckCellMetadata"),
     ]
     c.Autograde.autograde_preprocessors = [
         f"{_PLUGINS}.executing.ExecuteSubmission",

@@ -7,6 +7,7 @@ from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import zmq
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
@@ -20,6 +21,7 @@ from workbench.exercises.course_seed import SEED_FILE, find_seed
 
 _TOO_SLOW = "This cell did not end within the time limit. Look for a loop that never stops."
 _FATAL = "This cell ended Python itself. It may have called exit, or used up the memory."
+_UNSAVED = "This cell's output could not be saved, so the notebook was run without the cell."
 
 
 class ExecuteSubmission(Execute):
@@ -36,6 +38,7 @@ class ExecuteSubmission(Execute):
         """Run all the cells that can be run."""
         _prepare()
         self.shutdown_kernel, self.store_widget_state = "immediate", False
+        self.widget_registry.clear()  # What goes to an Output widget then shows under its cell.
         self.error_on_timeout = _error("TimeoutError", _TOO_SLOW)
         self.timeout_func = self._seconds
         self._settled: dict[int, list[NotebookNode]] = {}
@@ -49,7 +52,7 @@ class ExecuteSubmission(Execute):
         return nb, resources
 
     def _run(self, nb: NotebookNode, resources: Any) -> None:
-        """If a cell kills the kernel, or ignores an interrupt, start again without that cell."""
+        """If a cell stops the whole run, start again without that cell."""
         while True:
             self._running: int | None = None
             # In the course folder, where nbgrader works and the seed is.
@@ -61,11 +64,18 @@ class ExecuteSubmission(Execute):
                 try:
                     super().preprocess(nb, {"metadata": {"path": str(folder)}})
                     return
-                except (CellTimeoutError, DeadKernelError) as error:
+                except Exception as error:
                     if self._running is None:
                         raise
-                    slow, fatal = isinstance(error, CellTimeoutError), _error("SystemExit", _FATAL)
-                    self._settled[self._running] = [self.error_on_timeout if slow else fatal]
+                    self._settled[self._running] = [self._explained(error)]
+
+    def _explained(self, error: Exception) -> NotebookNode:
+        if isinstance(error, CellTimeoutError):
+            return _error("TimeoutError", _TOO_SLOW)
+        if isinstance(error, DeadKernelError):
+            return _error("SystemExit", _FATAL)
+        self.log.warning("A cell stopped the run with %s, and is left out.", type(error).__name__)
+        return _error(type(error).__name__, _UNSAVED)
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
         """Run one cell, unless its outputs are settled."""
@@ -74,6 +84,7 @@ class ExecuteSubmission(Execute):
             return cell, resources
         self._running = index
         super().preprocess_cell(cell, resources, index)
+        self._running = None
         if calls_mark(cell):
             # nbgrader would take a warning for a failure, and a displayed value for the marks.
             # What the answer printed could show the secret inputs.
@@ -81,6 +92,9 @@ class ExecuteSubmission(Execute):
             right = new_output("stream", text="✓ Right, on the inputs for marking too.")
             cell.outputs = [_error(out.ename, out.evalue) for out in errors] or [right]
         return cell, resources
+
+    def clear_output(self, *_: Any) -> None:
+        """Keep everything. A widget that clears itself would clear the rest of its cell too."""
 
     def on_cell_executed(self, **message: Any) -> None:
         """After ``exit()`` a kernel lives for a moment, and the next cell would get the blame."""
@@ -93,6 +107,8 @@ class ExecuteSubmission(Execute):
         """One for this environment's Python, which has the workbench."""
         manager = super().create_kernel_manager()
         manager.kernel_spec_manager = ThisPython()
+        if zmq.has("curve"):  # A kernel warns if it is not encrypted.
+            manager.transport_encryption = "auto"
         return manager
 
     def _seconds(self, cell: NotebookNode) -> int:

@@ -1,6 +1,7 @@
 """Reading what a student sent, whatever became of it on the way."""
 
 from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -9,11 +10,11 @@ from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import NbGraderPreprocessor
-from nbgrader.utils import is_grade, is_solution
+from nbgrader.preprocessors import NbGraderPreprocessor, OverwriteCells
+from nbgrader.utils import is_grade, is_locked, is_solution
 
 _NEW = {"code": new_code_cell, "markdown": new_markdown_cell, "raw": new_raw_cell}
-_UNREADABLE = "**The file that was handed in is not a notebook that can be read.**"
+_UNREADABLE = "**The file that was handed in is empty, or not a notebook that can be read.**"
 _LOST = "This cell was missing from the notebook. If there is an answer, it is in another cell."
 
 
@@ -26,7 +27,7 @@ class SubmissionReader(NotebookExporter):
             notebook = nbformat.reads(file_stream.read().removeprefix("\ufeff"), as_version=4)
         except Exception as error:  # nbformat raises many kinds, on JSON of another shape
             self.log.error("%s cannot be read, and earns nothing: %s", file_stream.name, error)
-            notebook = new_notebook(cells=[new_markdown_cell(_UNREADABLE)])
+            notebook = new_notebook()
         return self.from_notebook_node(notebook, resources, **options)
 
 
@@ -42,19 +43,41 @@ class RebuildSubmission(NbGraderPreprocessor):
         folder = course.format_path(course.release_directory, ".", job["assignment"])
         release = nbformat.read(Path(folder, f"{job['notebook']}.ipynb"), as_version=4)
         sent = nb.get("cells", [])
-        cells, first, last = [_plain(cell) for cell in sent], [], []
+        # What each of their cells becomes.
+        places, last = [[_plain(cell)] for cell in sent], []
+        first = [] if sent else [new_markdown_cell(_UNREADABLE)]
         for ours in (cell for cell in release.cells if "nbgrader" in cell.metadata):
             if found := [i for i, cell in enumerate(sent) if _same_cell(cell, ours)]:
                 # Of a cell and its copies, the answer is in one that was changed.
-                i = max(found, key=lambda i: cells[i].source != ours.source)
-                cells[i] = _plain(sent[i], like=ours)
+                i = max(found, key=lambda i: sent[i].get("source") != ours.source)
+                places[i] = _restored(sent[i], ours)
             elif is_grade(ours):
                 last.append(lost := _plain(ours, like=ours))
-                if is_solution(ours):  # As it differs from the blank, it waits for a marker.
+                if is_solution(ours) and sent:  # As it is not the blank, it waits for a marker.
                     lost.source = "# " * (ours.cell_type == "code") + _LOST
             elif ours.cell_type == "code" and not is_solution(ours):
                 first.append(_plain(ours, like=ours))
-        return new_notebook(cells=first + cells + last, metadata=release.metadata), resources
+        cells = [*first, *chain.from_iterable(places), *last]
+        return new_notebook(cells=cells, metadata=release.metadata), resources
+
+
+class RestoreHiddenTests(OverwriteCells):
+    """nbgrader's own takes each test for a changed one, as the release lacks its hidden lines."""
+
+    def report_change(self, name: str, attr: str, old: Any, new: Any) -> None:
+        """A locked cell's text is the release's by now, so its checksum tells nothing."""
+        if attr != "checksum":
+            super().report_change(name, attr, old, new)
+
+
+def _restored(theirs: NotebookNode, ours: NotebookNode) -> list[NotebookNode]:
+    """Their answer, or our locked cell. What they made of that stays too: it may hold imports."""
+    if not is_locked(ours):
+        return [_plain(theirs, like=ours)]
+    locked, changed = _plain(ours, like=ours), _plain(theirs)
+    if changed.source.split() == ours.source.split():
+        return [locked]
+    return [changed, locked] if is_grade(ours) else [locked, changed]
 
 
 def _same_cell(theirs: NotebookNode, ours: NotebookNode) -> bool:
