@@ -38,7 +38,6 @@ class ExecuteSubmission(Execute):
         """Run all the cells that can be run."""
         _prepare()
         self.shutdown_kernel, self.store_widget_state = "immediate", False
-        self.widget_registry.clear()  # What goes to an Output widget then shows under its cell.
         self.error_on_timeout = _error("TimeoutError", _TOO_SLOW)
         self.timeout_func = self._seconds
         self._settled: dict[int, list[NotebookNode]] = {}
@@ -92,6 +91,9 @@ class ExecuteSubmission(Execute):
             right = new_output("stream", text="✓ Right, on the inputs for marking too.")
             cell.outputs = [_error(out.ename, out.evalue) for out in errors] or [right]
         return cell, resources
+
+    def on_comm_open_jupyter_widget(self, msg: Any) -> None:
+        """Stand in for no widget. What goes to an Output widget then shows under its cell."""
 
     def clear_output(self, *_: Any) -> None:
         """Keep everything. A widget that clears itself would clear the rest of its cell too."""
