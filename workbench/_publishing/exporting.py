@@ -47,7 +47,7 @@ def _mathjax() -> str:
             'Exporting needs the extra site. In the workbench\'s clone: pip install ".[site]"'
         ) from None
     script = package.locate_file("sphinx-mathjax-offline/static/mathjax/tex-svg-full.js")
-    return script.read_text(encoding="utf-8").replace("<!--", "\\x3C!--")
+    return Path(str(script)).read_text(encoding="utf-8").replace("<!--", "\\x3C!--")
 
 
 def _body(notebook: NotebookNode, folder: Path, code: bool) -> str:

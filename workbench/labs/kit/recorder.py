@@ -55,7 +55,7 @@ def record_preset(blueprint: Blueprint, name: str, limit: int = DATA_BYTES) -> R
     session.choose_preset(name)
     (script,) = (preset.script for preset in blueprint.presets if preset.name == name)
     # A Step of the race is an iteration of EM, which can take long.
-    usual = ["Play"] if session.run.endless else [5, "Play"]
+    usual: list[Move] = ["Play"] if session.run.endless else [5, "Play"]
     return record(session, script or usual, limit=limit)
 
 
