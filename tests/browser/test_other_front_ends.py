@@ -35,6 +35,17 @@ def test_a_link_uses_the_pages_server_only_if_that_is_jupyter(page, path, config
     assert page.evaluate("shareUrl({ besideApp: true }, 'm=3')") == link
 
 
+@pytest.mark.parametrize(("own", "other"), [(8866, 8867), (8867, 8866)])
+def test_under_plain_voila_links_and_their_advice_avoid_voilas_own_port(page, own, other):
+    page.route(
+        "**", lambda route: route.fulfill(body="<body data-voila>", content_type="text/html")
+    )
+    page.goto(f"http://localhost:{own}/")
+    page.add_script_tag(content=static("dom.js", "links.js"))
+    assert page.evaluate("shareUrl({}, 'm=3')") == LOCAL_APP.replace("8866", str(other))
+    assert f"workbench --port {other}" in page.evaluate("adviceOnLinks({}).textContent")
+
+
 @pytest.mark.slow
 def test_under_plain_voila_a_lab_shows_prints_links_to_the_app_and_reloads(browser, tmp_path):
     code = """from workbench.labs import OnlineECLab
@@ -55,11 +66,13 @@ lab"""
         lab.step()
         expect(page.get_by_text("Printed: 6")).to_be_visible()
         assert lab.link().startswith(LOCAL_APP.partition("?")[0])
-        expect(page.locator(".wb-drawer")).to_contain_text("run workbench first")
+        expect(page.locator(".wb-drawer")).to_contain_text("workbench --port 8866")
+        expect(page.locator(".wb-head").get_by_text("workbench --port 8866")).to_be_visible()
+        expect(page.locator(".wb-lesson")).to_have_attribute("target", "_blank")
         assert page.locator(".wb-lesson").get_attribute("href").startswith("http://127.0.0.1:8866/")
         lab.set("m", 3)
         server.kernels()[0].kill()
-        expect(page.locator(".wb-lost")).to_contain_text("Reload starts again")
+        expect(page.locator(".wb-lost")).to_contain_text("kernel stopped")
         with page.expect_navigation():
             lab.button("Reload").click()
         lab.settle()

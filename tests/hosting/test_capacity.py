@@ -102,6 +102,17 @@ def test_a_full_server_lets_its_visitors_move_on_and_makes_a_newcomer_wait(brows
         assert "Traceback" not in server.log.read_text()
 
 
+def test_a_tab_that_reloads_keeps_its_place_from_another_tab_of_its_browser(page):
+    with running([*WORKBENCH, *QUIETLY, "--max-kernels", "1", "--token", "abc"]) as server:
+        app = f"{server.origin}/voila/render/app.ipynb?lab=orthogonal-search"
+        lab = visit(page, f"{app}&token=abc")
+        page.reload()
+        wait_for(lambda: not server.kernels() or page.locator(".wb").count())
+        assert page.request.get(app).status == 503
+        assert lab.step()
+        assert "tab=" not in page.url
+
+
 def test_the_limit_holds_for_a_rush_on_pages_and_for_jupyterlabs_own_kernels(tmp_path):
     command = [*WORKBENCH, "lessons", tmp_path, *QUIETLY, "--max-kernels", "2"]
     with running(command, JUPYTER_URL) as server, ThreadPoolExecutor(5) as pool:
@@ -118,3 +129,4 @@ def test_the_limit_holds_for_a_rush_on_pages_and_for_jupyterlabs_own_kernels(tmp
             assert "The server is full" in answer(f"{server.origin}/api/{route}{token}", data)[1]
         assert len(server.kernels()) == 2
         assert "DeadKernelError" not in server.log.read_text()
+        assert "without encryption" not in server.log.read_text()

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from weakref import WeakSet
 
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from tornado.web import Finish
 from tornado.websocket import WebSocketClosedError
 
 
@@ -17,6 +18,22 @@ class TabConnection(ZMQChannelsWebsocketConnection):
         for connection in list(cls._all):
             if connection.websocket_handler.current_user.username == visitor:
                 connection.websocket_handler.close()
+
+    @classmethod
+    def report_death_of(cls, kernel_id: str) -> None:
+        """Send the status that the kernel no longer can."""
+        for connection in list(cls._all):
+            if connection.kernel_id == kernel_id and "iopub" in connection.channels:
+                status = connection.session.msg("status", {"execution_state": "dead"})
+                connection.handle_outgoing_message("iopub", connection.session.serialize(status))
+
+    async def prepare(self) -> None:
+        """A tab may close while this waits for its kernel. Jupyter would go on, and fail."""
+        try:
+            await super().prepare()  # type: ignore[no-untyped-call]
+        finally:
+            if self.websocket_handler.request.connection.stream.closed():
+                raise Finish
 
     def connect(self) -> Any:
         self._all.add(self)

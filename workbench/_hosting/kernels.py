@@ -2,7 +2,11 @@
 
 import os
 
+import zmq
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+
+# Some builds of libzmq cannot encrypt, and asking them is an error.
+TRANSPORT_ENCRYPTION = "auto" if zmq.has("curve") else "disabled"
 
 
 class ThisPython(KernelSpecManager):

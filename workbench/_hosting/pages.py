@@ -4,10 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+from nbformat import NotebookNode
 from traitlets.config import Config
 from voila.handler import VoilaHandler
 
 from workbench._hosting.channels import TabConnection
+from workbench._hosting.kernels import TRANSPORT_ENCRYPTION
 from workbench._hosting.visits import Visit, VisitorKernels, before_cell, current_visit
 
 # The second folder has what a lesson's figures share with those of the labs.
@@ -19,6 +21,7 @@ def page_config() -> Config:
     config = Config()
     for server in config.Voila, config.ServerApp:
         server.kernel_websocket_connection_class = TabConnection
+    config.MappingKernelManager.transport_encryption = TRANSPORT_ENCRYPTION
     config.VoilaExporter.template_file = "offline.html.j2"
     config.VoilaConfiguration.allow_template_override = "NO"
     # The page itself reads theme=. Voila would copy it into the HTML unescaped.
@@ -29,6 +32,8 @@ def page_config() -> Config:
     # A class that arrives together starts its kernels together.
     config.VoilaExecutor.startup_timeout = 300
     config.VoilaExecutor.on_cell_start = before_cell
+    # Voila's own advice names flags that whoever reads the page cannot give.
+    config.VoilaExecutor.cell_error_instruction = "To see why, run this notebook in JupyterLab."
     return config
 
 
@@ -49,8 +54,8 @@ def _adjust(page: dict[str, Any], settings: dict[str, Any], **_: Any) -> dict[st
     return page
 
 
-def _prepare(request: VoilaHandler, **_: Any) -> None:
-    current_visit.set(Visit(request))
+def _prepare(request: VoilaHandler, notebook: NotebookNode, **_: Any) -> None:
+    current_visit.set(Visit(request, notebook))
     # Voila has no setting for a template that lies outside Jupyter's data folders.
     request.template_paths += [each for each in _TEMPLATES if each not in request.template_paths]
     # A closing tab asks for its kernel to be shut down, and is refused without this cookie.

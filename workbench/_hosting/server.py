@@ -8,7 +8,6 @@ import webbrowser
 from importlib.metadata import version
 from typing import Any
 
-import zmq
 from jinja2 import DictLoader, Environment
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
@@ -50,8 +49,10 @@ def serve(
     """Serve the app until Ctrl-C, then shut down every kernel."""
     sockets = bind(access.host, port)
     set_kernel_environment()
-    # Tornado warns of Jupyter's own ping settings at every connection.
-    logging.getLogger("tornado.general").setLevel(logging.ERROR)
+    # These warn of Jupyter's own ping settings at every connection, and of each request from a
+    # tab that has outlasted its login or its kernel.
+    for name in "tornado.general", "tornado.application":
+        logging.getLogger(name).setLevel(logging.ERROR)
     config = server_config(access)
     config.Voila.base_url = base_url
     config.SpareKernels.spares = spares
@@ -86,8 +87,6 @@ def server_config(access: Access) -> Config:
     config.VoilaConfiguration.kernel_spec_manager_class = ThisPython
     config.VoilaConfiguration.multi_kernel_manager_class = VisitorKernels
     config.SpareKernels.keep_spares = True
-    if zmq.has("curve"):  # Some builds of libzmq cannot encrypt, and asking them is an error.
-        config.MappingKernelManager.transport_encryption = "auto"
     config.NotebookNotary.db_file = ":memory:"
 
     idle = _DISCONNECTED_SECONDS if access.idle_minutes is None else 60 * access.idle_minutes

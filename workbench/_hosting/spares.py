@@ -158,6 +158,7 @@ class SpareKernels(AsyncMappingKernelManager):
 
     async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
         self.spares = 0
+        await asyncio.gather(*(self.shutdown_kernel(s.kernel_id, now=True) for s in self._waiting))
         await super().shutdown_all(now)
 
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import nbformat
-import zmq
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
-from workbench._hosting.kernels import ThisPython, set_kernel_environment
+from workbench._hosting.kernels import TRANSPORT_ENCRYPTION, ThisPython, set_kernel_environment
 from workbench._publishing.stand_ins import FIGURE, WIDGET
 from workbench.labs.kit import embedding
 from workbench.labs.kit.assets import rerun_note
@@ -28,8 +27,7 @@ def run_notebook(path: Path, limit: int = DATA_BYTES, folder: Path | None = None
     notebook = read_notebook(path)
     set_kernel_environment()
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=ThisPython())
-    if zmq.has("curve"):  # Some builds of libzmq cannot encrypt, and asking them is an error.
-        manager.transport_encryption = "auto"
+    manager.transport_encryption = TRANSPORT_ENCRYPTION
     client = NotebookClient(notebook, km=manager, startup_timeout=300, coalesce_streams=True)
     environment = os.environ | {"PLOTLY_RENDERER": "plotly_mimetype"}
     with client.setup_kernel(cleanup_kc=True, cwd=str(folder or path.parent), env=environment):

@@ -7,6 +7,15 @@ const PROBE_MS = { waiting: 1000, idle: 10_000 };
 // Every lab on the page keeps its settings when one of them sends this.
 const RELOADING = "workbench-reloading";
 
+// By what the kernel's status, or else `probeKernel`, has shown.
+const CAUSES = {
+  died: "this page's kernel stopped, perhaps for lack of memory",
+  ended: "the server has closed this page's kernel, as it does after a long idle time or a restart",
+  refused: "you logged out, or the server's token has changed",
+  silent: "the server was stopped, or cannot be reached",
+  alive: "the network dropped it",
+};
+
 // "alive"; "ended" if the server no longer has the kernel; "refused" if it wants another token;
 // "silent" if it does not answer.
 async function probeKernel({ id, serverSettings: { baseUrl, token } }) {
@@ -22,18 +31,23 @@ async function probeKernel({ id, serverSettings: { baseUrl, token } }) {
   }
 }
 
-// Calls `report` with true when the kernel is lost, and with false when it is connected again.
+// Calls `report` with the cause when the kernel is lost, and with false when it is connected again.
 function watchKernel(model, isWaiting, report) {
   const kernel = model.widget_manager?.kernel;
   if (!kernel?.serverSettings) return () => {}; // Another front end, such as VS Code's.
   let [lost, ended, dropped, probing, probedAt] = [false, false, false, false, performance.now()];
-  const tell = (now) => now !== lost && report((lost = now));
+  // The first cause stands: a kernel that has died is then also found to have ended.
+  const tell = (cause) => Boolean(cause) !== Boolean(lost) && report((lost = cause));
+  const end = (cause) => {
+    ended = true;
+    tell(cause);
+  };
   const onStatus = (_, status) => {
-    if (["restarting", "autorestarting", "dead"].includes(status)) tell((ended = true));
+    if (["restarting", "autorestarting", "dead"].includes(status)) end("died");
   };
   kernel.statusChanged.connect(onStatus);
   const timer = setInterval(async () => {
-    if (kernel.isDisposed) tell((ended = true));
+    if (kernel.isDisposed) end("ended");
     const connected = kernel.connectionStatus === "connected";
     if (connected && dropped && !lost) report(false); // Frames may have gone missing.
     dropped = !connected;
@@ -42,10 +56,10 @@ function watchKernel(model, isWaiting, report) {
     probing = true;
     const found = await probeKernel(kernel);
     [probing, probedAt] = [false, performance.now()];
-    ended ||= found === "ended";
+    if (ended || found === "ended") return end("ended");
     // A socket that is being opened again, to a kernel that lives, is not worth a message.
     const mending = kernel.connectionStatus === "connecting" && found === "alive" && !lost;
-    tell(ended || !(kernel.connectionStatus === "connected" || mending));
+    tell(kernel.connectionStatus !== "connected" && !mending && found);
   }, 250);
   return () => {
     clearInterval(timer);
@@ -91,18 +105,18 @@ function buildLostNotice(blueprint, model) {
     setText(text, "The connection has ended, and the server does not answer. Start it again, or ask whoever shared the link. Then press Reload.");
   }, { hidden: !inVoila() });
   const node = el("div.wb-lost.wb-row", { role: "alert", hidden: true }, text, reload);
-  const show = (lost, lastFrame) => {
+  const show = (cause, lastFrame) => {
     frame = lastFrame;
-    node.hidden = !lost;
+    node.hidden = !cause;
     const files = [frame?.file, frame?.modelFile].filter(Boolean).join(" and ");
     // On a page of its own the lab may be out of sight. Of several labs' notices, one floats.
     node.popover = null;
-    if (lost && inVoila() && node.isConnected && !document.querySelector(".wb-lost[popover]")) {
+    if (cause && inVoila() && node.isConnected && !document.querySelector(".wb-lost[popover]")) {
       node.popover = "manual";
       node.showPopover?.();
     }
     setText(text, inVoila()
-      ? "The connection has ended: the page was idle for long, you logged out, or the server was stopped. Reload starts again with the same settings."
+      ? `The connection has ended: ${CAUSES[cause]}. Reload starts again with the same settings.`
         + (files ? ` Then upload ${files} again.` : "")
       : "The connection to this lab's kernel has ended. Run its cell again.");
   };

@@ -2,7 +2,7 @@
 
 function render({ model, el: host }) {
   const home = model.get("home");
-  const target = inVoila() ? null : "_blank";
+  const target = linkTarget(home);
   const link = (style, name, ...children) => el(style, { href: notebookUrl(home, name), target }, ...children);
   const card = ({ key, title, sentence, picture }) => {
     const art = el("div.wb-art", { "aria-hidden": "true" });
@@ -15,7 +15,8 @@ function render({ model, el: host }) {
     el(`${tag}.wb-lessons`, {}, ...items.map(([name, title]) => el("li", {}, link("a", name, title))));
   const root = rootElement(true);
   root.append(el("div.wb-front", {},
-    el("h1", {}, home.title), el("p.wb-lead", {}, home.lead), el("p.wb-alert", { role: "alert" }, home.alert),
+    el("h1", {}, home.title), el("p.wb-lead", {}, home.lead), adviceOnLinks(home),
+    el("p.wb-alert", { role: "alert" }, home.alert),
     el("div.wb-tiles", {}, symbols, series, both),
     el("div.wb-reading", {},
       el("div", {}, el("h2", {}, "Lessons"), list("ol", home.lessons)),

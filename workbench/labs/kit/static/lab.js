@@ -55,14 +55,14 @@ function buildNotices() {
 }
 
 function buildHeader(blueprint, sharing) {
-  const target = inVoila() ? null : "_blank";
+  const target = linkTarget(blueprint);
   const link = (style, name, text) => el(`a.${style}`, { href: notebookUrl(blueprint, name), target }, text);
   const lesson = !location.pathname.endsWith(blueprint.lesson) && link("wb-lesson", blueprint.lesson, "Lesson");
   return el("header.wb-head", {},
     el("div", {},
       el("div.wb-row", {}, blueprint.app && link("wb-home", "app.ipynb", "Workbench"),
         el(blueprint.app ? "h1" : "h2", {}, blueprint.title)),
-      el("p", {}, blueprint.sentence)),
+      el("p", {}, blueprint.sentence), sharing.advice),
     el("nav.wb-row", {}, lesson, ...sharing.buttons));
 }
 
@@ -150,9 +150,9 @@ function render({ model, el: host }, fittings) {
     if (changed.length) send({ type: "set", changes: Object.fromEntries(changed) });
   }
 
-  function showLost(now) {
-    lost = body.inert = now;
-    lostNotice.show(lost, lastFrame);
+  function showLost(cause) {
+    lost = body.inert = Boolean(cause);
+    lostNotice.show(cause, lastFrame);
     if (!lost) return send({ type: "hello" });
     player.showBusy(false);
     root.classList.remove("wb-waiting");

@@ -1,7 +1,10 @@
 // Where the app and the lessons are, seen from this page. Only the theme is taken from the page's
 // own query, which may hold the server's token.
 
-const LOCAL_APP = "http://127.0.0.1:8866/voila/render/";
+// For a page whose server lacks the app. Plain Voila likes the app's port too, and may be on it.
+const LOCAL_PORT = location.port === "8866" ? 8867 : 8866;
+const LOCAL_APP = `http://127.0.0.1:${LOCAL_PORT}/voila/render/`;
+const START_APP = `run “workbench --port ${LOCAL_PORT}” on your computer first`;
 
 function pageConfig() {
   return JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
@@ -21,6 +24,15 @@ function inVoila() {
 // `voila my-notebook.ipynb` serves that notebook alone.
 function servesApp(where) {
   return where.besideApp && (inVoila() ? location.pathname.includes("/voila/render/") : "baseUrl" in pageConfig());
+}
+
+// Leaving this page for a server that may not be running would lose its kernel for nothing.
+function linkTarget(where) {
+  return inVoila() && servesApp(where) ? null : "_blank";
+}
+
+function adviceOnLinks(where) {
+  return !servesApp(where) && el("p.wb-hint", {}, `Links to lessons and labs open in the app: ${START_APP}.`);
 }
 
 // The URL of a notebook, served by Voila. `where` comes from links.whereabouts.

@@ -56,7 +56,7 @@ function buildSharing(blueprint, send) {
     const notes = [frame.leftOut.length
       ? `It holds the settings, but it cannot carry ${frame.leftOut.join(" or ")}. Send that as well.`
       : "It holds every setting, so it gives the same numbers."];
-    if (!servesApp(blueprint) && !blueprint.binder) notes.push("It opens in the app: run workbench first.");
+    if (!servesApp(blueprint) && !blueprint.binder) notes.push(`It opens in the app: ${START_APP}.`);
     setText(linkNote, notes.join(" "));
   }
 
@@ -77,6 +77,7 @@ function buildSharing(blueprint, send) {
   });
 
   return {
+    advice: adviceOnLinks(blueprint),
     buttons,
     drawer,
     update(next) {
