@@ -43,11 +43,12 @@ function watchKernel(model, isWaiting, report) {
     tell(cause);
   };
   const onStatus = (_, status) => {
-    if (["restarting", "autorestarting", "dead"].includes(status)) end("died");
+    // JupyterLab's client also calls a kernel dead that it cannot reach. The probe then finds out why.
+    const reported = status === "dead" && kernel.connectionStatus === "connected";
+    if (reported || status.endsWith("restarting")) end("died");
   };
   kernel.statusChanged.connect(onStatus);
   const timer = setInterval(async () => {
-    if (kernel.isDisposed) end("ended");
     const connected = kernel.connectionStatus === "connected";
     if (connected && dropped && !lost) report(false); // Frames may have gone missing.
     dropped = !connected;

@@ -62,7 +62,7 @@ function buildHeader(blueprint, sharing) {
     el("div", {},
       el("div.wb-row", {}, blueprint.app && link("wb-home", "app.ipynb", "Workbench"),
         el(blueprint.app ? "h1" : "h2", {}, blueprint.title)),
-      el("p", {}, blueprint.sentence), sharing.advice),
+      el("p", {}, blueprint.sentence), lesson && adviceOnLinks(blueprint)),
     el("nav.wb-row", {}, lesson, ...sharing.buttons));
 }
 

@@ -77,7 +77,6 @@ function buildSharing(blueprint, send) {
   });
 
   return {
-    advice: adviceOnLinks(blueprint),
     buttons,
     drawer,
     update(next) {
