@@ -114,7 +114,7 @@ def test_the_race_runs_and_measures_on_a_bundled_series(page, voila, source):
     lab.press("Step")
     lab.rest()
     for panel in "error", "cost":
-        page.locator(f'[data-panel="{panel}"] button').click()
+        page.locator(f'[data-panel="{panel}"]').get_by_role("button", name="Measure").click()
         lab.rest()
     assert all(drawn != before[panel] for panel, drawn in lab.figures().items())
     assert lab.text("alert") == ""
