@@ -29,10 +29,11 @@ class TabConnection(ZMQChannelsWebsocketConnection):
 
     async def prepare(self) -> None:
         """A tab may close while this waits for its kernel. Jupyter would go on, and fail."""
+        connection: Any = self.websocket_handler.request.connection
         try:
-            await super().prepare()  # type: ignore[no-untyped-call]
+            await super().prepare()
         finally:
-            if self.websocket_handler.request.connection.stream.closed():
+            if connection.stream.closed():
                 raise Finish
 
     def connect(self) -> Any:
