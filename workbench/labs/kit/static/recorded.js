@@ -32,7 +32,8 @@ function buildRecordedPlayer(send, onFrame) {
 // Says that this is a recording, and has a button for each move of its script. `did` names the
 // move behind each frame of the run.
 function buildMoves(did, seek) {
-  const starts = [...did.keys()].filter((i) => did[i] && did[i] !== did[i - 1]);
+  const onlyRuns = did.every((move) => ["", "Step", "Play"].includes(move));
+  const starts = onlyRuns ? [] : [...did.keys()].filter((i) => did[i] && did[i] !== did[i - 1]);
   const buttons = starts.map((place, i) => button(`${i + 1}. ${did[place]}`, () => seek(place)));
   const text = starts.length ? "This is a recording of these moves:" : "This is a recording, so its settings stay as they are.";
   const update = ({ take, place }) => {
