@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import nbformat
@@ -107,6 +108,7 @@ def right(course, week):
 def week_one(course):
     """Each student's notebook, and the tasks that they should fail."""
     noisy = """import sys
+import sysconfig
     kept.append(V.sum() + P[0, 0])
     print("seen", kept[-1]); print("!", file=sys.stderr); print(kept, file=open("log.txt", "a"))
     return"""
@@ -184,6 +186,14 @@ def add_own_exercise(path):
         marks = cell(notebook, like).metadata.nbgrader | {"grade_id": name}
         notebook.cells.append(new_code_cell(source, id=name, metadata={"nbgrader": marks}))
     nbformat.write(notebook, path)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def activated():
+    """As after the manual's ``activate``: nbgrader looks for alembic on the PATH."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture(scope="module")

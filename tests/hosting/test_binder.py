@@ -61,7 +61,11 @@ def test_settings_that_the_environment_had_are_kept(image, repository):
     image.run("binder/postBuild", cwd=repository)
     assert config.read_text() == before
     loaded = PyFileConfigLoader(str(config)).load_config()
-    assert loaded.MappingKernelManager == {"cull_interval": 45, "cull_idle_timeout": 600}
+    assert loaded.MappingKernelManager == {
+        "cull_interval": 45,
+        "cull_idle_timeout": 600,
+        "transport_encryption": "auto",
+    }
     assert loaded.VoilaExporter.template_file == "offline.html.j2"
 
 
