@@ -108,7 +108,6 @@ def right(course, week):
 def week_one(course):
     """Each student's notebook, and the tasks that they should fail."""
     noisy = """import sys
-import sysconfig
     kept.append(V.sum() + P[0, 0])
     print("seen", kept[-1]); print("!", file=sys.stderr); print(kept, file=open("log.txt", "a"))
     return"""
