@@ -238,3 +238,13 @@ def test_a_step_in_the_held_out_rows_does_not_cost_the_week(row):
     model = lds.fit(past).model
     assert 168 in model.season.periods
     assert_allclose(np.ravel(model.forecast(past, 168).mean), signal[-168:], atol=1.5)
+
+
+def test_a_list_of_one_series_has_its_step_found_as_the_series_alone_does():
+    """The Series lab gives its data so."""
+    y = 200 + 3 * np.random.default_rng(1).normal(size=400) + 60 * (np.arange(400) >= 300)
+    alone, listed = lds.fit(y), lds.fit([y])
+    assert "The level steps by" in listed.message and "of series" not in listed.message
+    low, high = listed.model.forecast(y, 5).interval()
+    np.testing.assert_allclose([low, high], alone.model.forecast(y, 5).interval())
+    assert np.all((low > 250) & (high < 270))

@@ -113,7 +113,7 @@ def of_upsets(screening: Screening | None) -> Iterator[str]:
         index = series.indexes[number]
         at = str(index[row]).removesuffix(" 00:00:00") if is_labelled(index) else f"row {row:,}"
         at += f" in {series.column_name(j)}" * (series.n_y > 1)
-        return at + f" of series {number}" * series.several
+        return at + f" of series {number}" * (len(series.arrays) > 1)
 
     for number, each in enumerate(screening.each):
         for j, found in each.found.items():

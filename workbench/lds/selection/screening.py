@@ -49,7 +49,7 @@ def screen(series: SeriesSet) -> Screening | None:
         return None
     calendar = periods.of_calendar(series)
     # A step would have to be the same in a total as in its parts, and in all series of a list.
-    may_step = not series.several and len(derived.independent(series)) == series.n_y
+    may_step = len(series.arrays) == 1 and len(derived.independent(series)) == series.n_y
     found = _screening(series, None, calendar, may_step)
     for _ in range(2):
         latest = recent(replace(found.series if found else series, inputs=None), tuple(calendar))
