@@ -17,8 +17,8 @@ from workbench.labs.kit.assets import rerun_note
 from workbench.labs.kit.recording import DATA_BYTES
 
 
-def run_notebook(path: Path, limit: int = DATA_BYTES, folder: Path | None = None) -> NotebookNode:
-    """The notebook with new outputs. It runs in ``folder``, or else in its own.
+def run_notebook(path: Path, limit: int = DATA_BYTES) -> NotebookNode:
+    """The notebook with new outputs. It runs in its own folder.
 
     A lab is recorded when every cell has run, as a reader would find it. Its cell's metadata may
     give a script for that, as ``{"workbench": {"record": [5, "Play"]}}``. ``limit`` is the most
@@ -30,7 +30,7 @@ def run_notebook(path: Path, limit: int = DATA_BYTES, folder: Path | None = None
     manager.transport_encryption = TRANSPORT_ENCRYPTION
     client = NotebookClient(notebook, km=manager, startup_timeout=300, coalesce_streams=True)
     environment = os.environ | {"PLOTLY_RENDERER": "plotly_mimetype"}
-    with client.setup_kernel(cleanup_kc=True, cwd=str(folder or path.parent), env=environment):
+    with client.setup_kernel(cleanup_kc=True, cwd=str(path.parent), env=environment):
         client.reset_execution_trackers()
         for index, cell in enumerate(notebook.cells):
             _execute(client, cell, index, f"Cell {index + 1} of {path.name}")
